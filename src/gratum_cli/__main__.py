@@ -1,0 +1,24 @@
+"""The entry point."""
+
+import gc
+import sys
+
+from gratum_cli.engine import ending
+
+
+def main() -> None:
+    # Before any slow import: a step that is killed while it starts must not look finished.
+    ending.announce(1)
+    gc.disable()
+    from gratum_cli.cli.app import app
+
+    # Rows are many and hold no cycles, so collections would only cost time.
+    gc.freeze()
+    gc.set_threshold(200_000, 50, 100)
+    gc.enable()
+    sys.setrecursionlimit(3000)  # room for the deepest row that is allowed
+    app(sys.argv[1:], prog_name="gratum")
+
+
+if __name__ == "__main__":
+    main()

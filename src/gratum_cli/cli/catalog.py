@@ -1,0 +1,36 @@
+"""The commands by name. Only the one that runs is imported."""
+
+import importlib
+import os
+from functools import cache
+
+from gratum_cli import commands
+from gratum_cli.commands import Declaration
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import nearest
+
+
+@cache
+def modules() -> dict[str, tuple[str, str]]:
+    """Each command's group and module."""
+    return {
+        file.removesuffix(".py").rstrip("_").replace("_", "-"): (group, file.removesuffix(".py"))
+        for group in commands.GROUPS
+        for file in sorted(os.listdir(os.path.join(commands.__path__[0], group)))
+        if file.endswith(".py") and not file.startswith("_")
+    }
+
+
+def declaration(name: str) -> Declaration:
+    if name not in modules():
+        raise UsageError(f"there is no command {name}. {_suggestion(name)}")
+    group, module = modules()[name]
+    imported = importlib.import_module(f"{commands.__name__}.{group}.{module}")
+    return next(value for value in vars(imported).values() if isinstance(value, Declaration))
+
+
+def _suggestion(name: str) -> str:
+    meanings = {word: real for real in modules() for word in declaration(real).known_as}
+    meanings |= {real: real for real in modules()}
+    word = nearest(name, meanings)
+    return f"Did you mean {meanings[word]}?" if word else "See gratum --help."

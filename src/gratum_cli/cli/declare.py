@@ -1,0 +1,129 @@
+"""From the words of a command line, or of pipeline text, to a step."""
+
+import inspect
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cache, partial
+from typing import Any
+
+import typer
+from typer.core import TyperArgument
+
+from gratum_cli.cli import catalog
+from gratum_cli.cli.options import Imports, Shared
+from gratum_cli.engine.errors import Failure, UsageError, as_failure
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.step import Step
+from gratum_cli.engine.values import parse_assignment
+from gratum_cli.engine.words import Words, fill
+
+_VERBATIM = re.compile("EXPR|CODE|AGGREGATE|SQL|REGEX|JSON|PIPELINE")
+_NAME_WIDTH = 60
+
+
+class Command:
+    """A declaration, with its groups of options laid flat for typer."""
+
+    def __init__(self, name: str) -> None:
+        self.name, self.declaration = name, catalog.declaration(name)
+        own = inspect.signature(self.declaration.function).parameters
+        self._takes_scope = "scope" in own
+        self._groups: dict[str, Any] = {
+            key: p.annotation for key, p in own.items() if is_dataclass(p.annotation)
+        }
+        self._groups.pop("scope", None)
+        flat = [p for key, p in own.items() if key != "scope" and key not in self._groups]
+        for group in (*self._groups.values(), *[Imports] * self._takes_scope, Shared):
+            flat += inspect.signature(group).parameters.values()
+
+        def collect(**values: Any) -> dict[str, Any]:
+            return values
+
+        collect.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+        collect.__annotations__ = {p.name: p.annotation for p in flat}
+        app = typer.Typer(add_completion=False, rich_markup_mode=None)
+        app.command(name, help=self.declaration.function.__doc__, add_help_option=False)(collect)
+        self.typer: Any = typer.main.get_command(app)
+
+    def split(self, words: Words) -> dict[str, Any]:
+        """The text that each parameter was given."""
+        context = typer.Context(self.typer)
+        given, extra, _ = self.typer.make_parser(context).parse_args(list(words))
+        if extra:
+            raise UsageError(f"there is no place for the argument {extra[0]}. Does something need quotes?")
+        return dict(given)
+
+    def step(self, given: Mapping[str, Any], scope: Scope) -> Step:
+        context = typer.Context(self.typer)
+        for parameter in self.typer.params:
+            parameter.handle_parse_result(context, given, [])
+        values = self.typer.callback(**context.params)
+        shared = _take(Shared, values)
+        scope = scope.with_variables(dict(map(parse_assignment, shared.var or ())))
+        values |= {key: _take(group, values) for key, group in self._groups.items()}
+        if self._takes_scope:
+            values["scope"] = replace(
+                scope, imports=[*scope.imports, *(_take(Imports, values).imports or ())]
+            )
+        step = self.declaration.function(**values)
+        step.settings = shared.settings(self.name, self._step_name(given), scope)
+        return step
+
+    def filled(self, given: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        """Values go in after the words have their roles, so none can become an option or code."""
+        filled = dict(given)
+        for parameter in self.typer.params:
+            value, metavar = given.get(parameter.name), parameter.metavar or ""
+            if isinstance(value, str | list | tuple) and not _VERBATIM.search(metavar):
+                put = partial(_fill, variables=variables, metavar=metavar)
+                filled[parameter.name] = put(value) if isinstance(value, str) else list(map(put, value))
+        return filled
+
+    def _step_name(self, given: Mapping[str, Any]) -> str:
+        first = next((p for p in self.typer.params if isinstance(p, TyperArgument)), None)
+        value = given.get(first.name or "") if first and "PIPELINE" not in (first.metavar or "") else None
+        subject = value if isinstance(value, str) else " ".join(value or ())
+        name = " ".join(redact(f"{self.name} {subject}").split())
+        return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + "…"
+
+
+def _fill(word: str, variables: Mapping[str, Any], metavar: str) -> str:
+    if "=VALUE" in metavar and word.partition("=")[0].endswith(":"):  # NAME:=JSON
+        return word
+    escape: Callable[[str], str] = (
+        (lambda text: text.replace("\\", "\\\\")) if metavar == "REPLACEMENT" else str
+    )
+    return fill(word, variables, escape)
+
+
+def _take(group: Any, values: dict[str, Any]) -> Any:
+    return group(**{field.name: values.pop(field.name) for field in fields(group)})
+
+
+command = cache(Command)
+
+
+def declare(words: Words, scope: Scope, is_text: bool) -> Step:
+    """The step for a command's name and arguments. In pipeline text, `{name}` is filled in."""
+    if not words:
+        raise UsageError("a step of the pipeline has no command.")
+    found = command(words[0])
+    try:
+        given = found.split(words[1:])
+        if is_text:
+            own = found.filled({"var": given.get("var")}, scope.variables)["var"] or ()
+            given = found.filled(given, {**scope.variables, **dict(map(parse_assignment, own))})
+        step = found.step(given, scope)
+    except Exception as error:
+        failure = _usage(error, found.name) if hasattr(error, "format_message") else as_failure(error)
+        failure.command = failure.command or found.name
+        raise failure from failure.__cause__
+    step.recipe = partial(declare, words, scope, is_text)
+    return step
+
+
+def _usage(error: Any, name: str) -> Failure:
+    message = " ".join(error.format_message().split())
+    return UsageError(f"{message[0].lower()}{message[1:].rstrip('.')}. See gratum {name} --help.")

@@ -1,0 +1,153 @@
+"""Runs one step as a process: its input and output, signals, summary, ending and exit status."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from time import perf_counter
+
+from gratum_cli.cli.declare import declare
+from gratum_cli.cli.streams import StandardStreams
+from gratum_cli.cli.summary import stats, steps_of, summary
+from gratum_cli.engine import ending
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure, Interrupted, ReaderGone, UpstreamFailure, as_failure
+from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.rejections import Allowance
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.session import Session
+from gratum_cli.engine.values import encode_lines
+from gratum_cli.engine.words import Words
+
+
+def launch(words: Words) -> int:
+    """Run a command, and return the exit status."""
+    streams = StandardStreams()
+    session, ctx, start = streams.session, None, perf_counter()
+    error: Failure | Interrupted | None = None
+    # Only rows may reach stdout, whatever a library or a user's module prints.
+    with _catching_signals(session), redirect_stdout(sys.stderr), ExitStack() as cleanup:
+        try:
+            ctx = _prepare(words, session, cleanup)
+            start = perf_counter()
+            _run(ctx, streams)
+        except Interrupted as interruption:
+            error = interruption
+        except Exception as raised:
+            error = as_failure(raised)
+        with suppress(Interrupted), session.shield():
+            session.settle(session.staged, commit=False)
+            if ctx:
+                ctx.tally.seconds = perf_counter() - start
+                error = _account(ctx, error)
+            status, how = _conclude(ctx, error, streams, debug="--debug" in words)
+            streams.close(how)
+    return status
+
+
+def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
+    step = declare(words, Scope(declare), False)
+    step.settings.quiet |= os.environ.get("GRATUM_QUIET", "0") not in ("", "0")
+    step.settings.stats = step.settings.stats or os.environ.get("GRATUM_STATS")
+    if step.settings.stats:
+        open(step.settings.stats, "ab").close()  # a wrong path should fail before any row moves
+    if allowance := os.environ.get("GRATUM_MAX_REJECTS"):
+        session.allowance = Allowance.parse(allowance)
+    if path := os.environ.get("GRATUM_REJECTS"):
+        # Unbuffered and appending: each batch is one write, so the steps of a pipe cannot mix their lines.
+        shared = cleanup.enter_context(open(path, "ab", buffering=0))  # noqa: SIM115
+        session.keep = lambda batch: _write_whole(shared, batch.json())
+    return Context(step, session)
+
+
+def _write_whole(file: object, data: bytes) -> None:
+    while data:
+        data = data[file.write(data) :]  # type: ignore[attr-defined]
+
+
+def _run(ctx: Context, streams: StandardStreams) -> None:
+    with ExitStack() as running:
+        if _shows_progress(ctx):
+            from gratum_cli.cli.progress import progress
+
+            running.enter_context(progress(ctx.tally))
+        batches = running.enter_context(closing(execute([ctx])))
+        for batch in batches:
+            try:
+                if batch:
+                    streams.output(json_lines=True).write(batch.json())
+            except ReaderGone:
+                break
+            except BaseException as error:
+                batches.throw(error)
+    streams.hear_so_far()
+    ctx.commit()
+
+
+def _shows_progress(ctx: Context) -> bool:
+    if ctx.settings.quiet or not sys.stderr.isatty():
+        return False
+    rows_on_screen = ctx.step.gives_rows and sys.__stdout__ is not None and sys.__stdout__.isatty()
+    return not rows_on_screen and not (ctx.step.takes_rows and ending.is_pipe(0))
+
+
+def _account(ctx: Context, error: Failure | Interrupted | None) -> Failure | Interrupted | None:
+    """Write the summary and the stats."""
+    moved_rows = ctx.tally.read or ctx.tally.notes
+    if not ctx.settings.quiet and (
+        not isinstance(error, Failure) or (moved_rows and not isinstance(error, UpstreamFailure))
+    ):
+        ctx.say(summary(ctx.tally))
+    try:
+        for ended in ctx.session.stats:
+            with open(ended.settings.stats or "", "ab") as file:
+                file.write(encode_lines(map(stats, steps_of(ended.tally))))
+    except OSError as failure:
+        return error or as_failure(failure)
+    return error
+
+
+def _conclude(
+    ctx: Context | None, error: Failure | Interrupted | None, streams: StandardStreams, debug: bool
+) -> tuple[int, int]:
+    """Say what went wrong, if anything, and return the exit status and the ending."""
+    if isinstance(error, Interrupted):
+        return error.status, ending.BROKEN
+    if error:
+        if debug:
+            import traceback
+
+            streams.say("".join(traceback.format_exception(error)))
+        name = error.command or (ctx.settings.command if ctx else "")
+        streams.say(f"{f'gratum {name}'.strip()}: {error}")
+        return error.status, ending.BROKEN
+    assert ctx
+    complaints = ctx.tally.complaints()
+    if streams.session.upstream_faulty:
+        kept = (
+            "nothing was committed"
+            if ctx.step.is_sink and not ctx.keeps_partial
+            else "these rows are incomplete"
+        )
+        complaints.append((ctx.settings.command, f"a step above it had faulty rows, so {kept}."))
+    for name, complaint in complaints:
+        streams.say(f"gratum {name}: {complaint}")
+    return (1, ending.FAULTY) if complaints else (ctx.tally.status, 0)
+
+
+@contextmanager
+def _catching_signals(session: Session) -> Iterator[None]:
+    names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    before = {
+        number: signal.signal(number, session.interrupt)
+        for number in numbers
+        if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
+    }
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)

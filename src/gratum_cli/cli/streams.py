@@ -1,0 +1,100 @@
+"""The standard streams of this process."""
+
+import io
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, BinaryIO, cast
+
+from gratum_cli.engine import ending
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import ReaderGone, UsageError
+from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.session import Session
+from gratum_cli.formats import json_lines, text
+from gratum_cli.locations import pipes
+
+_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
+
+
+class StandardStreams:
+    def __init__(self) -> None:
+        self.session = Session(self)
+        self._stdin: BinaryIO | None = None
+        self._stdout = _Stdout(sys.stdout.buffer)
+        self._stderr = sys.stderr
+
+    def input(self) -> BinaryIO:
+        if sys.stdin is None or sys.stdin.isatty():
+            raise UsageError("it needs input. Put a source before it, as in: gratum csv FILE | gratum …")
+        if self._stdin is None:
+            self._stdin = pipes.checked(sys.stdin.buffer, self.session)
+        return self._stdin
+
+    def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
+        return json_lines.parse_blocks(text.read_blocks(self.input(), "the input", ctx.note), ctx, fields)
+
+    def hear_so_far(self) -> None:
+        if self._stdin is not None:
+            pipes.hear_so_far(self._stdin)
+
+    def output(self, json_lines: bool = False) -> BinaryIO:
+        self._stdout.is_json_lines &= json_lines
+        return cast(BinaryIO, self._stdout)
+
+    def say(self, text: str) -> None:
+        """One write, so that the messages of steps that share stderr do not mix."""
+        safe = _CONTROL.sub(lambda control: ascii(control[0])[1:-1], redact(text))
+        with suppress(OSError):
+            over_progress = "\r\x1b[K" if self._stderr.isatty() else ""
+            self._stderr.write(f"{over_progress}{safe}\n")
+            self._stderr.flush()
+
+    def close(self, how: int) -> None:
+        """Tell the next step how this one ended."""
+        inline = ending.conclude(how)
+        if inline and self._stdout.is_json_lines and self._stdout.is_pipe:
+            with suppress(ReaderGone, OSError):
+                self._stdout.write(inline)
+
+
+class _Stdout(io.RawIOBase):
+    """Writes through at once, so that a live stream is never held back."""
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self._stream = stream
+        self.is_json_lines = True
+        self._ascii = sys.platform == "win32" or os.environ.get("GRATUM_ASCII", "0") not in ("", "0")
+        self._is_terminal = stream.isatty()
+        self.is_pipe = False
+        with suppress(OSError):
+            self.is_pipe = ending.is_pipe(stream.fileno())
+        if self.is_pipe:
+            pipes.widen(stream.fileno())
+
+    def writable(self) -> bool:
+        return True
+
+    def isatty(self) -> bool:
+        return self._is_terminal
+
+    def write(self, data: Any) -> int:
+        size = len(data)
+        if self.is_json_lines and self._ascii:
+            data = json_lines.escape_non_ascii(data)
+        elif self.is_json_lines and self._is_terminal:  # JSON allows these, and terminals obey them
+            data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)
+        try:
+            self._stream.write(data)
+            self._stream.flush()
+        except OSError as error:
+            # Python would try the rest of its buffer again on exit, and complain.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
+            if isinstance(error, ConnectionError) or (sys.platform == "win32" and self.is_pipe):
+                raise ReaderGone from error
+            raise
+        return size

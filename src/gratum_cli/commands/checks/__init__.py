@@ -1,0 +1,1 @@
+"""Checks: inspect and gate data"""

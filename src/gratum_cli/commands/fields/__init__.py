@@ -1,0 +1,1 @@
+"""Fields: add, remove and clean"""

@@ -1,0 +1,40 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands._workers import Workers
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import splits
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.expressions import parse_named
+
+
+@command(
+    example="gratum csv orders.csv | gratum add-field 'total=qty * amount'", known_as=["put", "mutate", "map"]
+)
+def add_field(
+    scope: Scope,
+    workers: Workers,
+    assignments: Annotated[
+        list[str], Argument(metavar="NAME=EXPR...", help="A later one sees the earlier ones.")
+    ],
+) -> Step:
+    """Add or overwrite fields with computed values."""
+    fields = [parse_named(text, scope) for text in assignments]
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        for name, expression in fields:
+            column, faults = expression.evaluate(batch)
+            batch = ctx.reject(batch.set({name: column}), faults)
+        return batch
+
+    made: set[str] = set()
+    needs, touches = [], []
+    for name, expression in fields:
+        needs += [field for field in expression.needs if made.isdisjoint([field, *dict(splits(field))])]
+        touches += [name, *expression.touches]
+        made.add(name)
+    return workers.spread(row_by_row(each, needs=needs, touches=touches))

@@ -1,0 +1,1 @@
+"""Groups: aggregate and reshape"""

@@ -1,0 +1,14 @@
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Batches, Step
+
+
+@command(example="gratum csv orders.csv | gratum count", known_as=["wc", "length"])
+def count() -> Step:
+    """Give the number of rows."""
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        yield Table({"count": [sum(map(len, batches))]})
+
+    return Step(run)

@@ -1,0 +1,1 @@
+"""Jobs: run SQL in windows"""

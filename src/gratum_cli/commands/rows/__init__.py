@@ -1,0 +1,1 @@
+"""Rows: choose, order and script"""

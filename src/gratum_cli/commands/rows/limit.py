@@ -1,0 +1,51 @@
+from collections import Counter
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.keys import row_keys
+from gratum_cli.engine.step import Batches, Step, row_by_row
+
+
+@command(
+    example="gratum csv orders.csv | gratum sort amount:desc | gratum limit 1 --by city",
+    holds="one batch of rows; with --by, a count for each group",
+    known_as=["head", "take", "top", "first"],
+)
+def limit(
+    count: Annotated[int, Argument(metavar="N", min=0, help="How many rows to keep.")],
+    skip: Annotated[int, Option(metavar="N", min=0, help="Reject this many rows first.")] = 0,
+    by: Annotated[str | None, Option(metavar="FIELDS", help="Count within each group.")] = None,
+    no_halt: Annotated[bool, Option("--no-halt", help="Read on, and reject the rest.")] = False,
+) -> Step:
+    """Keep the first N rows, and stop the pipe."""
+    fields = parse_fields(by) if by else []
+    last = skip + count
+    seen: Counter[Any] = Counter()
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        if fields:
+            ranks: Any = []
+            for group in row_keys(batch, fields):
+                seen[group] = rank = seen.get(group, 0) + 1
+                ranks.append(rank)
+        else:
+            ranks = range(seen[None] + 1, seen[None] + len(batch) + 1)
+            seen[None] += len(batch)
+        return ctx.keep(
+            batch, [skip < rank <= last for rank in ranks], f"not among rows {skip + 1} to {last}"
+        )
+
+    def halting(batches: Batches, ctx: Context) -> Batches:
+        for batch in batches:
+            wanted = min(len(batch), last - seen[None])
+            ctx.tally.received -= len(batch) - wanted  # the rest came along, but was not asked for
+            yield each(batch.take(range(wanted)), ctx)
+            if seen[None] == last:
+                return
+
+    return row_by_row(each, stateless=False, needs=fields) if fields or no_halt else Step(halting)

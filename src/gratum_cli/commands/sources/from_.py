@@ -1,0 +1,30 @@
+from typing import Annotated
+
+import msgspec
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import batches_of
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.step import Step, source
+from gratum_cli.engine.values import Row, decode, show, to_json_value
+
+
+@command(example="""gratum from '{"id": 1}' '[{"id": 2}, {"id": 3}]'""", known_as=["echo", "collection"])
+def from_(
+    documents: Annotated[list[str], Argument(metavar="JSON...", help="Objects, or arrays of them.")],
+) -> Step:
+    """Give rows that are typed on the command line."""
+    rows = [row for document in documents for row in _rows(document)]
+    return source(lambda ctx: batches_of(rows))
+
+
+def _rows(document: str) -> list[Row]:
+    try:
+        value = to_json_value(decode(document))
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        raise UsageError(f"{show(document)} is not JSON: {error}.") from error
+    rows = value if isinstance(value, list) else [value]
+    if not all(isinstance(row, dict) for row in rows):
+        raise UsageError(f"{show(document)} is not an object, or an array of objects.")
+    return rows

@@ -1,0 +1,1 @@
+"""Streams: combine and nest pipelines"""

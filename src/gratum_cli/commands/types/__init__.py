@@ -1,0 +1,1 @@
+"""Types: convert values"""

@@ -1,0 +1,1 @@
+"""Batches, steps and pipelines, and the rules that every command shares."""

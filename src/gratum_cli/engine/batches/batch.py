@@ -1,0 +1,132 @@
+"""The interface that operators are written against."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import copy
+from io import BytesIO
+from typing import Any, Self
+
+from gratum_cli.engine import fields as paths
+from gratum_cli.engine.batches.column import ABSENT, Column, Selection
+from gratum_cli.engine.values import Row, decode
+
+
+class Batch(ABC):
+    """Some rows, which never change: every method that edits gives a new batch.
+
+    A `field` is a name or a dotted path; a `name` is always literal and top-level.
+    """
+
+    numbers: Sequence[int]  # each row's position in the step's input, or its line in a source's file
+    origin: str | None = None  # that file
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    @abstractmethod
+    def columns(self) -> dict[str, Column]:
+        """Every top-level field, in first-seen order."""
+
+    @abstractmethod
+    def named(self, name: str) -> Column: ...
+
+    @abstractmethod
+    def json(self) -> bytes:
+        """The rows as JSON Lines."""
+
+    @abstractmethod
+    def raw_rows(self) -> list[Row]:
+        """New dicts of opaque cells: cheaper than `rows` where values are only moved."""
+
+    @abstractmethod
+    def with_rows(self, rows: Iterable[Row]) -> "Batch":
+        """The same positions with new content: one dict of JSON values or cells for each row."""
+
+    @abstractmethod
+    def clip(self, fields: Mapping[str, str]) -> "Batch":
+        """Only these fields, as `{new name: field}`. What a row lacks stays absent."""
+
+    @abstractmethod
+    def _select(self, selection: Selection) -> "Batch": ...
+
+    @abstractmethod
+    def _set(self, columns: Mapping[str, Column], create: bool) -> "Batch": ...
+
+    @abstractmethod
+    def _remove(self, names: Sequence[str]) -> "Batch": ...
+
+    def load(self, fields: Iterable[str]) -> None:  # noqa: B027
+        """Get ready for these fields at once, where that is cheaper than one by one."""
+
+    def lines(self) -> list[bytes]:
+        """Each row as JSON, with its line end."""
+        return BytesIO(self.json()).readlines()
+
+    def rows(self) -> list[Row]:
+        """New dicts of exact values."""
+        return list(map(decode, self.lines()))
+
+    def column(self, field: str) -> Column:
+        column = self.named(field)
+        for parent, rest in paths.splits(field):
+            if 0 in column.present and dict in self.named(parent).kinds:
+                column = Column(
+                    [
+                        paths.get(outer, rest, ABSENT) if cell is ABSENT else cell
+                        for cell, outer in zip(column.cells, self.named(parent).exact)
+                    ]
+                )
+        return column
+
+    def has(self, field: str) -> bool:
+        """Whether any row has the field."""
+        return 1 in self.column(field).present
+
+    def keep(self, mask: Iterable[int]) -> "Batch":
+        """The rows whose flag is True."""
+        flags = bytes(mask)
+        return self._select(Selection(mask=flags)) if 0 in flags else self
+
+    def take(self, indexes: Sequence[int]) -> "Batch":
+        """The rows at these indexes, in that order; they may repeat."""
+        return self._select(Selection(indexes=indexes))
+
+    def without(self, indexes: Container[int]) -> "Batch":
+        return self.keep(index not in indexes for index in range(len(self))) if indexes else self
+
+    def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> "Batch":
+        """Overwrite or add fields. Without `create`, rows that lack one go on lacking it."""
+        columns = {
+            field: cells.filled() if isinstance(cells, Column) else Column(cells).filled()
+            for field, cells in fields.items()
+        }
+        if not self._nests(columns):
+            return self._set(columns, create) if columns else self
+        rows = self.rows()
+        for field, column in columns.items():
+            for row, cell in zip(rows, column.cells):
+                if create or paths.locate(row, field):
+                    paths.put(row, field, cell)
+        return self.with_rows(rows)
+
+    def remove(self, fields: Sequence[str]) -> "Batch":
+        if not self._nests(fields):
+            return self._remove(fields)
+        rows = self.rows()
+        for row in rows:
+            for field in fields:
+                paths.delete(row, field)
+        return self.with_rows(rows)
+
+    def numbered(self, numbers: Sequence[int], origin: str | None = None) -> Self:
+        batch = copy(self)
+        batch.numbers, batch.origin = numbers, origin
+        return batch
+
+    def __copy__(self) -> Self:
+        batch = object.__new__(type(self))
+        vars(batch).update(vars(self))
+        return batch
+
+    def _nests(self, fields: Iterable[str]) -> bool:
+        return any(dict in self.named(parent).kinds for field in fields for parent, _ in paths.splits(field))

@@ -1,0 +1,132 @@
+"""One field of a batch, decoded no further than a step needs."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property, lru_cache
+from itertools import compress, repeat
+from operator import is_not
+from typing import Any
+
+import msgspec
+
+from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, encode, encode_lines
+
+# The cell of a row that lacks the field. It reads and writes as null; tell it apart with `is`.
+ABSENT = msgspec.Raw(b"null")
+
+
+class Selection:
+    """Some rows of a batch: a mask with a 0 or 1 for each row, or their indexes."""
+
+    def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
+        self.mask, self.indexes = mask, indexes
+
+    def __len__(self) -> int:
+        return len(self.indexes) if self.mask is None else self.mask.count(1)
+
+    def of(self, items: Sequence[Any]) -> list[Any]:
+        if self.mask is None:
+            return list(map(items.__getitem__, self.indexes))
+        return list(compress(items, self.mask))
+
+
+class Column:
+    """Three views of the same values, each made on first use. Never change their lists.
+
+    `cells` are opaque, and cheapest for copying to another column or row. `values` are for computing.
+    `exact` are values whose floats keep their spelling, for what may be both looked at and written.
+    """
+
+    def __init__(self, cells: list[Any]) -> None:
+        self.cells = cells
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        raise NotImplementedError  # a lazy subclass makes them here instead
+
+    @cached_property
+    def _decoded(self) -> bool:
+        cells = self.cells
+        return not (cells and type(cells[0]) is msgspec.Raw) and set(map(type, cells)) <= SCALARS - {Number}
+
+    @cached_property
+    def json(self) -> bytes:
+        """The values as one JSON array."""
+        return encode(self.cells)
+
+    @cached_property
+    def values(self) -> list[Any]:
+        return self.cells if self._decoded else self._decode()
+
+    def _decode(self) -> list[Any]:
+        try:
+            return list(decode_plain(self.json))
+        except msgspec.ValidationError:  # 1e999 is JSON, but no float
+            return list(decode(self.json))
+
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        """The types among `values`."""
+        return frozenset(map(type, self.values))
+
+    @cached_property
+    def exact(self) -> list[Any]:
+        if self.kinds.isdisjoint((float, list, dict)) or encode(self.values) == self.json:
+            return self.values
+        return list(decode(self.json))
+
+    @cached_property
+    def present(self) -> bytes:
+        """A mask of the rows that have the field."""
+        return bytes(map(is_not, self.cells, repeat(ABSENT)))
+
+    def filled(self) -> "Column":
+        """With null where the field is absent."""
+        if 0 not in self.present:
+            return self
+        return Column([None if cell is ABSENT else cell for cell in self.cells])
+
+    def select(self, selection: Selection) -> "Column":
+        return _Selected(self, selection)
+
+
+class _Selected(Column):
+    """Part of another column, so that a filter pays nothing for fields that are never read."""
+
+    def __init__(self, whole: Column, selection: Selection) -> None:
+        self._whole, self._selection = whole, selection
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return self._selection.of(self._whole.cells)
+
+    @cached_property
+    def values(self) -> list[Any]:
+        if "values" in vars(self._whole):
+            return self._selection.of(self._whole.values)
+        return self.cells if self._decoded else self._decode()
+
+
+@lru_cache(maxsize=256)
+def record_type(names: tuple[str, ...], closed: bool = False) -> Any:
+    """A struct with a raw cell `f0`, `f1`… for each name, or None if msgspec cannot name a field so."""
+    attributes = [f"f{index}" for index in range(len(names))]
+    try:
+        return msgspec.defstruct(
+            "Record",
+            [(attribute, msgspec.Raw, ABSENT) for attribute in attributes],
+            rename=dict(zip(attributes, names)),
+            forbid_unknown_fields=closed,
+            gc=False,
+        )
+    except ValueError:
+        return None
+
+
+def encode_columns(columns: Mapping[str, Column], size: int) -> bytes:
+    """Columns as JSON Lines."""
+    if not columns:
+        return b"{}\n" * size
+    cells = [column.cells for column in columns.values()]
+    if record := record_type(tuple(columns)):
+        return encode_lines(list(map(record, *cells)))
+    return encode_lines([dict(zip(columns, row)) for row in zip(*cells)])

@@ -1,0 +1,154 @@
+"""Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import lru_cache
+from io import BytesIO
+from itertools import chain, islice, repeat
+from operator import add, attrgetter, contains
+from typing import Any
+
+import msgspec
+
+from gratum_cli.engine.batches.batch import Batch
+from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns, record_type
+from gratum_cli.engine.fields import splits
+from gratum_cli.engine.values import Row, encode_lines
+
+BATCH_ROWS = 2000
+_decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+
+
+@lru_cache(maxsize=256)
+def _decoder(record: Any) -> Any:
+    return msgspec.json.Decoder(record).decode
+
+
+class Lines(Batch):
+    def __init__(self, lines: list[bytes], numbers: Sequence[int] | None = None) -> None:
+        """Each line is one JSON object and a line feed."""
+        self._lines = lines
+        self._known: dict[str, Column] = {}
+        self.numbers = range(1, len(lines) + 1) if numbers is None else numbers
+
+    @classmethod
+    def of(cls, rows: Iterable[Row], numbers: Sequence[int] | None = None) -> "Lines":
+        """From dicts of JSON values or cells."""
+        return cls(BytesIO(encode_lines(rows)).readlines(), numbers)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lines, (self._lines, self.numbers), {"origin": self.origin}
+
+    def load(self, fields: Iterable[str]) -> None:
+        wanted = {name for field in fields for name in (field, *(parent for parent, _ in splits(field)))}
+        if missing := wanted - self._known.keys():
+            self._decode(sorted(missing))
+
+    def verify(self, fields: Iterable[str]) -> None:
+        """Raise unless every line is a JSON object, and load the fields in that same pass."""
+        self.load(fields)
+        if not self._known:
+            self._decode([])
+
+    def _decode(self, names: Sequence[str], closed: bool = False) -> None:
+        if record := record_type(tuple(names), closed):
+            records = list(map(_decoder(record), self._lines))
+            for name, attribute in zip(names, record.__struct_fields__):
+                self._known[name] = Column(list(map(attrgetter(attribute), records)))
+        else:
+            self._split(self.raw_rows(), names)
+
+    def _split(self, rows: list[Row], names: Iterable[str]) -> None:
+        for name in names:
+            self._known[name] = Column(list(map(dict.get, rows, repeat(name), repeat(ABSENT))))
+
+    def named(self, name: str) -> Column:
+        if name not in self._known:
+            self.load([name])
+        return self._known[name]
+
+    def columns(self) -> dict[str, Column]:
+        names = list(_decode_shallow(self._lines[0])) if self._lines else []
+        try:  # most often the first row has them all
+            if not record_type(tuple(names), True):
+                raise msgspec.ValidationError
+            self._decode(names, closed=True)
+        except msgspec.ValidationError:
+            rows = self.raw_rows()
+            names = list(dict.fromkeys(chain.from_iterable(rows)))
+            self._split(rows, names)
+        return {name: self._known[name] for name in names}
+
+    def lines(self) -> list[bytes]:
+        return self._lines
+
+    def json(self) -> bytes:
+        return b"".join(self._lines)
+
+    def raw_rows(self) -> list[Row]:
+        return list(map(_decode_shallow, self._lines))
+
+    def with_rows(self, rows: Iterable[Row]) -> "Lines":
+        return Lines.of(rows).numbered(self.numbers, self.origin)
+
+    def clip(self, fields: Mapping[str, str]) -> Batch:
+        self.load(fields.values())
+        columns = {name: self.column(field) for name, field in fields.items()}
+        if any(0 in column.present for column in columns.values()):
+            return self.with_rows(
+                {name: cell for name, cell in zip(columns, cells) if cell is not ABSENT}
+                for cells in zip(*(column.cells for column in columns.values()))
+            )
+        return self._derive(BytesIO(encode_columns(columns, len(self))).readlines(), columns)
+
+    def _select(self, selection: Selection) -> Batch:
+        known = {name: column.select(selection) for name, column in self._known.items()}
+        batch = self._derive(selection.of(self._lines), known)
+        batch.numbers = selection.of(self.numbers)
+        return batch
+
+    def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
+        if create and not self._has_any(columns):
+            lines = self._append(columns)
+            if lines is not None:
+                return self._derive(lines, self._known | dict(columns))
+        rows = self.raw_rows()
+        for name, column in columns.items():
+            for row, cell in zip(rows, column.cells):
+                if create or name in row:
+                    row[name] = cell
+        unchanged = {name: column for name, column in self._known.items() if name not in columns}
+        return self._derive(Lines.of(rows)._lines, unchanged | dict(columns) if create else unchanged)
+
+    def _has_any(self, names: Collection[str]) -> bool:
+        self.load(names)
+        return any(1 in self.named(name).present for name in names)
+
+    def _append(self, columns: Mapping[str, Column]) -> list[bytes] | None:
+        """Write new fields over each line's closing brace, unless a line is `{}` or ends in spaces."""
+        lines = self._lines
+        heads = list(map(bytes.removesuffix, lines, repeat(b"}\n")))
+        cut = sum(map(len, lines)) - sum(map(len, heads))
+        if cut != 2 * len(lines) or not all(map(contains, heads, repeat(ord('"')))):
+            return None
+        tails = b"," + encode_columns(columns, len(lines))[1:].replace(b"\n{", b"\n,")
+        return list(map(add, heads, BytesIO(tails)))
+
+    def _remove(self, names: Sequence[str]) -> Batch:
+        rows = self.raw_rows()
+        for name in names:
+            for row in rows:
+                row.pop(name, None)
+        return self.with_rows(rows)
+
+    def _derive(self, lines: list[bytes], known: dict[str, Column]) -> "Lines":
+        batch = Lines(lines, self.numbers)
+        batch._known, batch.origin = known, self.origin
+        return batch
+
+
+def batches_of(rows: Iterable[Row], size: int = BATCH_ROWS) -> Iterator[Lines]:
+    """Dicts of JSON values as batches, numbered from 1. Each waits until it is full."""
+    remaining, start = iter(rows), 1
+    while some := list(islice(remaining, size)):
+        yield Lines.of(some, range(start, start + len(some)))
+        start += len(some)

@@ -1,0 +1,69 @@
+"""Rows held by column, as tabular sources give them. Every row has every column."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
+from typing import Any, Self
+
+from gratum_cli.engine.batches.batch import Batch
+from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns
+from gratum_cli.engine.batches.lines import Lines
+from gratum_cli.engine.values import Row
+
+
+class Table(Batch):
+    def __init__(self, columns: Mapping[str, Column | list[Any]], numbers: Sequence[int] | None = None):
+        """From lists of JSON values or cells. With no rows it still tells a sink the header."""
+        self._columns = {
+            name: cells if isinstance(cells, Column) else Column(cells) for name, cells in columns.items()
+        }
+        if numbers is None:
+            numbers = range(1, len(next(iter(self._columns.values())).cells) + 1 if columns else 1)
+        self.numbers = numbers
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._as_lines().__reduce__()
+
+    def columns(self) -> dict[str, Column]:
+        return dict(self._columns)
+
+    def named(self, name: str) -> Column:
+        return self._columns.get(name) or Column([ABSENT] * len(self))
+
+    def has(self, field: str) -> bool:
+        return field in self._columns or super().has(field)
+
+    def json(self) -> bytes:
+        return encode_columns(self._columns, len(self))
+
+    def raw_rows(self) -> list[Row]:
+        columns = self._columns
+        rows = zip(*(column.cells for column in columns.values())) if columns else [()] * len(self)
+        return [dict(zip(columns, cells)) for cells in rows]
+
+    def with_rows(self, rows: Iterable[Row]) -> Batch:
+        return Lines.of(rows).numbered(self.numbers, self.origin)
+
+    def clip(self, fields: Mapping[str, str]) -> Batch:
+        if all(field in self._columns for field in fields.values()):
+            return self._derive({name: self._columns[field] for name, field in fields.items()})
+        return self._as_lines().clip(fields)
+
+    def _select(self, selection: Selection) -> Batch:
+        batch = self._derive({name: column.select(selection) for name, column in self._columns.items()})
+        batch.numbers = selection.of(self.numbers)
+        return batch
+
+    def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
+        changed = {name: column for name, column in columns.items() if create or name in self._columns}
+        return self._derive(self._columns | changed)
+
+    def _remove(self, names: Sequence[str]) -> Batch:
+        return self._derive({name: column for name, column in self._columns.items() if name not in names})
+
+    def _derive(self, columns: dict[str, Column]) -> Self:
+        batch = copy(self)
+        batch._columns = columns
+        return batch
+
+    def _as_lines(self) -> Lines:
+        return Lines(self.lines()).numbered(self.numbers, self.origin)

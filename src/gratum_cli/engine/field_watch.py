@@ -1,0 +1,62 @@
+"""A field that no row had is an error, so that a misspelt name cannot pass in silence."""
+
+from collections.abc import Callable, Iterable
+from itertools import islice
+
+from gratum_cli.engine import ending
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import nearest, paths, splits
+from gratum_cli.engine.values import is_blank, show
+
+WARN_AFTER_ROWS = 1000
+_SAMPLE_ROWS = 200
+_MAX_NAMES = 2000
+
+
+class FieldWatch:
+    def __init__(self, fields: Iterable[str], warn: Callable[[str], None]) -> None:
+        self._unseen = list(dict.fromkeys(fields))
+        self._warn = warn
+        self._rows = 0
+        self._names: dict[str, None] = {}
+        self._blank_parents: dict[str, bool] = {}
+
+    def see(self, batch: Batch, columns_known: bool = False) -> None:
+        if not self._unseen or not batch:
+            return
+        self._unseen = [field for field in self._unseen if not batch.has(field)]
+        if self._unseen:
+            self._learn(batch)
+        doubted = self._doubted()
+        # A step below that stops early must not take these rows for sound.
+        ending.mark(ending.DOUBTFUL, on=bool(doubted))
+        before, self._rows = self._rows, self._rows + len(batch)
+        if columns_known and (absent := [field for field in doubted if field not in self._blank_parents]):
+            raise UsageError(self._message(absent[0], "there is no field"))
+        if doubted and before < WARN_AFTER_ROWS <= self._rows:
+            self._warn(self._message(doubted[0], f"warning: none of the first {WARN_AFTER_ROWS:,} rows has"))
+
+    def end(self) -> None:
+        if self._rows and (doubted := self._doubted()):
+            raise UsageError(self._message(doubted[0], "no row has the field"))
+
+    def _doubted(self) -> list[str]:
+        """Nothing can be told of `user.id` while every `user` is null."""
+        return [field for field in self._unseen if not self._blank_parents.get(field)]
+
+    def _learn(self, batch: Batch) -> None:
+        if self._rows < WARN_AFTER_ROWS and len(self._names) < _MAX_NAMES:
+            for row in batch.take(range(min(len(batch), _SAMPLE_ROWS))).rows():
+                self._names |= dict.fromkeys(islice(paths(row), _MAX_NAMES))
+        for field in self._unseen:
+            if parents := [parent for parent, _ in splits(field) if batch.has(parent)]:
+                blank = all(map(is_blank, batch.column(parents[-1]).values))
+                self._blank_parents[field] = blank and self._blank_parents.get(field, True)
+
+    def _message(self, field: str, opening: str) -> str:
+        if near := nearest(field, self._names):
+            hint = f"Did you mean {show(near)}?"
+        else:
+            hint = f"The fields are {', '.join(islice(self._names, 8))}{', …' * (len(self._names) > 8)}."
+        return f"{opening} {show(field)}. {hint} (--missing-ok allows this.)"

@@ -1,0 +1,59 @@
+"""Keys: when two values count as the same, in ==, joins, groups and the like."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.values import NUMBERS, Number, parse_value, to_json_value
+
+
+def key(value: Any) -> Hashable:
+    """Text is its own key, and a number's is its shortest exact decimal: 7, 7.0 and "7" match."""
+    kind = type(value)
+    if kind is str or value is None:
+        return value  # type: ignore[no-any-return]
+    if kind in NUMBERS:
+        return _shortest(value.text if kind is Number else repr(value))
+    if kind is bool:
+        return "true" if value else "false"
+    if kind is list:
+        return tuple(map(key, value))
+    if kind is dict:
+        return frozenset(zip(value, map(key, value.values())))
+    return key(to_json_value(value))
+
+
+def _shortest(digits: str) -> str:
+    if "e" in digits or "E" in digits:
+        from decimal import Decimal
+
+        number = Decimal(digits)
+        if abs(number.adjusted()) > 400:  # too long to write out
+            return str(number)
+        digits = format(number, "f")
+    if "." in digits:
+        digits = digits.rstrip("0").rstrip(".")
+    return "0" if digits == "-0" else digits
+
+
+def typed_keys(text: str) -> set[Hashable]:
+    """The keys that a VALUE on the command line matches: 12.50 finds the number and the text."""
+    value = parse_value(text)
+    return {None} if value is None or value == "" else {key(value), text}
+
+
+def column_keys(column: Column) -> list[Any]:
+    """The key of each value; None for every blank."""
+    if column.kinds == {int}:
+        return list(map(str, column.values))
+    keys = column.values if column.kinds <= {str, type(None)} else list(map(key, column.exact))
+    return [None if found == "" else found for found in keys] if "" in keys else keys
+
+
+def row_keys(batch: Batch, fields: Sequence[str], blank_matches: bool = True) -> list[Any]:
+    """The key of each row. Without `blank_matches`, it is None where any of its fields is blank."""
+    columns = [column_keys(batch.column(field)) for field in fields]
+    if len(columns) == 1:
+        return columns[0]
+    keys = list(zip(*columns)) if columns else [()] * len(batch)
+    return keys if blank_matches else [None if None in found else found for found in keys]

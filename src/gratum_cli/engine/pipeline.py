@@ -1,0 +1,202 @@
+"""Runs steps in a row: counts their rows, checks their fields, keeps their rejections and ends them."""
+
+from collections import deque
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from time import perf_counter
+
+from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Abandoned, Failure, ReaderGone, as_failure
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.step import Step
+
+Stream = Generator[Batch, None, None]
+
+
+def execute(contexts: Sequence[Context], batches: Iterable[Batch] | None = None) -> Stream:
+    """The rows of the last step. With no `batches`, a first step that takes rows reads stdin.
+
+    Closing the result stops the steps in good order; throwing into it abandons them.
+    """
+    first = contexts[0]
+    first.wanted = fields_of([ctx.step for ctx in contexts])
+    with ExitStack() as running:
+        from_stdin = batches is None and first.step.takes_rows and not first.step.inner
+        if from_stdin:
+            batches = running.enter_context(_ending(first.session.streams.rows(first, first.wanted)))
+        for index, ctx in enumerate(contexts):
+            run = _StepRun(ctx, contexts[:index], renumber=bool(index) or not from_stdin)
+            batches = running.enter_context(_ending(run.outputs(batches)))
+        for batch in batches or ():  # noqa: UP028 (`yield from` would close only the last step)
+            yield batch
+    if first.parent:
+        first.parent.tally.nested_rows += max(ctx.tally.read for ctx in contexts)
+
+
+def fields_of(steps: Sequence[Step]) -> list[str]:
+    return list(dict.fromkeys(field for step in steps for field in (*step.needs, *step.touches)))
+
+
+@contextmanager
+def _ending(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
+    """Let a generator clean up, and tell it whether that is after a failure."""
+    stream = iter(batches)
+    try:
+        yield stream
+    except GeneratorExit:
+        raise
+    except BaseException:
+        if isinstance(stream, Generator):
+            with suppress(Abandoned, Exception):
+                stream.throw(Abandoned())
+        raise
+    finally:
+        if isinstance(stream, Generator):
+            stream.close()
+
+
+class _StepRun:
+    def __init__(self, ctx: Context, above: Sequence[Context], renumber: bool) -> None:
+        self.ctx, self.above, self.renumber = ctx, above, renumber
+        exempt = any(outer.settings.missing_ok for outer in ctx.lineage()) or ctx.step.inner
+        self.watch = FieldWatch(() if exempt else ctx.step.needs, self._warn)
+        self.partial = ctx.step.is_sink and ctx.keeps_partial
+        self.cut_short: BaseException | None = None
+        self._since = 0.0
+
+    def outputs(self, batches: Iterable[Batch] | None) -> Stream:
+        ctx = self.ctx
+        try:
+            self._resume()
+            with _keeping_rejections(ctx), self._committing_partial():
+                inputs = None if batches is None else self._inputs(batches)
+                with _ending(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
+                    try:
+                        for batch in outputs:
+                            self._give(batch)
+                            with self._paused():
+                                yield batch
+                    except GeneratorExit:
+                        for batch in outputs if ctx.step.drains else ():
+                            self._give(batch)
+                self.watch.end()
+        except Exception as error:
+            failure = as_failure(error)
+            failure.command = failure.command or ctx.settings.command
+            raise failure from failure.__cause__
+        finally:
+            self._pause()
+            ctx.tally.end()
+            if ctx.settings.stats:
+                ctx.session.stats.append(ctx)
+
+    def _give(self, batch: Batch) -> None:
+        self.ctx.flush()
+        self.ctx.tally.given += len(batch)
+
+    def _inputs(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        ctx, upstream = self.ctx, iter(batches)
+        fields = fields_of([ctx.step])
+        while (batch := self._pull(upstream)) is not None:
+            start = ctx.tally.received + 1
+            if self.renumber:
+                batch = batch.numbered(range(start, start + len(batch)))
+            ctx.tally.received += len(batch)
+            batch.load(fields)
+            self.watch.see(batch, isinstance(batch, Table) and self._columns_known())
+            ctx.received = batch
+            yield batch
+            ctx.received = None
+            ctx.flush()
+        self.watch.end()
+
+    def _pull(self, upstream: Iterator[Batch]) -> Batch | None:
+        with self._paused():
+            if not self.partial:
+                return next(upstream, None)
+            try:
+                with self.ctx.session.shield(on=False):
+                    return next(upstream, None)
+            except BaseException as error:
+                self.cut_short = error
+                return None
+
+    @contextmanager
+    def _committing_partial(self) -> Iterator[None]:
+        """With --keep-partial a sink takes any end of its input for the end, and commits by itself."""
+        if not self.partial:
+            yield
+            return
+        ctx = self.ctx
+        ctx.staged = []
+        with ctx.session.shield():
+            try:
+                yield
+                ctx.session.settle(ctx.staged, commit=True)
+            finally:
+                ctx.session.settle(ctx.staged, commit=False)
+                if self.cut_short:
+                    raise self.cut_short
+
+    def _columns_known(self) -> bool:
+        source, *between = self.above or [self.ctx]
+        return source.fixed_columns and all(ctx.step.each for ctx in between)
+
+    def _warn(self, text: str) -> None:
+        self.ctx.say(f"gratum {self.ctx.settings.command}: {text}")
+
+    def _resume(self) -> None:
+        self._since = perf_counter()
+
+    def _pause(self) -> None:
+        self.ctx.tally.seconds += perf_counter() - self._since
+
+    @contextmanager
+    def _paused(self) -> Iterator[None]:
+        """Time spent in other steps is not this step's."""
+        self._pause()
+        try:
+            yield
+        finally:
+            self._resume()
+
+
+@contextmanager
+def _keeping_rejections(ctx: Context) -> Iterator[None]:
+    """Run the step's --on-reject pipeline, which completes even when the step fails."""
+    if not ctx.settings.on_reject:
+        try:
+            yield
+        finally:
+            ctx.flush()
+        return
+    from gratum_cli.engine.feed import Feed
+
+    # A session of its own: the step's faults must not stop it, nor its rejections come back to it.
+    session = replace(ctx.session, staged=[], keep=None, upstream_faulty=False, keeps_rejections=True)
+    contexts = [Context(step, session) for step in ctx.settings.on_reject]
+    failure: BaseException | None = None
+    try:
+        with Feed(lambda batches: execute(contexts, batches)) as feed:
+            ctx.keeper = feed.put
+            try:
+                try:
+                    yield
+                finally:
+                    ctx.flush()
+            except (Exception, Abandoned) as error:
+                failure = error
+        for handler in contexts:
+            if handler.tally.faulty:
+                raise Failure(f"in --on-reject: {handler.tally.verdict()}")
+        ctx.session.settle(session.staged, commit=not ctx.session.interrupted)
+    finally:
+        ctx.session.settle(session.staged, commit=False)
+    if failure:
+        raise failure
+
+
+def drain(batches: Iterable[Batch]) -> None:
+    deque(batches, maxlen=0)

@@ -1,0 +1,34 @@
+"""Secrets: taken from the environment, and kept out of everything that gratum says."""
+
+import os
+import re
+
+from gratum_cli.engine.errors import UsageError
+
+_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)\S+(?=@)")
+_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]+(?=@)")
+_QUERY = re.compile(r"(://[^\s?]*\?)([^\s\"']*[^\s\"':,.)])")
+_known: set[str] = set()
+
+
+def conceal(secret: str) -> str:
+    """Mask this text in all later messages."""
+    if len(secret) >= 4:  # a shorter one would garble messages, and be given away by the gaps
+        _known.add(secret)
+    return secret
+
+
+def secret_from(variable: str) -> str:
+    if variable not in os.environ:
+        raise UsageError(f"the environment variable {variable} is not set.")
+    return conceal(os.environ[variable])
+
+
+def redact(text: str) -> str:
+    """The text without known secrets, and without the passwords and query values of its URLs."""
+    for secret in sorted(_known, key=len, reverse=True):
+        text = text.replace(secret, "***")
+    if "://" not in text:
+        return text
+    text = _TOKEN_AS_USER.sub(r"\1***", _PASSWORD.sub(r"\1***", text))
+    return _QUERY.sub(lambda url: url[1] + re.sub(r"=[^&]*", "=***", url[2]), text)

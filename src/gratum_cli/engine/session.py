@@ -1,0 +1,95 @@
+"""What the steps of one process share: its standard streams, and the outputs that wait to be committed."""
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, BinaryIO, Protocol
+
+from gratum_cli.engine import ending
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.errors import Interrupted, UpstreamFailure
+from gratum_cli.engine.rejections import Allowance
+
+if TYPE_CHECKING:
+    from gratum_cli.engine.context import Context
+
+
+class Staged(Protocol):
+    """Output that is written, but not yet in place."""
+
+    def commit(self) -> None: ...
+
+    def discard(self) -> None:
+        """Leave no trace. Called last in every case, so it does nothing after a commit."""
+
+
+class Streams(Protocol):
+    """The standard streams, as the command line lends them."""
+
+    def input(self) -> BinaryIO: ...
+
+    def rows(self, ctx: "Context", fields: Sequence[str]) -> Iterator[Batch]: ...
+
+    def output(self, json_lines: bool = False) -> BinaryIO: ...
+
+    def say(self, text: str) -> None: ...
+
+
+@dataclass
+class Session:
+    streams: Streams
+    allowance: Allowance | None = None  # for steps that have none of their own
+    keep: Callable[[Batch], None] | None = None  # likewise, for their rejected rows
+    upstream_faulty: bool = False
+    interrupted: bool = False
+    keeps_rejections: bool = False  # it runs --on-reject, for which no rows are a sound result
+    staged: list[Staged] = field(default_factory=list)
+    stats: "list[Context]" = field(default_factory=list)  # ended steps that were given --stats
+    lock: threading.RLock = field(default_factory=threading.RLock)
+    _shielded: bool = False
+    _postponed: Interrupted | None = None
+
+    def hear(self, upstream: int) -> None:
+        """Take on the ending of a step in another process."""
+        if upstream == ending.BROKEN:
+            raise UpstreamFailure
+        if upstream == ending.FAULTY:
+            self.upstream_faulty = True
+            ending.mark(ending.FAULTY)
+
+    def interrupt(self, signal: int, _frame: object = None) -> None:
+        self.interrupted = True
+        if not self._shielded:
+            raise Interrupted(signal)
+        self._postponed = Interrupted(signal)
+
+    @contextmanager
+    def shield(self, on: bool = True) -> Iterator[None]:
+        """Hold signals back during work that must not be cut in half, or let them through again."""
+        if threading.current_thread() is not threading.main_thread():
+            yield
+            return
+        before, self._shielded = self._shielded, on
+        try:
+            self._deliver()
+            yield
+        finally:
+            self._shielded = before
+        self._deliver()
+
+    def _deliver(self) -> None:
+        if self._postponed and not self._shielded:
+            interruption, self._postponed = self._postponed, None
+            raise interruption
+
+    def settle(self, staged: list[Staged], commit: bool) -> None:
+        """Put these outputs in place, or drop them."""
+        with self.shield():
+            outputs, staged[:] = staged[:], []
+            try:
+                for output in outputs if commit else ():
+                    output.commit()
+            finally:
+                for output in outputs:
+                    output.discard()

@@ -1,0 +1,128 @@
+"""The account of a step's rows, and the verdict on it."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from gratum_cli.engine.rejections import Allowance, Rejection
+from gratum_cli.engine.step import Step
+
+SHOWN_FAULTS = 3
+SHOWN_NOTES = 20
+
+
+class Tally:
+    def __init__(self, step: Step, parent: "Tally | None", default: Allowance | None) -> None:
+        self.step, self.parent = step, parent
+        self.received = 0
+        self.given = 0
+        self.rejections: Counter[str] = Counter()
+        self.seconds = 0.0
+        self.notes: dict[str, None] = {}
+        self.first_faults: list[str] = []
+        self.failures: list[tuple[str, str]] = []  # the command, and the reason
+        self.faults = 0  # those that this step must answer for, nested ones too
+        self.unkept_faults = 0
+        self.nested_rows = 0
+        self.strict = False  # every rejection is a fault, kept or not
+        self.status = 0  # the exit status of a step that ends ok
+        self.ended = False
+        self.children: list[Tally] = []  # only of a step that stands for others
+        self.allowed_above: bool = bool(parent and (parent.allowance or parent.allowed_above))
+        self.allowance: Allowance | None = step.settings.allowance or (
+            None if self.allowed_above or step.inner else default
+        )
+        if parent and parent.step.inner:
+            parent.children.append(self)
+
+    @property
+    def rejected(self) -> int:
+        return self.rejections.total()
+
+    @property
+    def read(self) -> int:
+        if self.children:
+            return self.children[0].read
+        return self.received if self.step.takes_rows else self.given + self.rejected
+
+    @property
+    def loaded(self) -> int:
+        if self.children:
+            return self.children[-1].loaded
+        return self.read - self.rejected if self.step.is_sink else self.given
+
+    @property
+    def over_allowance(self) -> bool:
+        """Whether it has too many faults. A share can only be judged at the end."""
+        if self.allowance:
+            rows = max(self.read, self.nested_rows)
+            return (self.ended or not self.allowance.is_share) and not self.allowance.allows(
+                self.faults, rows
+            )
+        return self.unkept_faults > 0 and not self.allowed_above
+
+    @property
+    def faulty(self) -> bool:
+        return bool(self.failures) or self.over_allowance
+
+    def anything_faulty(self) -> bool:
+        """Whether this step, one beside it or one around it is known to be faulty."""
+        beside = self.parent.children if self.parent else []
+        around = self.parent is not None and self.parent.anything_faulty()
+        return self.faulty or around or any(tally.faulty for tally in beside)
+
+    def add(self, counts: Mapping[str, int], faults: int, kept: bool) -> None:
+        self.rejections.update(counts)
+        self.faults += faults
+        self.unkept_faults += 0 if kept else faults
+        if self.parent:
+            self.parent.add(counts, 0 if self.allowance else faults, kept)
+
+    def show(self, faults: Iterable[tuple[int, str | None, Rejection]]) -> None:
+        for number, origin, rejection in faults:
+            if len(self.first_faults) >= SHOWN_FAULTS:
+                return
+            place = f"{origin}, line {number}" if origin else f"row {number}"
+            self._show(f"{place}: {rejection.reason}")
+
+    def _show(self, fault: str) -> None:
+        if len(self.first_faults) < SHOWN_FAULTS:
+            self.first_faults.append(fault)
+        if self.parent:
+            self.parent._show(fault if self.parent.step.inner else f"{self.step.settings.command}: {fault}")
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < SHOWN_NOTES:
+            self.notes[text] = None
+        if self.parent and not self.parent.step.inner:
+            self.parent.note(text)
+
+    def fail(self, reason: str, command: str | None = None) -> None:
+        command = command or self.step.settings.command
+        if len(self.failures) < SHOWN_NOTES:
+            self.failures.append((command, reason))
+        if self.parent:
+            self.parent.fail(reason, command)
+
+    def complaints(self) -> list[tuple[str, str]]:
+        """Each command that makes this step faulty, and why."""
+        if not self.over_allowance:
+            return list(self.failures)
+        culprits = [step for step in self.children if step.over_allowance and not step.allowance] or [self]
+        return [*self.failures, *((step.step.settings.command, step.verdict()) for step in culprits)]
+
+    def end(self) -> None:
+        self.ended = True
+        if self.parent:
+            self.parent.status = self.parent.status or self.status
+            if self.allowance and self.over_allowance:
+                self.parent.fail(self.verdict(), self.step.settings.command)
+
+    def verdict(self) -> str:
+        """Why the step is over its allowance, and how to go on."""
+        first = f"{self.first_faults[0]}. " if self.first_faults else ""
+        rows = f"{self.faults:,} faulty row{'s' * (self.faults != 1)}"
+        if self.allowance:
+            return f"{first}{rows}: more than --max-rejects allows."
+        if self.strict:
+            return f"{first}{rows}. Allow some with --max-rejects N."
+        return f"{first}Keep such rows with --rejects FILE, or allow them with --max-rejects N."

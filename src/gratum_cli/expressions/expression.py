@@ -1,0 +1,183 @@
+"""An expression, compiled into a loop over the columns that it names."""
+
+import ast
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import Any
+
+from gratum_cli.engine import fields as paths
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.rejections import Rejected, Rejections
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.values import SCALARS, Row, split_pair, to_json_value
+from gratum_cli.expressions import library
+from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
+from gratum_cli.expressions.rewrite import NUMBER, TEXT, UNKNOWN, Kind, Rewriter, known
+
+_LOOP = """
+def loop(_rows, _failed):
+    _results = []
+    for {names} in _rows:
+        try:
+            _results.append({result})
+        except _Exception as _error:
+            _failed[_len(_results)] = _error
+            _results.append({otherwise})
+    return _results
+"""
+_COMPUTING = {"abs", "round", "int", "float", "len", "str", "bool", "blank"}
+_MAX_VARIANTS = 32
+
+
+class Expression:
+    """`needs` are the fields that some row must have; `touches` are all that it reads."""
+
+    def __init__(self, text: str, scope: Scope, own: Sequence[str] = ()) -> None:
+        """`own` are names that the command gives, such as `prev`."""
+        self.text, self._scope, self._own = text.strip(), scope, own
+        self._namespace = library.namespace(scope) | {"_Exception": Exception, "_len": len}
+        self._loops: dict[tuple[Any, ...], Any] = {}
+        tree, names = self._resolve()
+        self.touches = list(names.fields)
+        self.needs = [field for field, needed in names.fields.items() if needed]
+        self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
+        self.uses_position, self.uses_row = names.uses_position, names.uses_row
+        self._copied = _copied_fields(tree)
+
+    def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
+        """A JSON value for each row, and why some rows have none (theirs is null)."""
+        if self.field:
+            return batch.column(self.field), {}
+        results, errors = self._run(batch, condition=False)
+        if not _all_json(results):
+            for index, result in enumerate(results):
+                try:
+                    results[index] = to_json_value(result)
+                except Exception as error:
+                    results[index], errors[index] = None, error
+        return Column(results), self._explain(batch, errors)
+
+    def test(self, batch: Batch) -> tuple[bytes, Rejections]:
+        """A mask of the rows where it holds, and why it could not tell for some (theirs is 0)."""
+        results, errors = self._run(batch, condition=True)
+        return bytes(results), self._explain(batch, errors)
+
+    def __call__(self, row: Row, position: int, *own: Any) -> Any:
+        """The value for one row, for a step that cannot go by column. Raises `Rejected`."""
+        try:
+            return to_json_value(self._function(row, position, *own))
+        except Exception as error:
+            rejection = explain(error, {field: paths.get(row, field) for field in self.touches})
+            raise Rejected.of(rejection) from error
+
+    @cached_property
+    def _function(self) -> Callable[..., Any]:
+        body = rewrite_for_rows(self._resolve()[0], self._namespace)
+        function = ast.parse(f"lambda {', '.join(('row', 'NR', *self._own))}: None", mode="eval")
+        function.body.body = body  # type: ignore[attr-defined]
+        return eval(compile(ast.fix_missing_locations(function), "<code>", "eval"), self._namespace)  # type: ignore[no-any-return]
+
+    def _resolve(self) -> tuple[ast.expr, Resolver]:
+        tree = parse(self.text, "eval").body
+        names = Resolver(self._scope, {*self._own, *bound_in([tree])})
+        return names.visit(tree), names
+
+    def _run(self, batch: Batch, condition: bool) -> tuple[list[Any], dict[int, Exception]]:
+        batch.load(self.touches)
+        columns = [batch.column(field) for field in self.touches]
+        kinds = tuple(map(_kind, columns)) if len(self._loops) < _MAX_VARIANTS else (UNKNOWN,) * len(columns)
+        if (kinds, condition) not in self._loops:
+            self._loops[kinds, condition] = self._compile(kinds, condition)
+        inputs: list[Sequence[Any]] = [
+            column.exact if field in self._copied else column.values
+            for field, column in zip(self.touches, columns)
+        ]
+        inputs += [batch.rows()] if self.uses_row else []
+        inputs += [batch.numbers] if self.uses_position or not inputs else []
+        errors: dict[int, Exception] = {}
+        return self._loops[kinds, condition](zip(*inputs) if len(inputs) > 1 else inputs[0], errors), errors
+
+    def _compile(self, kinds: Sequence[Kind], condition: bool) -> Any:
+        def variable(field: str) -> Any:
+            at = self.touches.index(field)
+            return known(ast.Name(f"_field{at}", ast.Load()), kinds[at])
+
+        names = [f"_field{at}" for at in range(len(kinds))] + ["row"] * self.uses_row
+        names += ["NR"] * (self.uses_position or not names)
+        result, otherwise = ("True if ... else False", False) if condition else ("...", None)
+        module = ast.parse(_LOOP.format(names=", ".join(names), result=result, otherwise=otherwise))
+        _Filling(Rewriter(self._namespace, variable).visit(self._resolve()[0])).visit(module)
+        made: dict[str, Any] = {}
+        exec(compile(ast.fix_missing_locations(module), "<code>", "exec"), self._namespace, made)
+        return made["loop"]
+
+    def _explain(self, batch: Batch, errors: dict[int, Exception]) -> Rejections:
+        if not errors:
+            return {}
+        columns = {field: batch.column(field) for field in self.touches}
+        views = {
+            field: column.exact if field in self._copied else column.values
+            for field, column in columns.items()
+        }
+        rejections = {
+            index: explain(errors[index], {field: view[index] for field, view in views.items()})
+            for index in sorted(errors)
+        }
+        errors.clear()  # their tracebacks refer back to this dict, and would keep the batch alive
+        return rejections
+
+
+def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
+    """NAME=EXPR."""
+    name, code = split_pair(text, "NAME=EXPR")
+    return name, Expression(code, scope)
+
+
+def rewrite_for_rows(tree: Any, namespace: dict[str, Any]) -> Any:
+    """The careful form of a resolved tree that reads its fields from the dict `row`."""
+
+    def read(field: str) -> ast.expr:
+        row, name = ast.Name("row", ast.Load()), ast.Constant(field)
+        if "." in field:
+            return rewriter.careful(paths.get, row, name)  # type: ignore[no-any-return]
+        return ast.Call(ast.Attribute(row, "get", ast.Load()), [name], [])
+
+    rewriter = Rewriter(namespace, read)
+    return rewriter.visit(tree)
+
+
+class _Filling(ast.NodeTransformer):
+    """Puts a tree where a template has `...`."""
+
+    def __init__(self, tree: ast.expr) -> None:
+        self._tree = tree
+
+    def visit_Constant(self, node: ast.Constant) -> ast.expr:
+        return self._tree if node.value is ... else node
+
+
+def _kind(column: Column) -> Kind:
+    return NUMBER if column.kinds <= {int, float} else TEXT if column.kinds == {str} else UNKNOWN
+
+
+def _copied_fields(node: ast.AST) -> set[str]:
+    """The fields whose very value may reach the result, and so must keep its spelling."""
+    if isinstance(node, Field):
+        return {node.path}
+    computes = isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.FormattedValue) or (
+        isinstance(node, ast.Call) and getattr(node.func, "id", None) in _COMPUTING
+    )
+    children = [child for child in ast.iter_child_nodes(node) if not (computes and isinstance(child, Field))]
+    return set().union(*map(_copied_fields, children))
+
+
+def _all_json(results: list[Any]) -> bool:
+    kinds = set(map(type, results))
+    if float in kinds and kinds <= SCALARS:
+        with suppress(TypeError, OverflowError):
+            return math.isfinite(sum(filter(None, results) if type(None) in kinds else results))
+        return False
+    return kinds <= SCALARS

@@ -1,0 +1,34 @@
+"""What becomes of a row whose code raised."""
+
+from collections.abc import Mapping
+from itertools import islice
+from typing import Any
+
+from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.rejections import SCRIPT_ERROR, Rejected, Rejection
+from gratum_cli.engine.values import show
+from gratum_cli.expressions.operations import Unfit
+
+
+def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:
+    """The rejection for an error, given the values of the fields that the code reads."""
+    if isinstance(error, Failure):
+        raise error
+    if isinstance(error, Rejected):
+        return error.rejection
+    exception = f"{'TypeError' if isinstance(error, Unfit) else type(error).__name__}: {error}"
+    if isinstance(error, Unfit):
+        for field, value in fields.items():
+            if value is error.value:
+                joint = "," if error.problem.startswith("and") else ", which"
+                return Rejection(SCRIPT_ERROR, f"{field} is {show(value)}{joint} {error.problem}", exception)
+    shown = ", ".join(f"{field} is {_show(value)}" for field, value in islice(fields.items(), 4))
+    reason = exception.partition("\n")[0][:200]
+    return Rejection(SCRIPT_ERROR, f"{reason} ({shown})" if shown else reason, exception)
+
+
+def _show(value: Any) -> str:
+    try:
+        return show(value, 40)
+    except (TypeError, ValueError):  # the code has put something else there
+        return f"a {type(value).__name__}"

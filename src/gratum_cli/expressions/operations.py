@@ -1,0 +1,188 @@
+"""Python's operations, with the rules for null and for numbers that are text."""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from gratum_cli.engine.keys import key
+from gratum_cli.engine.values import NUMBERS, SCALARS, is_plain_number, show, to_number, to_text
+
+Binary = Callable[[Any, Any], Any]
+
+
+class Unfit(TypeError):
+    """An operand of the wrong sort. Whoever knows the row can name the field that held it."""
+
+    def __init__(self, value: Any, problem: str) -> None:
+        super().__init__(f"{show(value)} {problem}")
+        self.value, self.problem = value, problem
+
+
+def number(value: Any) -> Any:
+    """An operand where a number is needed."""
+    if type(value) is not str:
+        return value
+    found = to_number(value)
+    if found is None and value:
+        raise Unfit(value, "is not a number")
+    return found
+
+
+def _alike(left: Any, right: Any) -> tuple[Any, Any]:
+    """Two operands in types that Python can combine."""
+    if type(left) is str or type(right) is str:
+        if hasattr(left, "fromisoformat"):
+            return left, left.fromisoformat(right) if right else None
+        if hasattr(right, "fromisoformat"):
+            return right.fromisoformat(left) if left else None, right
+        left, right = number(left), number(right)
+    if isinstance(left, float) and hasattr(right, "quantize"):
+        return type(right)(to_text(left)), right
+    if isinstance(right, float) and hasattr(left, "quantize"):
+        return left, type(left)(to_text(right))
+    return left, right
+
+
+def arithmetic(operation: Binary) -> Binary:
+    def apply(left: Any, right: Any) -> Any:
+        if type(left) not in NUMBERS or type(right) not in NUMBERS:
+            if left is None or right is None:
+                return None
+            left, right = _alike(left, right)
+            if left is None or right is None:
+                return None
+        return operation(left, right)
+
+    return apply
+
+
+def ordering(operation: Binary) -> Binary:
+    def apply(left: Any, right: Any) -> Any:
+        if left is None or right is None:
+            return False
+        if type(left) not in NUMBERS or type(right) not in NUMBERS:
+            if type(left) is str is type(right) and not _both_numeric(left, right):
+                return operation(left, right)
+            left, right = _alike(left, right)
+            if left is None or right is None:
+                return False
+        return operation(left, right)
+
+    return apply
+
+
+def _both_numeric(left: str, right: str) -> bool:
+    return bool(left or right) and all(not text or is_plain_number(text) for text in (left, right))
+
+
+_sum = arithmetic(operator.add)
+
+
+def add(left: Any, right: Any) -> Any:
+    return left + right if type(left) is str is type(right) else _sum(left, right)
+
+
+def add_fields(left: Any, right: Any) -> Any:
+    if type(left) is str is type(right) and is_plain_number(left) and is_plain_number(right):
+        raise Unfit(
+            left, f"and {show(right)} are both text, so + could add or join them: use float() or str()"
+        )
+    return add(left, right)
+
+
+def on_literal(operation: Binary) -> Binary:
+    """`"-" * n` and `"%05d" % n`, where the text is the user's own."""
+    return lambda text, other: None if other is None else operation(text, other)
+
+
+def augment(operation: Binary, target: Any, value: Any) -> Any:
+    """`total += x`, where a null would wipe out what has been gathered."""
+    if type(target) is list and operation in (add, add_fields) and value is not None:
+        target += value
+        return target
+    result = operation(target, value)
+    if result is None:
+        raise Unfit(
+            value if target is not None else None, "cannot be part of a running value: use coalesce()"
+        )
+    return result
+
+
+def unary(operation: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda value: None if (operand := number(value)) is None else operation(operand)
+
+
+def equal(left: Any, right: Any) -> bool:
+    kinds = type(left), type(right)
+    if (kinds[0] in NUMBERS and kinds[1] in NUMBERS) or (
+        kinds[0] is kinds[1] and kinds[0] not in (list, dict)
+    ):
+        return bool(left == right)
+    if left is None or right is None:
+        return False
+    try:
+        return key(left) == key(right)
+    except TypeError:  # no JSON value, such as a type or a match
+        return bool(left == right)
+
+
+def contains(item: Any, container: Any) -> bool:
+    if container is None:
+        return False
+    if type(container) is str:
+        return item is not None and to_text(item) in container
+    if type(container) in NUMBERS:
+        return contains(item, to_text(container))
+    if isinstance(container, dict | set | frozenset) and type(item) in SCALARS - {bool}:
+        twin = to_number(item) if type(item) is str else key(item)
+        return item in container or (twin is not None and twin in container and equal(item, twin))
+    if isinstance(container, range):
+        return (to_number(item) if type(item) is str else item) in container
+    return (
+        any(equal(item, member) for member in container)
+        if hasattr(container, "__iter__")
+        else item in container
+    )
+
+
+def attribute(owner: Any, name: str) -> Any:
+    if type(owner) is dict:
+        return owner.get(name)
+    return None if owner is None else getattr(owner, name)
+
+
+def index(owner: Any, at: Any) -> Any:
+    if type(owner) is dict:
+        return owner.get(at) if at in owner or type(at) not in NUMBERS else owner.get(key(at))
+    return None if owner is None or at is None else owner[at]
+
+
+def call(function: Any, /, *arguments: Any, **named: Any) -> Any:
+    if None in arguments or (named and None in named.values()):
+        return None
+    return function(*arguments, **named)
+
+
+def call_numeric(function: Any, first: Any, /, *others: Any, **named: Any) -> Any:
+    """round(), int(), math.sqrt() and the like. Text that is no plain number is left for them to judge."""
+    if type(first) is str and not (others and function is int):
+        first = None if first == "" else first if (found := to_number(first)) is None else found
+    return call(function, first, *others, **named)
+
+
+def method(owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
+    if owner is None:
+        return None
+    if isinstance(owner, list | dict | set):
+        return getattr(owner, name)(*arguments, **named)
+    return call(getattr(owner, name), *arguments, **named)
+
+
+def formatted(value: Any, conversion: int, form: str) -> str:
+    if value is None:
+        return ""
+    if conversion > 0:
+        value = {"r": repr, "s": str, "a": ascii}[chr(conversion)](value)
+    elif type(value) is str and form.endswith(tuple("deEfFgG%,_")):
+        return formatted(number(value), conversion, form)
+    return format(value, form)

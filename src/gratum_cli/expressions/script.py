@@ -1,0 +1,110 @@
+"""Statements that run on one row at a time, with names that last from row to row."""
+
+import ast
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gratum_cli.engine import fields as paths
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.rejections import Rejection
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.values import Row
+from gratum_cli.expressions import library
+from gratum_cli.expressions.expression import rewrite_for_rows
+from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.names import Resolver, bound_in, parse
+
+
+class Script:
+    """`step(row, NR)` runs the main code, and returns what `row` is afterwards."""
+
+    def __init__(
+        self, scope: Scope, main: str, before: str = "", after: str = "", own: Mapping[str, Any] | None = None
+    ) -> None:
+        """`own` are the command's names, such as `emit` or `acc`."""
+        self.names = library.namespace(scope) | dict(own or {})
+        trees = [parse(text, "exec") for text in (before, main, after)]
+        lasting = bound_in([trees[0]]) | set(own or ())
+        self._assigned = sorted(bound_in([trees[1]]) - lasting - {"row"})
+        _refuse_field_updates(trees[1], self._assigned)
+        read_later = {node.id for node in ast.walk(trees[2]) if isinstance(node, ast.Name)}
+        lasting |= read_later.intersection(self._assigned)
+        self._before, self._after = (self._once(tree, scope, lasting) for tree in (trees[0], trees[2]))
+
+        resolver = Resolver(scope, {*lasting, *self._assigned} - {"row"})
+        resolver.may_write = True
+        function: Any = ast.parse("def step(row, NR): return row")
+        shared = [ast.Global(sorted(lasting - {"row", "NR"}))] if lasting - {"row", "NR"} else []
+        function.body[0].body[:0] = shared + rewrite_for_rows(resolver.visit(trees[1]), self.names).body
+        made: dict[str, Any] = {}
+        exec(compile(ast.fix_missing_locations(function), "<code>", "exec"), self.names, made)
+        self.step = made["step"]
+        self._read = list(resolver.fields)
+        self.needs = [field for field, needed in resolver.fields.items() if needed]
+        self.touches = [*self._read, *self._assigned]
+        self.uses_position = resolver.uses_position
+        whole = resolver.uses_row or any("." in field for field in self._read)
+        # The keys whose values the code may have changed, or None if it may be any.
+        self.changes = None if whole else list(dict.fromkeys([*self._read, *resolver.written]))
+
+    def begin(self) -> None:
+        self._run_once(self._before, "before the first row")
+
+    def end(self) -> None:
+        self._run_once(self._after, "after the last row")
+
+    def rows(self, batch: Batch) -> list[Row]:
+        """Rows for `step`, in which what the code never looks at is left undecoded."""
+        for name in self._assigned:
+            if batch.has(name):
+                raise _assigns_to_field(name)
+        if self.changes is None:
+            return batch.rows()
+        rows = batch.raw_rows()
+        for name in self._read:
+            for row, value in zip(rows, batch.column(name).exact):
+                if name in row:
+                    row[name] = value
+        return rows
+
+    def explain(self, error: Exception, row: Row) -> Rejection:
+        return explain(error, {field: paths.get(row, field) for field in self._read})
+
+    def _once(self, tree: ast.Module, scope: Scope, lasting: Iterable[str]) -> Any:
+        resolver = Resolver(scope, {*lasting, *bound_in([tree])})
+        resolver.visit(tree)
+        if resolver.fields or resolver.uses_row:
+            name = next(iter(resolver.fields), "row")
+            raise UsageError(f"{name} is not set, and there is no row before the first or after the last.")
+        return compile(ast.fix_missing_locations(rewrite_for_rows(tree, self.names)), "<code>", "exec")
+
+    def _run_once(self, code: Any, when: str) -> None:
+        try:
+            exec(code, self.names)
+        except Exception as error:
+            raise Failure(f"the code {when} failed: {explain(error, {}).reason}.") from error
+
+
+def _refuse_field_updates(tree: ast.Module, assigned: Iterable[str]) -> None:
+    """A name that is read where it is first assigned, as in `age = age + 1`, can only mean a field."""
+    unset = set(assigned)
+    for statement in sorted(
+        ast.walk(tree), key=lambda node: (getattr(node, "lineno", 0), getattr(node, "col_offset", 0))
+    ):
+        if isinstance(statement, ast.Assign | ast.AugAssign):
+            targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
+            source = statement.value if isinstance(statement, ast.Assign) else statement
+            read = {node.id for node in ast.walk(source) if isinstance(node, ast.Name)}
+            for name in unset & read & bound_in(targets):
+                raise _assigns_to_field(name)
+            unset -= bound_in(targets)
+        elif isinstance(statement, ast.Name | ast.arg):
+            unset -= bound_in([statement])
+
+
+def _assigns_to_field(name: str) -> UsageError:
+    return UsageError(
+        f'assigning to {name} does not change the row. Write row["{name}"] = …, or for a variable '
+        "use another name or set it in --begin."
+    )

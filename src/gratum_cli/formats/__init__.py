@@ -1,0 +1,1 @@
+"""From bytes to batches and back, one module for each format."""

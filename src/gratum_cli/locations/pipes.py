@@ -1,0 +1,56 @@
+"""Input from a pipe, which ends well only if its writer did."""
+
+import io
+from contextlib import suppress
+from typing import Any, BinaryIO, cast
+
+from gratum_cli.engine import ending
+from gratum_cli.engine.session import Session
+
+PIPE_BYTES = 2**20
+
+
+def widen(descriptor: int) -> None:
+    """A larger pipe means larger batches, and fewer switches between the steps."""
+    with suppress(ImportError, AttributeError, OSError):  # only Linux can
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self, descriptor: int, session: Session) -> None:
+        self._file, self._session = io.FileIO(descriptor, closefd=False), session
+        self._ended = False
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        count = self._file.readinto(buffer) or 0
+        if not count:
+            self._ended = True
+            self._session.hear(ending.received(self._file.fileno(), at_end=True))
+        return count
+
+    def hear_so_far(self) -> None:
+        if not self._ended:
+            self._session.hear(ending.received(self._file.fileno(), at_end=False))
+
+
+def checked(file: BinaryIO, session: Session) -> BinaryIO:
+    """The same input. If it is a pipe, reading its end takes on its writer's ending."""
+    try:
+        descriptor = file.fileno()
+    except OSError:
+        return file
+    if not ending.is_pipe(descriptor):
+        return file
+    widen(descriptor)
+    return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, session)))
+
+
+def hear_so_far(file: BinaryIO) -> None:
+    """For a reader that stops early: take on the ending as far as it is known."""
+    if isinstance(pipe := getattr(file, "raw", None), _Pipe):
+        pipe.hear_so_far()
