@@ -15,7 +15,8 @@ _MAX_NAMES = 2000
 
 
 class FieldWatch:
-    def __init__(self, fields: Iterable[str], warn: Callable[[str], None]) -> None:
+    def __init__(self, fields: Iterable[str], warn: Callable[[str], None], label: str = "") -> None:
+        self._place = label and f"in {label}, "
         self._unseen = list(dict.fromkeys(fields))
         self._warn = warn
         self._rows = 0
@@ -59,4 +60,4 @@ class FieldWatch:
             hint = f"Did you mean {show(near)}?"
         else:
             hint = f"The fields are {', '.join(islice(self._names, 8))}{', …' * (len(self._names) > 8)}."
-        return f"{opening} {show(field)}. {hint} (--missing-ok allows this.)"
+        return f"{self._place}{opening} {show(field)}. {hint} (--missing-ok allows this.)"

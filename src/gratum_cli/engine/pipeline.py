@@ -61,7 +61,7 @@ class _StepRun:
     def __init__(self, ctx: Context, above: Sequence[Context], renumber: bool) -> None:
         self.ctx, self.above, self.renumber = ctx, above, renumber
         exempt = any(outer.settings.missing_ok for outer in ctx.lineage()) or ctx.step.inner
-        self.watch = FieldWatch(() if exempt else ctx.step.needs, self._warn)
+        self.watch = FieldWatch(() if exempt else ctx.step.needs, self._warn, ctx.step.label)
         self.partial = ctx.step.is_sink and ctx.keeps_partial
         self.cut_short: BaseException | None = None
         self._since = 0.0
@@ -145,7 +145,9 @@ class _StepRun:
         return source.fixed_columns and all(ctx.step.each for ctx in between)
 
     def _warn(self, text: str) -> None:
-        self.ctx.say(f"gratum {self.ctx.settings.command}: {text}")
+        self.ctx.say(
+            f"gratum {next(filter(None, (ctx.settings.command for ctx in self.ctx.lineage())))}: {text}"
+        )
 
     def _resume(self) -> None:
         self._since = perf_counter()

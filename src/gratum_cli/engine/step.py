@@ -34,6 +34,7 @@ class Step:
     run: Callable[[Batches, "Context"], Iterable[Batch]]
     needs: Sequence[str] = ()  # fields that some row must have
     touches: Sequence[str] = ()  # other fields that it reads or writes, to be decoded in the same pass
+    label: str = ""  # which rows those are, where a command has several inputs
     takes_rows: bool = True
     gives_rows: bool = True
     is_sink: bool = False

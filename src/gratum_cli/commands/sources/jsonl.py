@@ -1,25 +1,10 @@
-from typing import Annotated
-
-from typer import Argument
-
 from gratum_cli.commands import command
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, source
-from gratum_cli.formats import json_lines, text
-from gratum_cli.locations import expand, open_input
+from gratum_cli.commands.sources._files import Files
+from gratum_cli.engine.step import Step
+from gratum_cli.formats.readers.jsonl import read
 
 
 @command(example="gratum jsonl events.jsonl", known_as=["ndjson"])
-def jsonl(
-    files: Annotated[list[str] | None, Argument(metavar="[FILE...]", help="Stdin, if there is none.")] = None,
-) -> Step:
+def jsonl(files: Files) -> Step:
     """Read JSON Lines."""
-
-    def read(ctx: Context) -> Batches:
-        for location in expand(files or []):
-            with open_input(location, ctx) as stream:
-                yield from json_lines.parse_blocks(
-                    text.read_blocks(stream, location, ctx.note), ctx, ctx.wanted, location
-                )
-
-    return source(read)
+    return files.source(read)

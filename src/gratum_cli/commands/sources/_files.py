@@ -1,0 +1,50 @@
+"""What every source of files shares."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Annotated, BinaryIO
+
+from typer import Argument, Option
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.locations import expand, open_input
+
+
+@dataclass
+class Files:
+    files: Annotated[
+        list[str] | None,
+        Argument(metavar="[FILE...]", help="Paths, globs, URLs or ARCHIVE::MEMBER. Stdin, if there is none."),
+    ] = None
+    source_field: Annotated[
+        str | None, Option(metavar="NAME", help="Add a field that tells each row's file.")
+    ] = None
+
+    def source(
+        self, parse: Callable[[BinaryIO, str, Context], Iterable[Batch]], tabular: bool = False
+    ) -> Step:
+        """A step that parses one file after another. `tabular`: all rows of a file have the same fields."""
+
+        def read(ctx: Context) -> Batches:
+            locations = expand(self.files or [])
+            ctx.fixed_columns = tabular and len(locations) == 1
+            for location in locations:
+                name = "stdin" if location == "-" else location
+                with open_input(location, ctx) as stream:
+                    for batch in parse(stream, name, ctx):
+                        yield self._marked(batch, name)
+
+        return source(read)
+
+    def _marked(self, batch: Batch, name: str) -> Batch:
+        if self.source_field is None:
+            return batch
+        if batch.has(self.source_field):
+            raise UsageError(
+                f"{name} already has a field {self.source_field}. Give --source-field another name."
+            )
+        return batch.set({self.source_field: [redact(name)] * len(batch)})

@@ -1,0 +1,1 @@
+"""Databases: connections, bulk loads and windowed jobs."""

@@ -1,0 +1,19 @@
+"""From bytes to batches. Each format's module has `read(stream, name, ctx, options=None)`.
+
+`name` is the location, for messages. Batches carry it as `origin`, and their lines as `numbers`.
+"""
+
+import importlib
+from collections.abc import Iterator
+from typing import Any, BinaryIO
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+
+_MODULES = {"tsv": "csv", "xlsx": "excel"}
+
+
+def read(format: str, stream: BinaryIO, name: str, ctx: Context, options: Any = None) -> Iterator[Batch]:
+    """`options` are the format's own; None gives its defaults."""
+    module = importlib.import_module(f"{__name__}.{_MODULES.get(format, format)}")
+    return iter(module.read(stream, name, ctx, options))

@@ -1,0 +1,1 @@
+"""From batches to bytes, one module for each format."""
