@@ -4,7 +4,9 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.values import NUMBERS, Number, parse_value, to_json_value
+from gratum_cli.engine.values import NUMBERS, Number, encode, parse_value, to_json_value
+
+_SHAPES = bytes.maketrans(b"123456789.E", b"0000000000e")
 
 
 def key(value: Any) -> Hashable:
@@ -19,7 +21,7 @@ def key(value: Any) -> Hashable:
     if kind is list:
         return tuple(map(key, value))
     if kind is dict:
-        return frozenset(zip(value, map(key, value.values())))
+        return False, *((name, key(value[name])) for name in sorted(value))  # no list's key holds False
     return key(to_json_value(value))
 
 
@@ -42,12 +44,33 @@ def typed_keys(text: str) -> set[Hashable]:
     return {None} if value is None or value == "" else {key(value), text}
 
 
+def floats_are_exact(column: Column) -> bool:
+    """Whether a column of numbers and nulls has none with more digits than its float stands for."""
+    shapes = column.json.translate(_SHAPES)
+    if b"e" in shapes:
+        return False
+    if b"0" * 17 not in shapes:
+        return True
+    return encode(column.values) == column.json and max(map(abs, filter(None, column.values))) < 2**53
+
+
 def column_keys(column: Column) -> list[Any]:
     """The key of each value; None for every blank."""
-    if column.kinds == {int}:
-        return list(map(str, column.values))
+    if column.kinds and column.kinds <= {int, float, type(None)} and (keys := _number_keys(column)):
+        return keys
     keys = column.values if column.kinds <= {str, type(None)} else list(map(key, column.exact))
     return [None if found == "" else found for found in keys] if "" in keys else keys
+
+
+def _number_keys(column: Column) -> list[Any] | None:
+    """Cut from the column's JSON, in which numbers are already shortest but for a `.0` or an exponent."""
+    text = encode(column.values).decode()[1:-1] + ","
+    if float in column.kinds:
+        if "e" in text or not floats_are_exact(column):
+            return None
+        text = text.replace("-0.0,", "0,").replace(".0,", ",")
+    keys = text[:-1].split(",")
+    return [None if found == "null" else found for found in keys] if "null" in text else keys
 
 
 def row_keys(batch: Batch, fields: Sequence[str], blank_matches: bool = True) -> list[Any]:

@@ -1,0 +1,71 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import Lines
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import to_json_value
+from gratum_cli.expressions import Expression
+from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
+from gratum_cli.expressions.script import Script
+
+
+@command(
+    example="gratum csv orders.csv | gratum reduce 'total=sum(amount)' 'typical=median(amount)'",
+    holds="a result for each aggregate; values for median, percentile, distinct and list",
+    known_as=["fold", "sum", "total"],
+)
+def reduce(
+    scope: Scope,
+    texts: Annotated[list[str] | None, Argument(metavar="[AGGREGATE...]", help=HELP)] = None,
+    init: Annotated[
+        str | None, Option(metavar="EXPR", help="The dict acc before the first row; empty unless given.")
+    ] = None,
+    code: Annotated[
+        str | None, Option("--step", metavar="CODE", help="Python that changes acc for each row.")
+    ] = None,
+) -> Step:
+    """Give one row for the whole stream."""
+    if code is not None and not texts:
+        return _folding(scope, "{}" if init is None else init, code)
+    if not texts or code is not None or init is not None:
+        raise UsageError("give either aggregates, as in 'total=sum(amount)', or --init EXPR --step CODE.")
+    grouping = Grouping([], parse_aggregates(texts, scope))
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        for batch in batches:
+            grouping.add(batch, ctx)
+        yield from grouping.tables()
+
+    return Step(run, needs=grouping.needs, touches=grouping.touches)
+
+
+def _folding(scope: Scope, init: str, code: str) -> Step:
+    # Assigned by the script, so that acc may hold sets and the like until the end.
+    script = Script(scope, code, before=f"acc = ({Expression(init, scope).text}\n)", own={"acc": None})
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        script.begin()
+        if not isinstance(script.names["acc"], dict):
+            raise UsageError('--init must give a dict, as {"total": 0} does.')
+        for batch in batches:
+            faults = {}
+            for index, (row, position) in enumerate(zip(script.rows(batch), batch.numbers)):
+                try:
+                    script.step(row, position)
+                except Exception as error:
+                    faults[index] = script.explain(error, row)
+            ctx.reject(batch, faults)
+        if not isinstance(acc := script.names["acc"], dict):
+            raise UsageError('--step must leave acc a dict. Change its items, as in acc["total"] += amount.')
+        try:
+            result = Lines.of([to_json_value(acc)])
+        except (TypeError, ValueError) as error:
+            raise Failure(f"acc cannot be written as a row: {error}.") from error
+        yield result
+
+    return Step(run, needs=script.needs, touches=script.touches)

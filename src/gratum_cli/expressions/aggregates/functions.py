@@ -1,0 +1,181 @@
+"""The running results of aggregates. Groups are numbered from 0, in the order in which they came."""
+
+import math
+import operator
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from itertools import repeat
+from typing import Any, ClassVar
+
+from gratum_cli.engine.batches import Column, Selection
+from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.keys import column_keys
+from gratum_cli.engine.order import rank_key, ranks
+
+
+class Function:
+    takes_numbers: ClassVar[bool] = False
+
+    def add(self, groups: list[int], column: Column) -> None:
+        """Take in a value for each of these groups; none is blank."""
+        raise NotImplementedError
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        """The result of each, also of one that was given no value."""
+        raise NotImplementedError
+
+
+def exact_at(column: Column, indexes: Iterable[int]) -> list[Any]:
+    """Values to hold for long: a cell would keep its whole line in memory."""
+    return column.select(Selection(indexes=list(indexes))).exact
+
+
+def first_indexes(groups: list[int]) -> dict[int, int]:
+    """Where each group is first found."""
+    return dict(zip(reversed(groups), reversed(range(len(groups)))))
+
+
+def _exhaust(calls: Iterator[Any]) -> None:
+    deque(calls, maxlen=0)
+
+
+class Count(Function):
+    def __init__(self) -> None:
+        self._counts: Counter[int] = Counter()
+
+    def add(self, groups: list[int], column: Column) -> None:
+        self._counts.update(groups)
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return list(map(self._counts.get, groups, repeat(0)))
+
+
+class _Choice(Function):
+    """A result that is one of the values, spelt as it came."""
+
+    def __init__(self) -> None:
+        self._chosen: dict[int, Any] = {}
+
+    def _choose(self, indexes: Mapping[int, int], column: Column) -> None:
+        self._chosen.update(zip(indexes, exact_at(column, indexes.values())))
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return list(map(self._chosen.get, groups))
+
+
+class First(_Choice):
+    def add(self, groups: list[int], column: Column) -> None:
+        firsts = first_indexes(groups).items()
+        self._choose({group: index for group, index in firsts if group not in self._chosen}, column)
+
+
+class Last(_Choice):
+    def add(self, groups: list[int], column: Column) -> None:
+        self._choose(dict(zip(groups, range(len(groups)))), column)
+
+
+class Min(_Choice):
+    _beats = staticmethod(operator.lt)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ranks: dict[int, Any] = {}
+
+    def add(self, groups: list[int], column: Column) -> None:
+        best, beats, winners = self._ranks, self._beats, {}
+        for index, (group, rank) in enumerate(zip(groups, ranks(column))):
+            try:
+                wins = group not in best or beats(rank, best[group])
+            except TypeError:  # a number against text, say
+                wins = beats(rank_key(rank), rank_key(best[group]))
+            if wins:
+                best[group], winners[group] = rank, index
+        self._choose(winners, column)
+
+
+class Max(Min):
+    _beats = staticmethod(operator.gt)
+
+
+class Stddev(Function):
+    """From each value's distance to its group's first, so that a large offset costs no digits."""
+
+    takes_numbers = True
+
+    def __init__(self) -> None:
+        self._sums: dict[int, list[Any]] = {}
+
+    def add(self, groups: list[int], column: Column) -> None:
+        known = self._sums
+        for group, value in zip(groups, column.values):
+            if sums := known.get(group):
+                distance = value - sums[0]
+                sums[1] += 1
+                sums[2] += distance
+                sums[3] += distance * distance
+            else:
+                known[group] = [value, 1, 0, 0]
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return [self._deviation(*sums[1:]) if sums else None for sums in map(self._sums.get, groups)]
+
+    @staticmethod
+    def _deviation(count: int, distances: float, squares: float) -> float | None:
+        if count < 2:
+            return None
+        if not squares * count < 1e308:
+            raise Failure(
+                "the numbers are too far apart for stddev. Scale them down, as in stddev(x / 1e100)."
+            )
+        return math.sqrt(max(0, count * squares - distances * distances) / (count * (count - 1)))
+
+
+class List(Function):
+    def __init__(self) -> None:
+        self._held: defaultdict[int, list[Any]] = defaultdict(list)
+
+    def add(self, groups: list[int], column: Column) -> None:
+        self.hold(groups, column.exact)
+
+    def hold(self, groups: list[int], values: list[Any]) -> None:
+        _exhaust(map(list.append, map(self._held.__getitem__, groups), values))
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return list(map(self._held.get, groups, repeat([])))
+
+
+class Percentile(List):
+    takes_numbers = True
+
+    def __init__(self, percent: float = 50) -> None:
+        super().__init__()
+        self._share = Decimal(repr(percent)) / 100
+
+    def add(self, groups: list[int], column: Column) -> None:
+        self.hold(groups, column.values)
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return [self._among(sorted(numbers)) if numbers else None for numbers in super().results(groups)]
+
+    def _among(self, numbers: list[Any]) -> Any:
+        if len(numbers) == 1:
+            return numbers[0]
+        index, beyond = divmod(self._share * (len(numbers) - 1), 1)
+        low, *above = numbers[int(index) : int(index) + 2]
+        if not beyond or low == above[0]:
+            return low
+        low, high = Decimal(repr(low)), Decimal(repr(above[0]))
+        between = low + (high - low) * beyond
+        return float(between) if abs(between) < 2**53 else between
+
+
+class Distinct(Function):
+    def __init__(self) -> None:
+        self._seen: defaultdict[int, set[Any]] = defaultdict(set)
+
+    def add(self, groups: list[int], column: Column) -> None:
+        _exhaust(map(set.add, map(self._seen.__getitem__, groups), column_keys(column)))
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        return list(map(len, map(self._seen.get, groups, repeat(()))))
