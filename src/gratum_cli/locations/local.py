@@ -9,21 +9,46 @@ from typing import BinaryIO
 from gratum_cli.engine.errors import Failure
 
 
-class LocalFile:
+def is_special(path: str) -> bool:
+    """Whether it is a device, a FIFO or a standard stream, which no new file may replace."""
+    if path.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):
+        return os.path.exists(path)
+    return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
+
+
+class DirectFile:
+    replaces_data = False
+
     def __init__(self, path: str) -> None:
+        self.stream: BinaryIO = open(path, "ab")  # noqa: SIM115
+
+    def finish(self) -> int:
+        self.stream.flush()
+        return 0
+
+    def commit(self) -> None:
+        """It was written as it came."""
+
+    def discard(self) -> None:
+        with suppress(OSError):
+            self.stream.close()
+
+
+class LocalFile:
+    def __init__(self, path: str, one_of_many: bool = False) -> None:
         self._name, self._path = path, os.path.realpath(path)  # a symlink stays one
+        self._one_of_many = one_of_many
         self._partial: str | None = None
+        self._released: tuple[int, int] | None = None  # what the partial file was when its lock was given up
         self._made_folders: list[str] = []
-        old = os.stat(path) if os.path.exists(path) else None
-        self.replaces_data = bool(old and stat.S_ISREG(old.st_mode) and old.st_size)
-        if old and (not stat.S_ISREG(old.st_mode) or path.startswith(("/dev/std", "/dev/fd/"))):
-            self.replaces_data = False
-            self.stream: BinaryIO = open(path, "ab")  # noqa: SIM115
-            return
+        if os.path.isdir(path) or not os.path.basename(path):
+            raise Failure(f"cannot write {path}: it is a folder. Name a file in it.")
         try:
+            old = _status(self._path)
+            self.replaces_data = bool(old and old.st_size)
             self.stream = self._start(old)
         except OSError as error:
-            self._remove_folders()
+            self._remove_files()
             raise Failure(f"cannot write {path}: {error.strerror}.") from error
 
     def _start(self, old: os.stat_result | None) -> BinaryIO:
@@ -40,8 +65,9 @@ class LocalFile:
         descriptor = self._claim(partial, 0o600 if old else 0o666)
         self._partial = partial
         if old and sys.platform != "win32":
-            with suppress(OSError):
-                os.fchown(descriptor, old.st_uid, old.st_gid)
+            for owner in (old.st_uid, -1):  # the group alone may be ours to give
+                with suppress(OSError):
+                    os.fchown(descriptor, owner, old.st_gid)
             os.fchmod(descriptor, stat.S_IMODE(old.st_mode))
         return open(descriptor, "wb")
 
@@ -54,39 +80,63 @@ class LocalFile:
             descriptor = os.open(partial, flags, mode)
             _lock(descriptor)
         except (FileExistsError, BlockingIOError) as error:
-            raise Failure(
-                f"another step is writing {self._name}. Give each its own file, or for the rejections of "
-                "a whole pipe set GRATUM_REJECTS."
-            ) from error
+            raise self._contested() from error
         return descriptor
+
+    def _contested(self) -> Failure:
+        return Failure(
+            f"another step is writing {self._name}. Give each its own file, or for the rejections of "
+            "a whole pipe set GRATUM_REJECTS."
+        )
 
     def finish(self) -> int:
         self.stream.flush()
-        if not self._partial:
-            return 0
         os.fsync(self.stream.fileno())
-        return os.fstat(self.stream.fileno()).st_size
+        size = os.fstat(self.stream.fileno()).st_size
+        if self._one_of_many:
+            self.stream.close()
+            self._released = self._identity()
+        return size
 
     def commit(self) -> None:
         if self._partial:
+            if self._taken_over():
+                raise self._contested()
             if sys.platform == "win32":  # it cannot rename an open file
                 self.stream.close()
-            os.replace(self._partial, self._path)
+            try:
+                os.replace(self._partial, self._path)
+            except OSError as error:
+                raise Failure(f"cannot replace {self._name}: {error.strerror}.") from error
         self._partial, self._made_folders = None, []
 
     def discard(self) -> None:
         with suppress(OSError):
             self.stream.close()
-        if self._partial:
+        self._remove_files()
+
+    def _identity(self) -> tuple[int, int] | None:
+        status = _status(self._partial or "")
+        return status and (status.st_ino, status.st_mtime_ns)
+
+    def _taken_over(self) -> bool:
+        return self._released is not None and self._released != self._identity()
+
+    def _remove_files(self) -> None:
+        if self._partial and not self._taken_over():
             with suppress(FileNotFoundError):
                 os.unlink(self._partial)
-            self._partial = None
-        self._remove_folders()
-
-    def _remove_folders(self) -> None:
+        self._partial = None
         with suppress(OSError):
             for folder in self._made_folders:
                 os.rmdir(folder)
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
 
 
 def _shortened(name: str) -> str:

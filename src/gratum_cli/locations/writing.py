@@ -1,8 +1,10 @@
 """Wherever a FILE is written."""
 
+import re
 from typing import BinaryIO, Protocol
 
 from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.session import Staged
 from gratum_cli.locations.reading import literal
 
@@ -15,11 +17,62 @@ class Output(Staged, Protocol):
         """Do all that may fail before the commit, and return the number of bytes."""
 
 
-def open_output(location: str, ctx: Context) -> Output:
-    """Start to write, and stage the result: it takes its place only if the pipeline ends ok."""
-    from gratum_cli.locations.local import LocalFile
+def is_remote(location: str) -> bool:
+    return location.lower().startswith("sftp://")
 
+
+def check_writable(location: str) -> None:
+    if not location:
+        raise UsageError("the name of the file to write is empty.")
+    if not is_remote(location) and re.match(r"[A-Za-z][\w+.-]+://|.*\.(zip|7z|tar|t?gz)::", location):
+        raise UsageError(f"cannot write {location}. Give a path, - or an sftp:// location.")
+
+
+def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_many: bool = False) -> Output:
+    """Start to write, and stage the result: it takes its place only if the pipeline ends ok.
+
+    `one_of_many` files does not stay open until then.
+    """
+    location = literal(location)
+    if location == "-":
+        return _Stdout(ctx.stdout(json_lines))
+    output: Output
+    if is_remote(location):
+        from gratum_cli.locations.sftp import RemoteFile
+
+        output = RemoteFile(location)
+        ctx.stage(output)
+        return output
+    from gratum_cli.locations.local import DirectFile, LocalFile, is_special
+
+    if is_special(location):  # opening a FIFO waits for its reader, so signals must get through
+        output = DirectFile(location)
+        ctx.stage(output)
+        return output
     with ctx.session.shield():
-        output = LocalFile(literal(location))
+        output = LocalFile(location, one_of_many)
         ctx.stage(output)
     return output
+
+
+def try_output(location: str, ctx: Context) -> None:
+    """Fail now if a file could not be written there later."""
+    output = open_output(location, ctx)
+    with ctx.session.shield():
+        ctx.staged.remove(output)
+        output.discard()
+
+
+class _Stdout:
+    replaces_data = False
+
+    def __init__(self, stream: BinaryIO) -> None:
+        self.stream = stream
+
+    def finish(self) -> int:
+        return 0
+
+    def commit(self) -> None:
+        """It was written as it came."""
+
+    discard = commit

@@ -3,26 +3,72 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
+from gratum_cli.commands.sinks._layout import FORMAT_NAMES, LayoutOptions, known_format
+from gratum_cli.commands.sinks._saving import Saving
+from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, sink
-from gratum_cli.locations import open_output
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import Row
+from gratum_cli.formats import extension_of
+from gratum_cli.locations.reading import literal
+from gratum_cli.locations.writing import check_writable, try_output
 
 
-@command(example="gratum csv orders.csv | gratum save orders.jsonl", known_as=["write", "export"])
+@command(
+    example="gratum csv orders.csv | gratum save orders.xlsx",
+    holds="one batch of rows; flat formats and --by keep the rest in a temporary file",
+    known_as=["write", "export", "split", "partition"],
+)
 def save(
-    file: Annotated[str, Argument(metavar="FILE")],
+    file: Annotated[
+        str, Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed.")
+    ],
+    options: LayoutOptions,
+    format: Annotated[
+        str | None, Option(metavar="NAME", help=f"{FORMAT_NAMES}, where the extension does not tell.")
+    ] = None,
+    by: Annotated[str | None, Option(metavar="FIELD", help="Write NAME_value.ext for each value.")] = None,
+    emit: Annotated[bool, Option("--emit", help="Give each file's path, rows and bytes as a row.")] = False,
+    force: Annotated[bool, Option("--force", help="Replace a workbook that has other sheets.")] = False,
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Let no rows replace a file that has some.")
     ] = False,
 ) -> Step:
-    """Write the rows to a file, which appears only if the whole pipeline ends ok."""
+    """Write a file, which appears only if all steps end ok."""
+    file = literal(file)
+    check_writable(file)
+    if file == "-" and (emit or by is not None):
+        raise UsageError(f"{'--emit' if emit else '--by'} needs a file, not -.")
+    saving = Saving(options.layout(format or _format_of(file)), allow_empty, force)
 
-    def write(batches: Batches, ctx: Context) -> None:
-        output = open_output(file, ctx)
-        for batch in batches:
-            output.stream.write(batch.json())
-        if not ctx.tally.loaded and output.replaces_data and not allow_empty:
-            ctx.refuse_empty(file)
-        output.finish()
+    def write(batches: Batches, ctx: Context) -> list[Row]:
+        if by is None:
+            return [saving.write(batches, file, ctx)]
+        from gratum_cli.commands.sinks._split import FileNames, split
 
-    return sink(write)
+        try_output(FileNames(file).new("gratum-trial"), ctx)
+        names = FileNames(file)
+        return [
+            saving.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in split(batches, by)
+        ]
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        files = write(batches, ctx)
+        if by is not None:
+            ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {by}")
+        if emit and ctx.commit():
+            yield from batches_of(row | {"path": redact(row["path"])} for row in files)
+
+    needs = [*saving.layout.columns, *([] if by is None else [by])]
+    return Step(run, needs=needs, gives_rows=emit, is_sink=True)
+
+
+def _format_of(file: str) -> str:
+    extension = extension_of(file)
+    if extension and not known_format(extension):
+        raise UsageError(
+            f"gratum writes no .{extension} files. Give --format, or end the name in {FORMAT_NAMES}."
+        )
+    return extension or "jsonl"

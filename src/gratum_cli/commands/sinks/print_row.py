@@ -1,0 +1,27 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Step, row_by_row
+
+
+@command(
+    example="gratum csv customers.csv | gratum print-row | gratum count", known_as=["print", "peek", "log"]
+)
+def print_row(
+    fields: Annotated[str | None, Argument(metavar="[FIELDS]", help="Show only these.")] = None,
+) -> Step:
+    """Show each row on stderr, and pass it on."""
+    names = [] if fields is None else parse_fields(fields)
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        if batch:
+            shown = batch.clip(dict(zip(names, names))) if names else batch
+            ctx.say(shown.json()[:-1].decode())
+        return batch
+
+    return row_by_row(each, stateless=False, needs=names)

@@ -1,0 +1,26 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sinks._layout import FORMAT_NAMES, LayoutOptions
+from gratum_cli.commands.sinks._saving import Saving
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Batches, Step, sink
+
+
+@command(
+    example="gratum jsonl events.jsonl | gratum to csv",
+    holds="one batch of rows; flat formats keep the rest in a temporary file",
+    known_as=["convert", "format"],
+)
+def to(
+    format: Annotated[str, Argument(metavar="FORMAT", help=f"{FORMAT_NAMES}.")], options: LayoutOptions
+) -> Step:
+    """Print the rows in another format."""
+    saving = Saving(options.layout(format))
+
+    def write(batches: Batches, ctx: Context) -> None:
+        saving.write(batches, "-", ctx)
+
+    return sink(write, needs=saving.layout.columns)

@@ -1,0 +1,22 @@
+"""JSON Lines, and a JSON array with one object a line."""
+
+from collections.abc import Iterable
+from typing import BinaryIO
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.formats.text import Note
+from gratum_cli.formats.writers import Layout
+
+
+def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
+    fields = dict(zip(layout.columns, layout.columns))
+    blocks = ((batch.clip(fields) if fields else batch).json() for batch in batches if batch)
+    if layout.format == "jsonl":
+        stream.writelines(blocks)
+        return
+    # The array opens with its first row and closes last, so a part of it is never valid JSON.
+    started = False
+    for block in blocks:
+        stream.write((b",\n" if started else b"[\n") + block[:-1].replace(b"\n", b",\n"))
+        started = True
+    stream.write(b"\n]\n" if started else b"[]\n")
