@@ -3,42 +3,95 @@
 import glob
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import BinaryIO
+from contextlib import AbstractContextManager, contextmanager
+from importlib import import_module
+from typing import TYPE_CHECKING, BinaryIO
 
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.words import Filled
 from gratum_cli.locations import pipes
+from gratum_cli.locations.compression import decompressed
+from gratum_cli.locations.names import after_server, scheme_of, split_member
+
+if TYPE_CHECKING:
+    from gratum_cli.locations.archives import Archive
 
 
-def expand(names: Sequence[str]) -> list[str]:
+def expand(names: Sequence[str], ctx: Context | None = None) -> list[str]:
     """The locations that FILE arguments stand for; stdin if there is none."""
-    return [location for name in names or ["-"] for location in _matches(name)]
+    locations = []
+    for name in names or ["-"]:
+        if not (matches := _matches(literal(name), pattern_of(name), ctx)):
+            raise Failure(f"no file matches {name}.")
+        locations += matches
+    return locations
 
 
-def _matches(name: str) -> list[str]:
-    pattern = name.glob if isinstance(name, Filled) else name if glob.has_magic(name) else None
-    if pattern is None or os.path.exists(name):
-        return [literal(name)]
-    matches = sorted(path for path in glob.glob(pattern, recursive=True) if not os.path.isdir(path))
-    if not matches:
-        raise Failure(f"no file matches {name}.")
-    return matches
+def pattern_of(name: str) -> str | None:
+    """The glob that an argument is, if any. A value that was filled in cannot make it one."""
+    pattern = name.glob if isinstance(name, Filled) else name
+    return pattern if pattern and glob.has_magic(after_server(pattern)) else None
 
 
 def literal(name: str) -> str:
     """A value that was filled in names a file, even if it is `-`."""
-    return os.path.join(os.curdir, name) if isinstance(name, Filled) and name == "-" else str(name)
+    is_dash = isinstance(name, Filled) and name.partition("::")[0] == "-"
+    return os.path.join(os.curdir, name) if is_dash else str(name)
+
+
+def _matches(name: str, pattern: str | None, ctx: Context | None) -> list[str]:
+    if pattern is None or not glob.has_magic(after_server(pattern)) or os.path.exists(name):
+        return [name]
+    if ctx and (plain := split_member(name)) and (patterns := split_member(pattern)):
+        archives = _matches(plain[0], patterns[0], ctx)
+        if not glob.has_magic(patterns[1]):
+            return [f"{archive}::{plain[1]}" for archive in archives]
+        return [
+            f"{archive}::{member}"
+            for archive in archives
+            for member in open_archive(archive, ctx).matching(plain[1], patterns[1])
+        ]
+    if scheme := scheme_of(name):
+        return [name] if scheme == "http" else list(import_module(f"{__package__}.sftp").matches(pattern))
+    paths = sorted({path for path in glob.glob(pattern, recursive=True) if not os.path.isdir(path)})
+    return [literal(Filled(path)) for path in paths]
 
 
 @contextmanager
 def open_input(location: str, ctx: Context) -> Iterator[BinaryIO]:
-    """The bytes at a location, as a buffered stream that may not be seekable."""
-    if location == "-":
+    """The bytes at a location, unpacked, as a buffered stream that may not be seekable."""
+    with _open_packed(location, ctx) as stream:
+        # A web server may send x.gz as an encoding of x, which arrives unpacked.
+        yield decompressed(stream, shown(location), trust_name=scheme_of(location) != "http")
+
+
+def shown(location: str) -> str:
+    return "stdin" if location == "-" else location
+
+
+def open_archive(location: str, ctx: Context) -> "Archive":
+    from gratum_cli.locations.archives import recent
+
+    return recent(location, ctx, open_input)
+
+
+def _open_packed(location: str, ctx: Context) -> AbstractContextManager[BinaryIO]:
+    if (parts := split_member(location)) and not os.path.exists(location):
+        return open_archive(parts[0], ctx).open(parts[1])
+    if scheme := scheme_of(location):
+        return import_module(f"{__package__}.{scheme}").open_input(location, ctx)  # type: ignore[no-any-return]
+    return _open_local(location, ctx)
+
+
+@contextmanager
+def _open_local(path: str, ctx: Context) -> Iterator[BinaryIO]:
+    if path == "-":
         yield ctx.session.streams.input()
         return
-    with open(location, "rb") as file:
+    if os.path.isdir(path):
+        raise Failure(f"{path} is a folder. Name the files in it with a glob: {os.path.join(path, '*')}")
+    with open(path, "rb") as file:
         stream = pipes.checked(file, ctx.session)
         try:
             yield stream

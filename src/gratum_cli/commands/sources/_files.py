@@ -30,7 +30,7 @@ class Files:
         """A step that parses one file after another. `tabular`: all rows of a file have the same fields."""
 
         def read(ctx: Context) -> Batches:
-            locations = expand(self.files or [])
+            locations = expand(self.files or [], ctx)
             ctx.fixed_columns = tabular and len(locations) == 1
             for location in locations:
                 name = "stdin" if location == "-" else location

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sources._listing import Entry, Listing, listed
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.locations.reading import expand, open_archive
+
+
+@command(
+    example="tar czf data.tar.gz *.csv && gratum archive data.tar.gz | gratum clip path",
+    holds="the list of members",
+    known_as=["zip", "unzip", "tar", "archived", "7z"],
+)
+def archive(
+    archives: Annotated[
+        list[str], Argument(metavar="FILE...", help="A zip, a tar (plain or compressed) or a 7z.")
+    ],
+    listing: Listing,
+) -> Step:
+    """List an archive's members, as paths to read."""
+
+    def read(ctx: Context) -> Batches:
+        entries = (
+            Entry(f"{redact(location)}::{path}", path.rpartition("/")[2], member.size, member.modified)
+            for location in expand(archives, ctx)
+            for path, member in open_archive(location, ctx).members.items()
+            if listing.wants(path)
+        )
+        return listed(entries, ctx)
+
+    return source(read)

@@ -1,0 +1,82 @@
+"""Between streams, chunks of bytes and files that can seek."""
+
+import io
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any, BinaryIO, cast
+
+from gratum_cli.engine.errors import Failure
+
+CHUNK_BYTES = 2**19
+MAX_HELD_BYTES = 2**30  # of a workbook or a JSON document, once unpacked
+
+
+def chunks_of(stream: BinaryIO, size: int = CHUNK_BYTES) -> Iterator[bytes]:
+    """The bytes as soon as they come."""
+    return iter(partial(stream.read1, size), b"")  # type: ignore[attr-defined]
+
+
+class _Chunks(io.RawIOBase):
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks, self._rest = filter(None, chunks), memoryview(b"")
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        rest = self._rest or memoryview(next(self._chunks, b""))
+        count = min(len(buffer), len(rest))
+        buffer[:count], self._rest = rest[:count], rest[count:]
+        return count
+
+
+def stream_of(chunks: Iterable[bytes]) -> BinaryIO:
+    return cast(BinaryIO, io.BufferedReader(_Chunks(chunks)))
+
+
+def spooled(chunks: Iterable[bytes]) -> BinaryIO:
+    """A private file with no name, which is gone once it is closed."""
+    import tempfile
+
+    file = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115
+    try:
+        file.writelines(chunks)
+        file.seek(0)
+    except BaseException:
+        with suppress(OSError):
+            file.close()
+        raise
+    return file
+
+
+def as_file(stream: BinaryIO, held_as: str | None = None) -> BinaryIO:
+    """The bytes in a local file, for the caller to close. `held_as` names one that must fit in memory."""
+    try:
+        descriptor = stream.fileno() if stream.seekable() and not stream.tell() else None
+    except OSError:
+        descriptor = None
+    if descriptor is None:
+        return spooled(limited(chunks_of(stream), held_as) if held_as else chunks_of(stream))
+    if held_as:
+        check_held(os.fstat(descriptor).st_size, held_as)
+    file = open(os.dup(descriptor), "rb")  # noqa: SIM115
+    file.seek(0)
+    return file
+
+
+def limited(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    size = 0
+    for chunk in chunks:
+        size += len(chunk)
+        check_held(size, name)
+        yield chunk
+
+
+def check_held(size: int, name: str) -> None:
+    if size > MAX_HELD_BYTES:
+        raise Failure(
+            f"{name} is more than {MAX_HELD_BYTES >> 30} GiB once unpacked, the limit for what is held in "
+            "memory. Split it, or use a format that streams: CSV, JSON Lines or Parquet."
+        )
