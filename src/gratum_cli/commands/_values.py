@@ -1,0 +1,63 @@
+"""Commands that change the values of some fields, each value by itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from operator import is_
+from typing import Annotated, Any
+
+from typer import Argument
+
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine.values import show
+from gratum_cli.formats.spellings import Unfit
+
+Fields = Annotated[str, Argument(metavar="FIELDS", help="Names, with commas between them.")]
+# A column's new cells, with an `Unfit` for each value that has none. None if nothing changes.
+Change = Callable[[Column], list[Any] | None]
+TEXT_OR_NULL = frozenset({str, type(None)})
+
+
+def changing(fields: str, change: Change) -> Step:
+    changes = dict.fromkeys(parse_fields(fields), change)
+    return row_by_row(lambda batch, ctx: apply_changes(batch, ctx, changes), needs=list(changes))
+
+
+def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change]) -> Batch:
+    """Rows that lack a field go on lacking it, and rows with an unfit value are rejected."""
+    changed: dict[str, Column | list[Any]] = {}
+    faults: Rejections = {}
+    for field, change in changes.items():
+        column = batch.column(field)
+        if (cells := change(column)) is None:
+            continue
+        changed[field] = cells
+        if Unfit in set(map(type, cells)):
+            for index in [index for index, cell in enumerate(cells) if type(cell) is Unfit]:
+                reason = f"{field} is {show(column.exact[index])}, which {cells[index]}"
+                faults.setdefault(index, Rejection(INVALID_FORMAT, reason))
+                cells[index] = None
+    ctx.reject(batch, dict(sorted(faults.items())))
+    return batch.set(changed, create=False).without(faults)
+
+
+def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None:
+    """A `Change` from a function of one value, which may raise `Unfit`. It never sees null."""
+    values = column.exact
+    if column.kinds <= TEXT_OR_NULL and len(distinct := list(set(values))) < len(values) / 2:
+        results = _attempt(change, distinct)
+        return None if results == distinct else list(map(dict(zip(distinct, results)).get, values))
+    results = _attempt(change, values)
+    return None if all(map(is_, results, values)) else results
+
+
+def _attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+    results = []
+    for value in values:
+        try:
+            results.append(None if value is None else change(value))
+        except Unfit as unfit:
+            results.append(Unfit(*unfit.args))  # without the traceback, which holds on to the batch
+    return results

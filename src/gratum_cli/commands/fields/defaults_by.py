@@ -1,0 +1,35 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands.fields._blanks import has_blanks, with_defaults
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine.values import split_pair
+
+
+@command(example="gratum csv orders.csv | gratum defaults-by note=status", known_as=["coalesce"])
+def defaults_by(
+    assignments: Annotated[
+        list[str], Argument(metavar="NAME=OTHER...", help="A later one sees the earlier ones.")
+    ],
+) -> Step:
+    """Fill blank fields from other fields.
+
+    A field is blank when it is missing, null or "". 0 and false are not.
+    """
+    pairs = [split_pair(text, "NAME=OTHER") for text in assignments]
+    names = [name for name, _ in pairs]
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        filled: dict[str, Column] = {}
+        for name, other in pairs:
+            column, source = (filled.get(field) or batch.column(field) for field in (name, other))
+            if has_blanks(column) or not batch:  # with no rows, the header still gains the field
+                filled[name] = with_defaults(column, source.cells)
+        return batch.set(filled)
+
+    needs = [other for at, (_, other) in enumerate(pairs) if other not in names[:at]]
+    return row_by_row(each, needs=needs, touches=names)

@@ -1,0 +1,40 @@
+from itertools import compress
+from typing import Annotated
+
+from typer import Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._values import Fields
+from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.expressions import Expression
+
+
+@command(
+    example="gratum csv orders.csv | gratum remove-field note,status",
+    known_as=["drop", "del", "delete", "unset", "exclude"],
+)
+def remove_field(
+    scope: Scope,
+    fields: Fields,
+    when: Annotated[str | None, Option(metavar="EXPR", help="Only from rows where this holds.")] = None,
+) -> Step:
+    """Remove fields."""
+    names = parse_fields(fields)
+    if when is None:
+        return row_by_row(lambda batch, ctx: batch.remove(names), needs=names)
+    condition = Expression(when, scope)
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        mask, faults = condition.test(batch)
+        if 1 in mask:
+            lines = list(batch.lines())
+            for index, line in zip(compress(range(len(batch)), mask), batch.keep(mask).remove(names).lines()):
+                lines[index] = line
+            batch = Lines(lines).numbered(batch.numbers, batch.origin)
+        return ctx.reject(batch, faults)
+
+    return row_by_row(each, needs=[*names, *condition.needs], touches=condition.touches)

@@ -1,0 +1,45 @@
+import re
+from typing import Annotated, Any
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands._conditions import compile_regex
+from gratum_cli.commands._values import Fields, changing, each_value
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.step import Step
+from gratum_cli.engine.values import show, to_text
+from gratum_cli.formats.spellings import Unfit
+
+
+@command(
+    example=r"gratum csv customers.csv | gratum replace-all company '^Shop (\w)' 'Store \1'",
+    known_as=["sub", "gsub", "sed", "replace"],
+)
+def replace_all(
+    fields: Fields,
+    regex: Annotated[str, Argument(metavar="REGEX", help="In Python's syntax.")],
+    replacement: Annotated[
+        str, Argument(metavar="REPLACEMENT", help=r"Text, in which \1 and \g<name> are the regex's groups.")
+    ],
+) -> Step:
+    """Replace every match of a regex.
+
+    The regex sees a number as its digits, and one that it changes becomes text. Null stays null.
+    """
+    substitute, template = compile_regex(regex).sub, str(replacement)
+    try:
+        substitute(template, "")
+    except (re.error, IndexError) as error:
+        raise UsageError(f"{show(template)} is not a replacement for this regex: {error}.") from error
+
+    def replaced(value: Any) -> Any:
+        if type(value) is str:
+            return substitute(template, value)
+        if type(value) in (list, dict):  # passing it on could let through what was to be masked
+            raise Unfit("is not text. Name a field inside it, or use as-text first")
+        digits = to_text(value)
+        result = substitute(template, digits)
+        return value if result == digits else result
+
+    return changing(fields, lambda column: each_value(column, replaced))
