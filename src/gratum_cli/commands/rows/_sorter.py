@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from functools import cmp_to_key
+from functools import cmp_to_key, partial
 from io import BytesIO
 from typing import Any
 
@@ -70,7 +70,7 @@ class Sorter:
 
     def _merge(self, runs: list[Run], with_ranks: bool = True) -> Run:
         """Of the rows at hand, those up to the earliest last row can have no row before them on disk."""
-        place = cmp_to_key(lambda left, right: compare(left, right, self._descending))
+        place = cmp_to_key(partial(compare, descending=self._descending))
         heads = [_Head(run, len(self._held), place) for run in runs]
         while heads := [head for head in heads if head.fill()]:
             bound, bounding = min((head.place(-1), at) for at, head in enumerate(heads))

@@ -65,7 +65,8 @@ class Grouping:
         return (Table(self.keys_of(groups) | self.results(groups)) for groups in self.slices())
 
     def _evaluate(self, batch: Batch) -> tuple[list[Column | None], Rejections]:
-        columns, faults = [], {}
+        columns = []
+        faults: Rejections = {}
         for aggregate in self._aggregates.values():
             column, own = aggregate.evaluate(batch)
             columns.append(column)

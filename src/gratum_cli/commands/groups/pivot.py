@@ -1,0 +1,66 @@
+from itertools import count
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands.groups._labels import labels
+from gratum_cli.engine.batches import Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import show
+from gratum_cli.expressions.aggregates import Aggregate, Grouping
+
+_CELLS_A_BATCH = 100_000
+
+
+@command(
+    example="gratum csv orders.csv | gratum pivot status 'sum(amount)' --by city",
+    holds="a result for each cell",
+    known_as=["crosstab", "spread", "reshape"],
+)
+def pivot(
+    scope: Scope,
+    field: Annotated[str, Argument(metavar="FIELD", help="Each of its values becomes a column.")],
+    text: Annotated[
+        str, Argument(metavar="AGGREGATE", help="What fills a cell: FUNCTION(EXPR), as in group-by.")
+    ],
+    by: Annotated[str | None, Option(metavar="FIELDS", help="Give a row for each group of these.")] = None,
+) -> Step:
+    """Turn long rows into wide ones, a column for each value.
+
+    Rows and columns come in first-seen order. A cell with no rows has the aggregate of no values.
+    """
+    fields = [] if by is None else parse_fields(by)
+    if field in fields:
+        raise UsageError(f"{field} cannot make both the columns and the rows. Take it out of --by.")
+    aggregate = Aggregate(text, scope)
+    cells = Grouping([*fields, field], {"cell": aggregate})
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        for batch in batches:
+            cells.add(batch, ctx)
+        names = labels(field, cells.keys[field])
+        for name in set(names).intersection(fields):
+            raise Failure(
+                f"{field} has the value {show(name)}, whose column would overwrite that key. "
+                "Change it with replace-values, or rename the key."
+            )
+        if not (names or fields):
+            return
+        rows = Grouping(fields, {})
+        columns: dict[str, dict[int, int]] = {name: {} for name in names}
+        for cell, name, row in zip(count(), names, rows.number(Table(cells.keys))):
+            columns[name][row] = cell
+        unused = len(cells)  # the number of a group that was given no value
+        for some in rows.slices(1 + _CELLS_A_BATCH // (1 + len(columns))):
+            results: dict[str, list[Any]] = {
+                name: aggregate.function.results([found.get(row, unused) for row in some])
+                for name, found in columns.items()
+            }
+            yield Table(rows.keys_of(some) | results)
+
+    return Step(run, needs=cells.needs, touches=cells.touches)

@@ -1,0 +1,41 @@
+from itertools import chain
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine.values import show
+
+
+@command(example="gratum csv orders.csv | gratum unpivot qty,amount", known_as=["melt", "gather"])
+def unpivot(
+    wide: Annotated[
+        str, Argument(metavar="FIELDS", help="Each becomes a row; the other fields are repeated.")
+    ],
+    into: Annotated[
+        str, Option(metavar="FIELDS", help="The two new fields, if not name and value.")
+    ] = "name,value",
+) -> Step:
+    """Turn wide rows into long ones, with name and value."""
+    fields, made = parse_fields(wide), parse_fields(into)
+    if len(made) != 2:
+        raise UsageError("--into takes two different names, as in month,sales.")
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        values = list(chain.from_iterable(zip(*(batch.column(field).cells for field in fields))))
+        rest = batch.remove(fields)
+        rest.load(made)
+        for name in filter(rest.has, made):
+            raise Failure(
+                f"the rows already have a field {show(name)}. Name the new ones with --into, as in: "
+                "--into month,sales"
+            )
+        repeated = rest.take(sorted([*range(len(batch))] * len(fields)))
+        return repeated.set({made[0]: fields * len(batch), made[1]: values})
+
+    return row_by_row(each, needs=fields)
