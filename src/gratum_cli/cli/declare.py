@@ -113,8 +113,8 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
     try:
         given = found.split(words[1:])
         if is_text:
-            own = found.filled({"var": given.get("var")}, scope.variables)["var"] or ()
-            given = found.filled(given, {**scope.variables, **dict(map(parse_assignment, own))})
+            own = found.filled({"var": given.get("var")}, scope.values)["var"] or ()
+            given = found.filled(given, scope.with_variables(dict(map(parse_assignment, own))).values)
         step = found.step(given, scope)
     except Exception as error:
         failure = _usage(error, found.name) if hasattr(error, "format_message") else as_failure(error)

@@ -38,6 +38,9 @@ class StandardStreams:
     def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
         return json_lines.parse_blocks(text.read_blocks(self.input(), "the input", ctx.note), ctx, fields)
 
+    def input_waits(self) -> bool:
+        return self._stdin is not None and pipes.waits(self._stdin)
+
     def hear_so_far(self) -> None:
         if self._stdin is not None:
             pipes.hear_so_far(self._stdin)

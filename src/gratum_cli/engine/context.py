@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter, not_
 from typing import BinaryIO
 
 from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.rejections import (
     FAULTS,
     IGNORE_ROW,
@@ -19,9 +20,21 @@ from gratum_cli.engine.rejections import (
 )
 from gratum_cli.engine.session import Session, Staged
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.tally import Tally
+from gratum_cli.engine.tally import Fault, Tally
 
 HOPELESS_ROWS = 50
+
+
+class Pending:
+    """Rejections that are counted, but not yet kept or shown. Each starts with its row's number."""
+
+    def __init__(self) -> None:
+        self.kept: list[tuple[int, bytes]] = []
+        self.faults: list[Fault] = []
+
+    def extend(self, other: "Pending") -> None:
+        self.kept += other.kept
+        self.faults += other.faults
 
 
 class Context:
@@ -34,8 +47,8 @@ class Context:
         self.fixed_columns = False  # a source sets this when all its rows have the same fields
         self.wanted: Sequence[str] = ()  # for a source: fields that later steps will ask for
         self.received: Batch | None = None
-        self._kept: list[tuple[int, bytes]] = []
-        self._faults: list[tuple[int, str | None, Rejection]] = []
+        self.open_watches: list[FieldWatch] | None = None  # in a worker: those of a chain that goes on
+        self.pending = Pending()
         self._raised_at_start = 0
 
     def lineage(self) -> Iterator["Context"]:
@@ -91,37 +104,48 @@ class Context:
 
     def commit(self) -> bool:
         """Commit what is staged so far, unless something has gone wrong, for later steps that need it."""
-        ok = not self.session.upstream_faulty and not self.tally.anything_faulty()
-        if ok or self.keeps_partial:
+        sound = self._is_sound()
+        if sound or self.keeps_partial:
             self.session.settle(self.staged, commit=True)
-        return ok
+        return sound
 
     def refuse_empty(self, target: str) -> None:
         """For a sink that got no rows and would replace data: that is how a failed download looks."""
-        sound = not (self.session.upstream_faulty or self.tally.anything_faulty()) or self.keeps_partial
-        if sound and not self.session.keeps_rejections:
+        if (self._is_sound() or self.keeps_partial) and not self.session.keeps_rejections:
             raise Failure(f"no rows came, so {target} was left as it is. To empty it, add --allow-empty.")
 
     @property
     def keeps_partial(self) -> bool:
         return any(ctx.settings.keep_partial for ctx in self.lineage())
 
-    def run(self, steps: Sequence[Step], batches: Iterable[Batch] | None = None) -> Iterator[Batch]:
-        """The rows of a nested pipeline, whose rejections count here."""
+    def run(
+        self,
+        steps: Sequence[Step],
+        batches: Iterable[Batch] | None = None,
+        keep_numbers: bool = False,
+        staged: list[Staged] | None = None,
+    ) -> Generator[Batch, None, None]:
+        """The rows of a nested pipeline, whose rejections count here.
+
+        With `keep_numbers` its steps do not count rows afresh. With `staged` its outputs wait there.
+        """
         from gratum_cli.engine.pipeline import execute
 
-        return execute([Context(step, self.session, self) for step in steps], batches)
+        contexts = [Context(step, self.session, self) for step in steps]
+        for nested in contexts:
+            nested.staged = self.staged if staged is None else staged
+        return execute(contexts, batches, keep_numbers)
 
     def flush(self) -> None:
         """Pass on the rejections since the last call, in the order of their rows."""
-        if not (self._kept or self._faults):
-            return
-        kept, faults = sorted(self._kept, key=itemgetter(0)), sorted(self._faults, key=itemgetter(0))
-        self._kept, self._faults = [], []
+        pending, self.pending = self.pending, Pending()
+        kept, faults = sorted(pending.kept, key=itemgetter(0)), sorted(pending.faults, key=itemgetter(0))
         if kept and self.keeper:
             self.keeper(Lines([line for _, line in kept]))
+        if not faults:
+            return
         self.tally.show(faults)
-        if self.tally.anything_faulty():
+        if self.tally.anything_faulty() and not self.session.is_worker:
             ending.mark(ending.FAULTY)
         early = [why for number, _, why in faults[:HOPELESS_ROWS] if number <= HOPELESS_ROWS]
         self._raised_at_start += sum(why.category == SCRIPT_ERROR for why in early)
@@ -130,23 +154,27 @@ class Context:
 
     def _record(self, batch: Batch, rejections: list[Rejection], as_received: bool = True) -> None:
         self._count(Counter(rejection.category for rejection in rejections))
-        self._faults += [
+        self.pending.faults += [
             (number, batch.origin, rejection)
             for number, rejection in zip(batch.numbers, rejections)
             if self._is_fault(rejection.category)
         ]
         if self.keeper:
             rows = self._as_received(batch) if as_received else batch
-            self._kept += zip(batch.numbers, label(rows, rejections, self.settings.name))
+            self.pending.kept += zip(batch.numbers, label(rows, rejections, self.settings.name))
 
     def _as_received(self, batch: Batch) -> Batch:
         """The same rows before the step changed them, if they are from the batch that came last."""
         if not self.received:
             return batch
         numbers = self.received.numbers
-        if not all(numbers[0] <= number <= numbers[-1] for number in batch.numbers):
+        repeated = not isinstance(numbers, range) and len(set(numbers)) < len(numbers)
+        if repeated or not all(numbers[0] <= number <= numbers[-1] for number in batch.numbers):
             return batch
         return self.received.take([bisect_left(numbers, number) for number in batch.numbers])
+
+    def _is_sound(self) -> bool:
+        return not self.session.upstream_faulty and not self.tally.anything_faulty()
 
     def _is_fault(self, category: str) -> bool:
         return category in FAULTS or self.tally.strict
@@ -154,4 +182,4 @@ class Context:
     def _count(self, counts: Mapping[str, int]) -> None:
         faults = sum(count for category, count in counts.items() if self._is_fault(category))
         with self.session.lock:
-            self.tally.add(counts, faults, kept=bool(self.keeper) and not self.tally.strict)
+            self.tally.add(counts, faults, kept=bool(self.keeper))

@@ -15,7 +15,7 @@ _MAX_NAMES = 2000
 
 
 class FieldWatch:
-    def __init__(self, fields: Iterable[str], warn: Callable[[str], None], label: str = "") -> None:
+    def __init__(self, fields: Iterable[str], warn: Callable[[str], None] | None, label: str = "") -> None:
         self._place = label and f"in {label}, "
         self._unseen = list(dict.fromkeys(fields))
         self._warn = warn
@@ -35,8 +35,16 @@ class FieldWatch:
         before, self._rows = self._rows, self._rows + len(batch)
         if columns_known and (absent := [field for field in doubted if field not in self._blank_parents]):
             raise UsageError(self._message(absent[0], "there is no field"))
-        if doubted and before < WARN_AFTER_ROWS <= self._rows:
+        if doubted and self._warn and before < WARN_AFTER_ROWS <= self._rows:
             self._warn(self._message(doubted[0], f"warning: none of the first {WARN_AFTER_ROWS:,} rows has"))
+
+    def absorb(self, part: "FieldWatch") -> None:
+        """Take over what a worker has seen."""
+        self._unseen = [field for field in self._unseen if field in part._unseen]
+        self._rows += part._rows
+        self._names |= part._names
+        for field, blank in part._blank_parents.items():
+            self._blank_parents[field] = blank and self._blank_parents.get(field, True)
 
     def end(self) -> None:
         if self._rows and (doubted := self._doubted()):

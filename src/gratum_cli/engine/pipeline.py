@@ -15,7 +15,9 @@ from gratum_cli.engine.step import Step
 Stream = Generator[Batch, None, None]
 
 
-def execute(contexts: Sequence[Context], batches: Iterable[Batch] | None = None) -> Stream:
+def execute(
+    contexts: Sequence[Context], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
+) -> Stream:
     """The rows of the last step. With no `batches`, a first step that takes rows reads stdin.
 
     Closing the result stops the steps in good order; throwing into it abandons them.
@@ -25,10 +27,10 @@ def execute(contexts: Sequence[Context], batches: Iterable[Batch] | None = None)
     with ExitStack() as running:
         from_stdin = batches is None and first.step.takes_rows and not first.step.inner
         if from_stdin:
-            batches = running.enter_context(_ending(first.session.streams.rows(first, first.wanted)))
+            batches = running.enter_context(ending_with(first.session.streams.rows(first, first.wanted)))
         for index, ctx in enumerate(contexts):
-            run = _StepRun(ctx, contexts[:index], renumber=bool(index) or not from_stdin)
-            batches = running.enter_context(_ending(run.outputs(batches)))
+            run = _StepRun(ctx, contexts[:index], keep_numbers, renumber=bool(index) or not from_stdin)
+            batches = running.enter_context(ending_with(run.outputs(batches)))
         for batch in batches or ():  # noqa: UP028 (`yield from` would close only the last step)
             yield batch
     if first.parent:
@@ -40,7 +42,7 @@ def fields_of(steps: Sequence[Step]) -> list[str]:
 
 
 @contextmanager
-def _ending(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
+def ending_with(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
     """Let a generator clean up, and tell it whether that is after a failure."""
     stream = iter(batches)
     try:
@@ -58,10 +60,16 @@ def _ending(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
 
 
 class _StepRun:
-    def __init__(self, ctx: Context, above: Sequence[Context], renumber: bool) -> None:
-        self.ctx, self.above, self.renumber = ctx, above, renumber
+    def __init__(self, ctx: Context, above: Sequence[Context], in_chain: bool, renumber: bool) -> None:
+        self.ctx, self.above, self.renumber = ctx, above, renumber and not in_chain
         exempt = any(outer.settings.missing_ok for outer in ctx.lineage()) or ctx.step.inner
-        self.watch = FieldWatch(() if exempt else ctx.step.needs, self._warn, ctx.step.label)
+        shared = ctx.parent.open_watches if ctx.parent and in_chain else None
+        self.sees_part = shared is not None
+        self.watch = FieldWatch(
+            () if exempt else ctx.step.needs, None if self.sees_part else self._warn, ctx.step.label
+        )
+        if shared is not None:
+            shared.append(self.watch)
         self.partial = ctx.step.is_sink and ctx.keeps_partial
         self.cut_short: BaseException | None = None
         self._since = 0.0
@@ -72,7 +80,7 @@ class _StepRun:
             self._resume()
             with _keeping_rejections(ctx), self._committing_partial():
                 inputs = None if batches is None else self._inputs(batches)
-                with _ending(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
+                with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
                     try:
                         for batch in outputs:
                             self._give(batch)
@@ -81,7 +89,7 @@ class _StepRun:
                     except GeneratorExit:
                         for batch in outputs if ctx.step.drains else ():
                             self._give(batch)
-                self.watch.end()
+                self._check_fields()
         except Exception as error:
             failure = as_failure(error)
             failure.command = failure.command or ctx.settings.command
@@ -110,7 +118,7 @@ class _StepRun:
             yield batch
             ctx.received = None
             ctx.flush()
-        self.watch.end()
+        self._check_fields()
 
     def _pull(self, upstream: Iterator[Batch]) -> Batch | None:
         with self._paused():
@@ -139,6 +147,10 @@ class _StepRun:
                 ctx.session.settle(ctx.staged, commit=False)
                 if self.cut_short:
                     raise self.cut_short
+
+    def _check_fields(self) -> None:
+        if not self.sees_part:
+            self.watch.end()
 
     def _columns_known(self) -> bool:
         source, *between = self.above or [self.ctx]

@@ -1,5 +1,6 @@
 """What a step's arguments can refer to: variables, modules and other commands."""
 
+from collections import ChainMap
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -15,6 +16,12 @@ class Scope:
     declare: Callable[[Words, "Scope", bool], Step]  # from the command line, which knows the commands
     variables: Mapping[str, Any] = field(default_factory=dict)
     imports: Sequence[str] = ()
+    outer_row: Mapping[str, Any] = field(default_factory=dict)  # in exchange
+
+    @property
+    def values(self) -> Mapping[str, Any]:
+        """For `{name}` and `var.name`. Data never overrides a --var."""
+        return ChainMap(self.variables, self.outer_row)  # type: ignore[arg-type]
 
     def with_variables(self, variables: Mapping[str, Any]) -> "Scope":
         return replace(self, variables={**self.variables, **variables})
@@ -25,7 +32,10 @@ class Scope:
 
     def steps(self, steps: Sequence[Words]) -> list[Step]:
         """A pipeline from the words of pipeline text, with `{name}` filled in."""
-        built = [self.declare(words, self, True) for words in steps]
+        return self.chain([self.declare(words, self, True) for words in steps])
+
+    @staticmethod
+    def chain(built: list[Step]) -> list[Step]:
         for above, below in pairwise(built):
             if not above.gives_rows:
                 raise UsageError(f"{above.settings.command} gives no rows, so no step can follow it.")

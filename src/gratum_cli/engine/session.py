@@ -33,6 +33,9 @@ class Streams(Protocol):
 
     def output(self, json_lines: bool = False) -> BinaryIO: ...
 
+    def input_waits(self) -> bool:
+        """Whether reading stdin now would have to wait."""
+
     def say(self, text: str) -> None: ...
 
 
@@ -43,6 +46,7 @@ class Session:
     keep: Callable[[Batch], None] | None = None  # likewise, for their rejected rows
     upstream_faulty: bool = False
     interrupted: bool = False
+    is_worker: bool = False  # it sees only part of a step, and so cannot judge it
     keeps_rejections: bool = False  # it runs --on-reject, for which no rows are a sound result
     staged: list[Staged] = field(default_factory=list)
     stats: "list[Context]" = field(default_factory=list)  # ended steps that were given --stats

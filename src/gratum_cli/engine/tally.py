@@ -1,10 +1,12 @@
 """The account of a step's rows, and the verdict on it."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from gratum_cli.engine.rejections import Allowance, Rejection
 from gratum_cli.engine.step import Step
+
+Fault = tuple[int, str | None, Rejection]  # the row's number, its file, and why
 
 SHOWN_FAULTS = 3
 SHOWN_NOTES = 20
@@ -24,6 +26,9 @@ class Tally:
         self.unkept_faults = 0
         self.nested_rows = 0
         self.strict = False  # every rejection is a fault, kept or not
+        # For a step with a report of its own: it hears of the faults, and may have no note quote its data.
+        self.listener: Callable[[Sequence[Fault]], None] | None = parent.listener if parent else None
+        self.discreet: bool = bool(parent and parent.discreet)
         self.status = 0  # the exit status of a step that ends ok
         self.ended = False
         self.children: list[Tally] = []  # only of a step that stands for others
@@ -71,13 +76,29 @@ class Tally:
         return self.faulty or around or any(tally.faulty for tally in beside)
 
     def add(self, counts: Mapping[str, int], faults: int, kept: bool) -> None:
+        kept = kept and not self.strict
         self.rejections.update(counts)
         self.faults += faults
         self.unkept_faults += 0 if kept else faults
         if self.parent:
             self.parent.add(counts, 0 if self.allowance else faults, kept)
 
-    def show(self, faults: Iterable[tuple[int, str | None, Rejection]]) -> None:
+    def absorb(self, part: "Tally") -> None:
+        """Take over what a worker has counted."""
+        self.add(part.rejections, part.faults - part.unkept_faults, kept=True)
+        self.add({}, part.unkept_faults, kept=False)
+        self.nested_rows += part.nested_rows
+        for fault in part.first_faults:
+            self._show(fault)
+        for note in part.notes:
+            self.note(note)
+        for command, reason in part.failures:
+            self.fail(reason, command)
+
+    def show(self, faults: Sequence[Fault]) -> None:
+        if self.listener:
+            self.listener(faults)
+            return
         for number, origin, rejection in faults:
             if len(self.first_faults) >= SHOWN_FAULTS:
                 return
@@ -91,6 +112,8 @@ class Tally:
             self.parent._show(fault if self.parent.step.inner else f"{self.step.settings.command}: {fault}")
 
     def note(self, text: str) -> None:
+        if self.discreet:
+            return
         if len(self.notes) < SHOWN_NOTES:
             self.notes[text] = None
         if self.parent and not self.parent.step.inner:

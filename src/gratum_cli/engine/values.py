@@ -39,6 +39,7 @@ encode = _encoder.encode
 encode_lines = _encoder.encode_lines
 decode = msgspec.json.Decoder(float_hook=spelled).decode
 decode_plain = msgspec.json.Decoder().decode
+decode_moved = msgspec.json.Decoder(float_hook=msgspec.Raw).decode  # floats as opaque cells
 
 NUMBERS = frozenset({int, float, Number})
 SCALARS = NUMBERS | {str, bool, type(None)}

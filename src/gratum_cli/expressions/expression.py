@@ -11,7 +11,7 @@ from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import SCALARS, Row, split_pair, to_json_value
+from gratum_cli.engine.values import SCALARS, Row, decode, split_pair, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
@@ -92,7 +92,7 @@ class Expression:
         if (kinds, condition) not in self._loops:
             self._loops[kinds, condition] = self._compile(kinds, condition)
         inputs: list[Sequence[Any]] = [
-            column.exact if field in self._copied else column.values
+            own_values(column) if field in self._copied else column.values
             for field, column in zip(self.touches, columns)
         ]
         inputs += [batch.rows()] if self.uses_row else []
@@ -134,6 +134,11 @@ def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
     """NAME=EXPR."""
     name, code = split_pair(text, "NAME=EXPR")
     return name, Expression(code, scope)
+
+
+def own_values(column: Column) -> list[Any]:
+    """Exact values that a user's code may change, without any other step seeing it."""
+    return column.exact if column.kinds.isdisjoint((list, dict)) else list(decode(column.json))
 
 
 def rewrite_for_rows(tree: Any, namespace: dict[str, Any]) -> Any:

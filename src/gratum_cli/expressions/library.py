@@ -113,5 +113,5 @@ def namespace(scope: Scope) -> dict[str, Any]:
         **FUNCTIONS,
         **modules(scope),
         "print": partial(print, file=sys.stderr),
-        "var": SimpleNamespace(**scope.variables),
+        "var": SimpleNamespace(**scope.values),
     }

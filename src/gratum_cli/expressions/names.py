@@ -73,7 +73,7 @@ class Resolver(ast.NodeTransformer):
         self.written: list[str] = []
         self.uses_row = self.uses_position = False
         self.may_write = False  # statements can add fields in ways that the text does not show
-        self._variables, self._modules = scope.variables, library.modules(scope)
+        self._variables, self._modules = scope.values, library.modules(scope)
         self._bound = set(bound)
         self._optional = False
 

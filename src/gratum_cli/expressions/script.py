@@ -11,7 +11,7 @@ from gratum_cli.engine.rejections import Rejection
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.values import Row
 from gratum_cli.expressions import library
-from gratum_cli.expressions.expression import rewrite_for_rows
+from gratum_cli.expressions.expression import own_values, rewrite_for_rows
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Resolver, bound_in, parse
 
@@ -63,7 +63,7 @@ class Script:
             return batch.rows()
         rows = batch.raw_rows()
         for name in self._read:
-            for row, value in zip(rows, batch.column(name).exact):
+            for row, value in zip(rows, own_values(batch.column(name))):
                 if name in row:
                     row[name] = value
         return rows

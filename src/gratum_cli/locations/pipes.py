@@ -1,6 +1,7 @@
 """Input from a pipe, which ends well only if its writer did."""
 
 import io
+import sys
 from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
@@ -20,22 +21,22 @@ def widen(descriptor: int) -> None:
 
 class _Pipe(io.RawIOBase):
     def __init__(self, descriptor: int, session: Session) -> None:
-        self._file, self._session = io.FileIO(descriptor, closefd=False), session
+        self.file, self._session = io.FileIO(descriptor, closefd=False), session
         self._ended = False
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = self._file.readinto(buffer) or 0
+        count = self.file.readinto(buffer) or 0
         if not count:
             self._ended = True
-            self._session.hear(ending.received(self._file.fileno(), at_end=True))
+            self._session.hear(ending.received(self.file.fileno(), at_end=True))
         return count
 
     def hear_so_far(self) -> None:
         if not self._ended:
-            self._session.hear(ending.received(self._file.fileno(), at_end=False))
+            self._session.hear(ending.received(self.file.fileno(), at_end=False))
 
 
 def checked(file: BinaryIO, session: Session) -> BinaryIO:
@@ -48,6 +49,15 @@ def checked(file: BinaryIO, session: Session) -> BinaryIO:
         return file
     widen(descriptor)
     return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, session)))
+
+
+def waits(file: BinaryIO) -> bool:
+    """Whether it is a pipe with nothing to read just now. Windows cannot tell, and says yes."""
+    if not isinstance(pipe := getattr(file, "raw", None), _Pipe):
+        return False
+    import select
+
+    return sys.platform == "win32" or not select.select([pipe.file], [], [], 0)[0]
 
 
 def hear_so_far(file: BinaryIO) -> None:

@@ -4,7 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.commands._workers import Workers
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, Selection
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import splits
 from gratum_cli.engine.scope import Scope
@@ -28,7 +28,9 @@ def add_field(
     def each(batch: Batch, ctx: Context) -> Batch:
         for name, expression in fields:
             column, faults = expression.evaluate(batch)
-            batch = ctx.reject(batch.set({name: column}), faults)
+            if faults:
+                column = column.select(Selection(bytes(index not in faults for index in range(len(batch)))))
+            batch = ctx.reject(batch, faults).set({name: column})
         return batch
 
     made: set[str] = set()

@@ -1,0 +1,53 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._text import text_or_file
+from gratum_cli.commands._workers import Workers
+from gratum_cli.commands.rows._scripting import from_module, from_statements
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Step
+
+
+@command(
+    example="""gratum range 3 | gratum add-step --begin 'total = 0' 'total += i; row["sum"] = total'""",
+    holds="one batch of rows, and what the code keeps",
+    known_as=["script", "awk", "python", "eval"],
+)
+def add_step(
+    scope: Scope,
+    workers: Workers,
+    code: Annotated[
+        str | None, Argument(metavar="[CODE]", help="Python statements, run for each row.")
+    ] = None,
+    begin: Annotated[str, Option(metavar="CODE", help="Runs first, once. Names set here last.")] = "",
+    end: Annotated[str, Option(metavar="CODE", help="Runs last, once.")] = "",
+    setup: Annotated[str, Option(metavar="CODE", help="Like --begin, but once in each worker.")] = "",
+    file: Annotated[
+        str | None,
+        Option(
+            "--file",
+            "-f",
+            metavar="FILE",
+            help="Python with def step(row), or the generator transform(rows).",
+        ),
+    ] = None,
+) -> Step:
+    """Run Python statements on each row.
+
+    The code changes `row`, calls reject(reason), or calls emit(row) to add a row; `row = None` rejects it
+    too. In a file, step(row) changes the row in place, or else returns the new row, or None to reject it.
+    """
+    text = text_or_file("" if code is None and file is None and end else code, file, "CODE")
+    if file is None:
+        step = from_statements(scope, text, "\n".join([setup.strip(), begin.strip()]), end)
+        state = "--begin (use --setup)" if begin else "--end" if end else ""
+        step.stateless = not state
+    elif begin or end or setup:
+        raise UsageError("--begin, --end and --setup go with CODE. In a file, write them at its top level.")
+    else:
+        step = from_module(scope, text, file)
+        state = "" if step.stateless else "transform(rows), or a global statement,"
+    return workers.spread(step, state=state)

@@ -1,0 +1,36 @@
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import command
+from gratum_cli.commands.streams._when import When
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.feed import Feed
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step
+
+
+@command(
+    example="""gratum csv orders.csv | gratum branch 'save big.csv' --when 'amount > 900' | gratum count""",
+    holds="what the steps of its pipeline hold",
+    known_as=["tee", "fork"],
+)
+def branch(
+    scope: Scope,
+    when: When,
+    text: Annotated[str, Argument(metavar="PIPELINE", help="Steps that end in a sink.")],
+) -> Step:
+    """Pass every row on, and copy it to a pipeline.
+
+    It finishes its input even when the steps below it stop early.
+    """
+    steps, condition = scope.pipeline(text, source=False, sink=True), when.compile(scope)
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        with Feed(lambda copies: ctx.run(steps, copies)) as feed:
+            for received in batches:
+                batch, chosen = condition.choose(received, ctx)
+                feed.put(batch.keep(chosen))
+                yield batch
+
+    return Step(run, drains=True, **condition.fields)

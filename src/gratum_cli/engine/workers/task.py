@@ -1,0 +1,66 @@
+"""What a worker does with a batch, and the report that it sends back."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context, Pending
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.session import Session, Staged
+from gratum_cli.engine.step import Settings, Step
+from gratum_cli.engine.tally import Tally
+
+
+@dataclass
+class Report:
+    """All that the step did with one batch, but for the rows that it gave."""
+
+    tally: Tally
+    pending: Pending
+    watches: list[FieldWatch]
+    staged: list[Staged]
+
+
+@dataclass
+class Kept:
+    """Rows that a nested step rejected."""
+
+    rows: Batch
+
+
+Result = Batch | Kept | Report
+
+
+@dataclass(frozen=True)
+class Task:
+    """Enough to do a step's work anywhere."""
+
+    recipe: Callable[[], Step]
+    keeps_rejections: bool
+    missing_ok: bool
+    allowed: bool  # the step, or one around it, has an allowance
+
+    def prepare(self) -> Step:
+        whole = self.recipe()
+        assert whole.local
+        settings = Settings(whole.settings.command, whole.settings.name, missing_ok=self.missing_ok)
+        return replace(whole.local, settings=settings)
+
+    def perform(self, step: Step, batch: Batch, session: Session) -> Iterator[Result]:
+        kept: list[Batch] = []
+        keep = kept.append if self.keeps_rejections else None
+        ctx = Context(step, replace(session, staged=[], keep=keep, is_worker=True))
+        ctx.tally.allowance, ctx.tally.allowed_above = None, self.allowed
+        ctx.received, ctx.open_watches = batch, []
+        batch.load([*step.needs, *step.touches])
+        try:
+            for rows in step.run(iter([batch]), ctx):
+                yield from map(Kept, kept)
+                kept.clear()
+                yield rows
+            yield from map(Kept, kept)
+        except BaseException:
+            ctx.session.settle(ctx.staged, commit=False)
+            raise
+        del ctx.tally.step  # it holds functions, which cannot be sent
+        yield Report(ctx.tally, ctx.pending, ctx.open_watches, ctx.staged)
