@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.engine.batches import batches_of
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step, sink, source
+from gratum_cli.quality.profile import Profile
+from gratum_cli.quality.proposal import propose
+
+
+@command(
+    example="gratum csv orders.csv | gratum describe | gratum table",
+    holds="one batch of rows, and up to 20,000 values of each field",
+    known_as=["summary", "stats", "profile", "schema", "frequency"],
+)
+def describe(
+    scope: Scope,
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE...]", help="Read these instead of stdin.")
+    ] = None,
+    checks: Annotated[bool, Option("--checks", help="Print a rules file for check -f instead.")] = False,
+) -> Step:
+    """Tell what each field holds.
+
+    A row for each field: its type, how many values it has (count) and lacks (blank), how many are distinct
+    (null past 10,000), min, max, the mean to seven digits, the commonest values that repeat (top) and a
+    histogram. That runs from min to max for numbers and dates, and else shows the commonest values' counts.
+    """
+    if files:
+        steps = [scope.step("read", "--", *files), scope.step("describe", *["--checks"] * checks)]
+        return source(lambda ctx: ctx.run(steps), inner=steps, gives_rows=not checks)
+
+    def profiles(batches: Batches, ctx: Context) -> Batches:
+        profile = Profile(batches)
+        yield from batches_of(field.describe(name, profile.rows) for name, field in profile.fields.items())
+
+    def rules(batches: Batches, ctx: Context) -> None:
+        ctx.stdout().write(propose(Profile(batches)).encode())
+
+    return sink(rules) if checks else Step(profiles)

@@ -1,0 +1,147 @@
+"""Runs rules over the rows: passes the valid ones on, rejects the others, and reports."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from time import perf_counter
+
+from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Abandoned, Failure, UsageError, as_failure
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.rejections import Rejection, Rejections
+from gratum_cli.engine.step import Batches, Step
+from gratum_cli.locations.local import LocalFile
+from gratum_cli.quality.extent import Header
+from gratum_cli.quality.report import Outcome, Report
+from gratum_cli.quality.rules import Finding, Rule
+
+_QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
+
+
+class _Violation(Rejection):
+    """A rejection by a rule, which the report has already."""
+
+
+class Gate:
+    def __init__(
+        self, rules: Sequence[Rule], readers: Mapping[str, Step], junit: str | None, no_values: bool
+    ) -> None:
+        """`readers` has a source for each file. With none, it checks the rows that it is given."""
+        self._readers, self._junit, self._no_values = readers, junit, no_values
+        self._rules = {rule: Outcome(rule.name) for rule in rules}
+        self._unreadable = Outcome("readable rows")
+        self._report = Report(" ".join(readers), [self._unreadable, *self._rules.values()])
+        self._headers = [rule for rule in rules if isinstance(rule, Header)]
+        # A listed column is no slip of the pen: if it is missing, that is a finding.
+        listed = {name for header in self._headers for name in header.names}
+        self._needs = [field for rule in rules for field in rule.needs if field not in listed]
+        self._touches = [field for rule in rules for field in rule.touches]
+        self._rows = 0
+
+    def step(self) -> Step:
+        return Step(self._run, self._needs, self._touches, takes_rows=not self._readers, drains=True)
+
+    def _run(self, batches: Batches, ctx: Context) -> Batches:
+        ctx.tally.strict, ctx.tally.discreet, ctx.tally.listener = True, self._no_values, self._hear
+        with self._reporting(ctx):
+            for rule in self._rules:
+                rule.prepare(ctx)
+            for batch in self._read(ctx) if self._readers else batches:
+                self._rows += len(batch)
+                valid = ctx.reject(batch, self._judge(batch))
+                self._object(ctx, ended=False)
+                yield valid
+            self._object(ctx, ended=True)
+
+    def _read(self, ctx: Context) -> Batches:
+        exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
+        watch = FieldWatch(() if exempt else self._needs, lambda text: ctx.say(f"gratum check: {text}"))
+        for file, reader in self._readers.items():
+            reader.touches, empty = self._touches, True
+            for batch in ctx.run([reader]):
+                empty = empty and not (batch or batch.columns())
+                watch.see(batch, isinstance(batch, Table))
+                yield batch
+            for header in self._headers if empty else ():
+                header.expect(file)
+        watch.end()
+
+    def _judge(self, batch: Batch) -> Rejections:
+        """A row counts for every rule that it breaks, and takes its category from the first."""
+        violations: Rejections = {}
+        for rule, outcome in self._rules.items():
+            broken = rule.judge(batch)
+            if self._no_values and rule.vague:
+                broken = {index: why._replace(reason=rule.vague) for index, why in broken.items()}
+            outcome.rows += len(broken)
+            outcome.add(
+                Finding(why.reason, batch.numbers[index], batch.origin) for index, why in broken.items()
+            )
+            for index, (category, reason, exception) in broken.items():
+                if earlier := violations.get(index):
+                    category, reason = earlier.category, f"{earlier.reason}; {reason}"
+                    exception = earlier.exception or exception
+                violations[index] = _Violation(category, reason, exception)
+        return violations
+
+    def _object(self, ctx: Context, ended: bool) -> None:
+        for rule, outcome in self._rules.items():
+            if findings := rule.objections(self._rows, ended):
+                if self._no_values and rule.vague:
+                    findings = [finding._replace(reason=rule.vague) for finding in findings]
+                if not outcome.objections:
+                    ctx.fail(f"{findings[0]}.")
+                outcome.objections += len(findings)
+                outcome.add(findings)
+
+    def _hear(self, faults: Sequence[tuple[int, str | None, Rejection]]) -> None:
+        """Take the faults of whatever reads the input."""
+        findings = [
+            Finding("the row cannot be read" if self._no_values else why.reason, number, origin)
+            for number, origin, why in faults
+            if not isinstance(why, _Violation)
+        ]
+        self._unreadable.rows += len(findings)
+        self._unreadable.add(findings)
+
+    @contextmanager
+    def _reporting(self, ctx: Context) -> Iterator[None]:
+        """The JUnit file is not staged, since it is wanted most when the pipeline fails."""
+        start = perf_counter()
+        with ExitStack() as cleanup:
+            with ctx.session.shield():
+                junit = LocalFile(self._junit) if self._junit else None
+                if junit:
+                    cleanup.callback(junit.discard)
+            try:
+                yield
+            except Abandoned:
+                self._report.error = "stopped, because a step below it failed."
+                raise
+            except Exception as error:
+                failure = as_failure(error)
+                if self._no_values and not isinstance(failure, UsageError):
+                    failure = Failure(_QUOTED.sub("a value", str(failure)))
+                self._report.error = str(failure)
+                raise failure from failure.__cause__
+            finally:
+                if not ctx.session.interrupted:
+                    self._conclude(ctx)
+                    if junit:
+                        junit.stream.write(self._report.junit(perf_counter() - start))
+                        junit.finish()
+                        junit.commit()
+
+    def _conclude(self, ctx: Context) -> None:
+        ctx.flush()
+        report, tally = self._report, ctx.tally
+        allowance = next((outer.tally.allowance for outer in ctx.lineage() if outer.tally.allowance), None)
+        report.rows_allowed = bool(allowance and allowance.allows(tally.faults, tally.read))
+        report.subject = report.subject or ctx.settings.name
+        failed = any(map(report.fails, report.broken))
+        if not report.error and (ctx.session.upstream_faulty or (tally.anything_faulty() and not failed)):
+            report.error = "another step had faulty rows."
+        if report.broken and (failed or not ctx.settings.quiet):
+            ctx.say(report.github() if os.environ.get("GITHUB_ACTIONS") == "true" else report.text())

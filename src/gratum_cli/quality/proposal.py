@@ -1,0 +1,59 @@
+"""A rules file to start from: what holds for the data now, and is likely to go on holding."""
+
+import re
+
+from gratum_cli.engine.fields import splits
+from gratum_cli.quality.profile import FieldProfile, Profile
+from gratum_cli.quality.rules_file import toml, toml_key
+from gratum_cli.quality.sketches import Shortened
+from gratum_cli.quality.types import TYPES
+
+_OPENING = """\
+# Rules for: gratum check FILE -f THIS_FILE
+# They hold for the data that was described. Remove what is mere chance, and add others, such as:
+#   rule = ["amount >= 0"]
+"""
+_MOST_CHOICES = 8
+_ROWS_PER_CHOICE = 10
+_names_a_key = re.compile(r"(?i:(?:^|[\W_])(?:id|key|code|uuid|sku))$|[a-z]I[dD]$").search
+
+
+def propose(profile: Profile) -> str:
+    first = next(iter(profile.fields), None)
+    objects = {name for name, field in profile.fields.items() if field.type in ("object", "mixed")}
+    # A rule on `a.b` would also reach into the object `a`, whose insides were not looked at.
+    fields = {name: field for name, field in profile.fields.items() if objects.isdisjoint(dict(splits(name)))}
+    required = [name for name, field in fields.items() if 0 < field.count == profile.rows]
+    lists = {
+        "columns": list(profile.fields) if profile.tabular else [],
+        "min-rows": min(profile.rows, 1),
+        "required": required,
+        "unique": [
+            name for name in required if (name == first or _names_a_key(name)) and _is_key(fields[name])
+        ],
+    }
+    tables = {
+        "type": {name: field.type for name, field in fields.items() if field.type in TYPES},
+        "in": {name: choices for name, field in fields.items() if (choices := _choices(field))},
+    }
+    parts = [_OPENING, "".join(f"{key} = {toml(value)}\n" for key, value in lists.items() if value)]
+    for key, table in tables.items():
+        if table:
+            parts.append(
+                f"[{key}]\n" + "".join(f"{toml_key(name)} = {toml(item)}\n" for name, item in table.items())
+            )
+    return "\n".join(filter(None, parts))
+
+
+def _is_key(field: FieldProfile) -> bool:
+    different = field.rising or field.frequencies.distinct == field.count
+    return different and field.count > 1 and field.type in ("int", "text")
+
+
+def _choices(field: FieldProfile) -> list[str]:
+    """The values of a field that has a few, each often enough for no others to be expected."""
+    distinct = field.frequencies.distinct
+    if field.type != "text" or not distinct or distinct > min(_MOST_CHOICES, field.count / _ROWS_PER_CHOICE):
+        return []
+    values = [value for value, _ in field.frequencies.commonest(distinct)]
+    return [] if Shortened in map(type, values) else sorted(values)

@@ -1,0 +1,161 @@
+"""The rules that judge one row at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import compress, count
+from operator import ne, not_
+from typing import Any, NamedTuple
+
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.keys import column_keys, row_keys
+from gratum_cli.engine.rejections import DUPLICATE, INVALID_FORMAT, MISSING_DATA, Rejection, Rejections
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Step
+from gratum_cli.engine.values import is_blank, show
+from gratum_cli.expressions import Expression
+from gratum_cli.quality.types import TYPES, fitting
+
+
+class Finding(NamedTuple):
+    reason: str
+    number: int | None = None  # the row, or its line in `origin`
+    origin: str | None = None
+
+    @property
+    def place(self) -> str:
+        parts = [self.origin, self.number and f"{'line' if self.origin else 'row'} {self.number}"]
+        return ", ".join(filter(None, parts))  # type: ignore[arg-type]
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.reason}" if self.place else self.reason
+
+
+class Rule:
+    """`vague` is the reason to give where no value may be shown. None if its reasons show none."""
+
+    def __init__(self, name: str, vague: str | None, needs: Sequence[str] = ()) -> None:
+        self.name, self.vague = name, vague
+        self.needs = self.touches = needs
+
+    def prepare(self, ctx: Context) -> None:
+        """Read what it compares with."""
+
+    def judge(self, batch: Batch) -> Rejections:
+        """Why some of these rows break it."""
+        return {}
+
+    def objections(self, rows: int, ended: bool) -> list[Finding]:
+        """What is newly known to be wrong with the input as a whole."""
+        return []
+
+
+def _where_not(mask: bytes) -> Iterator[int]:
+    return compress(count(), map(not_, mask)) if 0 in mask else iter(())
+
+
+class Required(Rule):
+    def __init__(self, field: str) -> None:
+        super().__init__(f"required {field}", None, [field])
+        self._rejection = Rejection(MISSING_DATA, f"{field} is blank")
+
+    def judge(self, batch: Batch) -> Rejections:
+        column = batch.column(self.needs[0])
+        if type(None) not in column.kinds and (str not in column.kinds or "" not in column.values):
+            return {}
+        return dict.fromkeys(compress(count(), map(is_blank, column.values)), self._rejection)
+
+
+class ValueRule(Rule):
+    """Each value of a field passes a test, unless it is blank."""
+
+    def __init__(self, name: str, field: str, holds: Callable[[Column], bytes], complaint: str) -> None:
+        super().__init__(name, f"{field} {complaint}", [field])
+        self._field, self._holds, self._complaint = field, holds, complaint
+
+    def judge(self, batch: Batch) -> Rejections:
+        column = batch.column(self._field)
+        values = column.values
+        return {
+            index: Rejection(
+                INVALID_FORMAT, f"{self._field} is {show(column.cells[index])}, which {self._complaint}"
+            )
+            for index in _where_not(self._holds(column))
+            if not is_blank(values[index])
+        }
+
+
+class Typed(ValueRule):
+    def __init__(self, field: str, name: str) -> None:
+        if name not in TYPES:
+            raise UsageError(f"{show(name)} is no type. The types are {', '.join(TYPES)}.")
+        super().__init__(f"type {field}={name}", field, partial(fitting, name), f"is not {TYPES[name][2]}")
+        self.type = name
+
+
+class References(ValueRule):
+    def __init__(self, field: str, file: str, theirs: str, scope: Scope) -> None:
+        name = f"references {field}={file}:{theirs}"
+        super().__init__(name, field, self._known, f"is no {theirs} in {file}")
+        watch = Step(lambda batches, ctx: batches, needs=[theirs], label=file)
+        self._steps, self._theirs = [scope.step("read", "--", file), watch], theirs
+        self._keys: set[Any] = set()
+
+    def prepare(self, ctx: Context) -> None:
+        for batch in ctx.run(self._steps):
+            self._keys.update(column_keys(batch.column(self._theirs)))
+        ctx.tally.nested_rows = 0  # a share that --max-rejects allows is of the checked rows alone
+
+    def _known(self, column: Column) -> bytes:
+        return bytes(map(self._keys.__contains__, column_keys(column)))
+
+
+class Unique(Rule):
+    """Like a unique constraint in SQL, it skips a key that has a blank part."""
+
+    def __init__(self, fields: Sequence[str]) -> None:
+        self._key = ",".join(fields)
+        super().__init__(f"unique {self._key}", f"{self._key} repeats an earlier row", fields)
+        self._first: dict[Any, int] = {}  # with each key's position, one pass both notes and finds it
+        self._rows = 0
+
+    def judge(self, batch: Batch) -> Rejections:
+        keys = row_keys(batch, self.needs, blank_matches=False)
+        positions = range(self._rows, self._rows + len(batch))
+        self._rows = positions.stop
+        repeats = compress(count(), map(ne, map(self._first.setdefault, keys, positions), positions))
+        columns = [batch.column(field) for field in self.needs]
+        return {
+            index: Rejection(
+                DUPLICATE,
+                f"{self._key} is {','.join(show(column.cells[index]) for column in columns)}, "
+                "which repeats an earlier row",
+            )
+            for index in repeats
+            if keys[index] is not None
+        }
+
+
+class Holds(Rule):
+    def __init__(self, code: str, scope: Scope) -> None:
+        self._expression = expression = Expression(code, scope)
+        self._text = " ".join(expression.text.split())
+        super().__init__(f"rule {self._text}", f"{self._text} does not hold", expression.needs)
+        self.touches = expression.touches
+        self._rows = 0
+
+    def judge(self, batch: Batch) -> Rejections:
+        if batch.origin:  # NR counts rows, and these are numbered by line
+            batch = batch.numbered(range(self._rows + 1, self._rows + len(batch) + 1))
+        self._rows += len(batch)
+        mask, raised = self._expression.test(batch)
+        shown = {field: batch.column(field) for field in self.touches[:4]}
+
+        def rejection(index: int) -> Rejection:
+            values = ", ".join(
+                f"{field} is {show(column.cells[index], 40)}" for field, column in shown.items()
+            )
+            return Rejection(INVALID_FORMAT, f"{self.vague}{values and f' ({values})'}")
+
+        return {index: raised.get(index) or rejection(index) for index in _where_not(mask)}

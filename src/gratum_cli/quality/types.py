@@ -1,0 +1,64 @@
+"""The types that a rule can ask for. Text counts when it spells one, since a CSV file has nothing else."""
+
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.values import is_plain_number, to_text
+from gratum_cli.formats.spellings import Unfit
+from gratum_cli.formats.spellings.booleans import read_boolean
+
+_is_whole = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+)?").fullmatch
+_looks_like_date = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:.+)?").fullmatch
+
+
+def is_date(text: str) -> bool:
+    """Whether it is a real day in ISO 8601, with or without a time."""
+    try:
+        return bool(_looks_like_date(text) and datetime.fromisoformat(text))
+    except ValueError:
+        return False
+
+
+def _is_int(value: Any) -> bool:
+    if type(value) is str:
+        return bool(_is_whole(value.strip()))
+    return type(value) is int or (isinstance(value, float) and value.is_integer())
+
+
+def _is_number(value: Any) -> bool:
+    return (
+        isinstance(value, float)
+        or _is_int(value)
+        or bool(type(value) is str and is_plain_number(value.strip()))
+    )
+
+
+def _is_boolean(value: Any) -> bool:
+    try:
+        read_boolean(to_text(value))
+    except Unfit:
+        return False
+    return True
+
+
+# For each name: the Python types that need no second look, the test for others, and the words for it.
+TYPES: dict[str, tuple[set[type], Callable[[Any], bool], str]] = {
+    "int": ({int}, _is_int, "a whole number"),
+    "number": ({int, float}, _is_number, "a number"),
+    "boolean": ({bool}, _is_boolean, "a boolean"),
+    "date": (set(), lambda value: type(value) is str and is_date(value), "an ISO date, such as 2024-03-01"),
+    "text": ({str}, lambda value: type(value) is str, "text"),
+}
+
+
+def fitting(name: str, column: Column) -> bytes:
+    """A mask of the values that have this type. It says nothing of blanks."""
+    sure, fits, _ = TYPES[name]
+    if column.kinds <= sure | {type(None)}:
+        return b"\1" * len(column.values)
+    if column.kinds <= {str, type(None)}:  # text repeats, so ask once for each
+        fits = set(filter(fits, set(column.values))).__contains__
+    return bytes(map(fits, column.values))
