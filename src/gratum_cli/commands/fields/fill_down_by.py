@@ -1,0 +1,42 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands.fields._filling import Condition, Filler
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Step, row_by_row
+
+
+@command(
+    example="gratum csv orders.csv | gratum fill-down-by 'day == prev.day' --fields note",
+    known_as=["fill-down", "fill", "ffill"],
+)
+def fill_down_by(
+    scope: Scope,
+    code: Annotated[
+        str | None,
+        Argument(metavar="[EXPR]", help="Fill only where this holds. It sees the previous row as prev."),
+    ] = None,
+    fields: Annotated[str | None, Option(metavar="FIELDS", help="Fill only these.")] = None,
+) -> Step:
+    """Fill blanks from the previous row.
+
+    That row counts as it was filled, so a value runs down over many. A field is blank when it is missing,
+    null or "".
+    """
+    names = None if fields is None else parse_fields(fields)
+    condition = None if code is None else Condition(code, scope, names)
+    filler = Filler(names)
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        if condition is None:
+            return filler.fill(batch, b"\1" * len(batch))
+        mask, faults = condition.test(batch)
+        return filler.fill(ctx.reject(batch, faults), mask)
+
+    needs = [*(names or ()), *(condition.needs if condition else ())]
+    return row_by_row(each, stateless=False, needs=needs, touches=condition.names or () if condition else ())

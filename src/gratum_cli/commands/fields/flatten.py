@@ -1,0 +1,25 @@
+from gratum_cli.commands import command
+from gratum_cli.commands.fields._reshape import reshaped
+from gratum_cli.engine import nesting
+from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Step, row_by_row
+
+
+@command(example="gratum flatten < events.jsonl")
+def flatten() -> Step:
+    """Turn nested objects into a.b fields.
+
+    Lists and empty objects stay as they are. Two fields that would get one name are an error.
+    """
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        return reshaped(batch, batch.rows(), nesting.flatten) if _may_nest(batch) else batch
+
+    return row_by_row(each)
+
+
+def _may_nest(batch: Batch) -> bool:
+    if isinstance(batch, Table):
+        return any(dict in column.kinds for column in batch.columns().values())
+    return batch.json().count(b"{") > len(batch)

@@ -1,0 +1,62 @@
+from collections.abc import Hashable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._values import Fields, apply_changes
+from gratum_cli.commands.fields._replacements import MapFile, Replacements
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.keys import column_keys
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step
+
+
+@command(
+    example="gratum csv orders.csv | gratum replace-values status void=cancelled sent=shipped",
+    holds="one batch of rows, and the pairs",
+    known_as=["valuemap", "recode", "lookup"],
+)
+def replace_values(
+    scope: Scope,
+    fields: Fields,
+    pairs: Annotated[
+        list[str] | None,
+        Argument(metavar="[OLD=VALUE...]", help="An empty OLD stands for blanks. OLD:=JSON is exact."),
+    ] = None,
+    map_file: Annotated[
+        str | None,
+        Option("--map", metavar="FILE", help="Pairs from two columns. It needs no header: line 1 is a pair."),
+    ] = None,
+) -> Step:
+    """Replace listed values with others.
+
+    Values match as keys do, so 7 finds 7, 7.0 and "7". Unlisted values stay.
+    """
+    if not pairs and map_file is None:
+        raise UsageError("give the values to replace as OLD=NEW, or with --map FILE.")
+    names, typed = parse_fields(fields), Replacements.typed(pairs or ())
+    file = None if map_file is None else MapFile(map_file, scope)
+    table: dict[Hashable, Any] = {}
+
+    def load(ctx: Context) -> None:
+        if not table:
+            table.update((file.read(ctx).by_key() if file else {}) | typed.by_key())
+
+    def replaced(column: Column) -> list[Any] | None:
+        keys = column_keys(column)
+        return None if table.keys().isdisjoint(keys) else list(map(table.get, keys, column.cells))
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        load(ctx)
+        return apply_changes(batch, ctx, dict.fromkeys(names, replaced))
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        load(ctx)  # a wrong file shows before any row comes
+        for batch in batches:
+            yield each(batch, ctx)
+
+    return Step(run, each=each, stateless=True, needs=names)

@@ -1,0 +1,45 @@
+"""Whether a column has the day or the month first, from the first value that proves it."""
+
+from collections.abc import Sequence
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Batches
+from gratum_cli.engine.values import show
+from gratum_cli.formats.spellings.dates import is_ambiguous, proves_day_first
+
+EVIDENCE_ROWS = 10_000
+
+
+def once_decided(
+    batches: Batches, ctx: Context, fields: Sequence[str], day_first: dict[str, bool]
+) -> Batches:
+    """Fill in `day_first` for each field, and hold rows back only while one of their values is in doubt."""
+    held: list[Batch] = []
+    doubted: set[str] = set()
+    unseen = EVIDENCE_ROWS
+    for batch in batches:
+        for field in fields if unseen else ():
+            if field not in day_first and _leaves_doubt(batch, ctx, field, unseen, day_first):
+                doubted.add(field)
+        unseen = max(0, unseen - len(batch))
+        held.append(batch)
+        if not unseen or doubted <= day_first.keys():
+            yield from held
+            held = []
+    yield from held
+
+
+def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:
+    doubt = False
+    for number, value in zip(batch.numbers, batch.column(field).values[:rows]):
+        if type(value) is not str:
+            continue
+        if (proof := proves_day_first(value)) is not None:
+            day_first[field] = proof
+            ctx.note(
+                f"{field} has the {'day' if proof else 'month'} first, as row {number} shows: {show(value)}"
+            )
+            return False
+        doubt = doubt or is_ambiguous(value)
+    return doubt

@@ -1,0 +1,82 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Any
+
+from typer import Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._values import Fields, apply_changes, each_value
+from gratum_cli.commands.types._day_order import once_decided
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Batches, Step, row_by_row
+from gratum_cli.engine.values import to_text
+from gratum_cli.formats.spellings import date_formats, zones
+from gratum_cli.formats.spellings.dates import read_date
+
+
+@command(
+    example="gratum csv orders.csv | gratum as-date day --to '%d %b %Y'",
+    holds="one batch of rows; up to 10,000 rows while the order of day and month is in doubt",
+    known_as=["date", "strptime", "strftime", "datefmt", "as-time"],
+)
+def as_date(
+    fields: Fields,
+    day_first: Annotated[bool, Option("--day-first", help="04/05/2021 is 4 May.")] = False,
+    month_first: Annotated[bool, Option("--month-first", help="04/05/2021 is April 5.")] = False,
+    formats: Annotated[
+        list[str] | None,
+        Option(
+            "--format", metavar="FORMAT", help="As for strptime, or epoch, epoch-ms or excel. Repeatable."
+        ),
+    ] = None,
+    to: Annotated[str | None, Option(metavar="FORMAT", help="Write this format instead of ISO.")] = None,
+    timezone: Annotated[
+        str | None, Option(metavar="ZONE", help="The zone of times that name none: Europe/Berlin, +01:00.")
+    ] = None,
+    utc: Annotated[bool, Option("--utc", help="Convert times to UTC, so that they sort as text.")] = False,
+) -> Step:
+    """Convert dates and times to ISO 8601 text.
+
+    It takes what has one reading, such as 2024/03/01, 1 Mar 2024 or 13.05.2021. The order in 04/05/2021
+    is decided for each field by a value in its first 10,000 rows that proves one. Blanks become null.
+    Anything else is rejected as INVALID_FORMAT.
+    """
+    if day_first + month_first + bool(formats) > 1:
+        raise UsageError("give only one of --day-first, --month-first and --format.")
+    names = parse_fields(fields)
+    orders = dict.fromkeys(names, day_first) if day_first or month_first else {}
+    by_format = date_formats.reader(formats) if formats else None
+    stages: list[Callable[[str], Any]] = []
+    stages += [partial(zones.in_zone, zone=zones.find_zone(timezone))] if timezone is not None else []
+    stages += [zones.in_utc] if utc else []
+    stages += [date_formats.writer(to)] if to is not None else []
+    assumes_utc = timezone is None and (utc or to in ("epoch", "epoch-ms", "%s"))
+
+    def change(field: str, ctx: Context, column: Column) -> list[Any] | None:
+        order, unnoted = orders.get(field), assumes_utc
+
+        def convert(value: Any) -> Any:
+            nonlocal unnoted
+            text = (value if type(value) is str else to_text(value)).strip()
+            if not text:
+                return None
+            iso = by_format(text) if by_format else read_date(text, order)
+            if unnoted and zones.lacks_zone(iso):
+                unnoted = False
+                ctx.note(f"times in {field} that name no zone are taken as UTC (--timezone names another)")
+            for stage in stages:
+                iso = stage(iso)
+            return iso
+
+        return each_value(column, convert)
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names})
+
+    def deciding(batches: Batches, ctx: Context) -> Batches:
+        return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders))
+
+    return row_by_row(each, needs=names) if orders or formats else Step(deciding, needs=names)
