@@ -2,21 +2,27 @@
 
 import re
 
+from gratum_cli.locations.names import after_server, scheme_of, split_member
+
 _BY_EXTENSION = {
-    **{name: name for name in ("csv", "tsv", "json", "jsonl", "parquet", "md", "xlsx")},
+    **{name: name for name in ("csv", "tsv", "json", "jsonl", "parquet", "md", "xlsx", "xml")},
     **dict.fromkeys(("xls", "xlsm", "xlsb", "ods"), "xlsx"),
-    "ndjson": "jsonl",
+    **dict.fromkeys(("ndjson", "jsonlines"), "jsonl"),
+    "tab": "tsv",
+    "geojson": "json",
+    "pq": "parquet",
 }
 
 
 def extension_of(location: str) -> str:
     """In lower case, and under any compression: `csv` for `A.CSV.gz`. Empty if there is none."""
-    path = (
-        re.split("[?#]", location)[0]
-        if re.match("https?://", location, re.I) and "::" not in location
-        else location
-    )
-    name = re.split(r"[/\\]|::", path)[-1].lower()
+    if parts := split_member(location):
+        path = parts[1]
+    elif scheme_of(location) == "http":
+        path = re.split("[?#]", after_server(location))[0]
+    else:
+        path = location
+    name = re.split(r"[/\\]", path)[-1].lower()
     _, dot, extension = re.sub(r"\.(gz|bz2|xz|zst)$", "", name).lstrip(".").rpartition(".")
     return extension if dot else ""
 

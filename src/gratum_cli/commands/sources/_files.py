@@ -11,7 +11,10 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step, source
-from gratum_cli.locations import expand, open_input
+from gratum_cli.formats import extension_of
+from gratum_cli.locations.reading import expand, open_input, shown
+
+_ARCHIVES = ("zip", "tar", "tgz", "7z")
 
 
 @dataclass
@@ -33,8 +36,12 @@ class Files:
             locations = expand(self.files or [], ctx)
             ctx.fixed_columns = tabular and len(locations) == 1
             for location in locations:
-                name = "stdin" if location == "-" else location
+                name = shown(location)
                 with open_input(location, ctx) as stream:
+                    if extension_of(location) in _ARCHIVES:
+                        raise UsageError(
+                            f"{name} is an archive. Name the members to read, as in {name}::*.csv"
+                        )
                     for batch in parse(stream, name, ctx):
                         yield self._marked(batch, name)
 

@@ -10,6 +10,8 @@ from typing import Any, BinaryIO
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 
+TABULAR = ("csv", "tsv", "xlsx", "parquet")  # all rows of a file have the same fields
+FORMATS = (*TABULAR, "json", "jsonl", "xml", "lines")
 _MODULES = {"tsv": "csv", "xlsx": "excel"}
 
 

@@ -1,7 +1,8 @@
 """JSON documents: one in a file, or several after each other."""
 
 import codecs
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, BinaryIO
@@ -9,13 +10,14 @@ from typing import Any, BinaryIO
 import msgspec
 from msgspec import Raw
 
+from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import MAX_DEPTH, MAX_ROW_BYTES, Row, decode, encode
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.values import MAX_DEPTH, Row, decode, encode, show
 from gratum_cli.formats.json_lines import parse_blocks
-from gratum_cli.formats.readers.json_rows import Walk
-from gratum_cli.formats.text import BLOCK_BYTES, _as_utf8
+from gratum_cli.formats.readers.json_rows import Walk, in_groups
+from gratum_cli.formats.text import _as_utf8
 from gratum_cli.locations.chunks import chunks_of, limited, spooled
 
 
@@ -24,6 +26,14 @@ class Options:
     path: str | None = None
     include_root: bool = False
     encoding: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.include_root and not self.path:
+            raise UsageError(
+                "--include-root needs --path: without one, nothing of the document is left over."
+            )
+        if self.encoding is not None:
+            check_encoding(self.encoding)
 
 
 def rows_of(
@@ -43,7 +53,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
     try:
         documents = _documents(_load(stream, name, ctx, options.encoding), name)
         rows = chain.from_iterable(map(walk.rows, documents))
-        yield from parse_blocks(_blocks(rows, name), ctx, ctx.wanted)
+        yield from parse_blocks(map(b"\n".join, in_groups(rows, name)), ctx, ctx.wanted)
     except RecursionError as error:
         raise Failure(f"{name} is nested more than {MAX_DEPTH} levels deep, the limit.") from error
     if not ctx.settings.missing_ok:
@@ -52,26 +62,39 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
 
 def _load(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> bytes:
     """By way of a file, so that one that is too large is refused before it takes any memory."""
-    with spooled(limited(_as_utf8(chunks_of(stream), name, ctx.note, encoding), name)) as file:
-        return file.read().removeprefix(codecs.BOM_UTF8)
+    with spooled(limited(_valid_utf8(stream, name, ctx, encoding), name)) as file:
+        if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
+            file.seek(0)
+        text = file.read()
+    for code, signal in ending.INLINE.items():
+        if signal in text[-100:].rpartition(b"}")[2]:
+            ctx.session.hear(code)
+    return text
+
+
+def _valid_utf8(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> Iterator[bytes]:
+    check, lines = codecs.getincrementaldecoder("utf-8")().decode, 0
+    try:
+        for chunk in _as_utf8(chunks_of(stream), name, ctx.note, encoding):
+            check(chunk)
+            lines += count_lines(chunk)
+            yield chunk
+    except UnicodeDecodeError as error:
+        raise Failure(
+            f"{name}, line {lines + count_lines(error.object[: error.start]) + 1}: the byte "
+            f"0x{error.object[error.start]:02x} is not valid. Name the file's encoding with --encoding."
+        ) from error
 
 
 def _documents(text: bytes, name: str) -> list[Raw]:
-    return msgspec.json.Decoder(Raw).decode_lines(text)
-
-
-def _blocks(rows: Iterable[bytes], name: str) -> Iterator[bytes]:
-    block, size = [], 0
-    for row in rows:
-        block.append(row)
-        size += len(row)
-        if size >= BLOCK_BYTES:
-            if len(row) > MAX_ROW_BYTES:
-                raise Failure(
-                    f"{name} has a row of more than {MAX_ROW_BYTES >> 20} MiB, the limit. "
-                    "If the rows are inside it, name their place with --path."
-                )
-            yield b"\n".join(block)
-            block, size = [], 0
-    if block:
-        yield b"\n".join(block)
+    try:
+        return msgspec.json.Decoder(Raw).decode_lines(text)
+    except msgspec.DecodeError as error:
+        if not (fault := re.search(r": (.*) \(byte (\d+)\)", str(error))):
+            raise Failure(f"{name} is cut off: its JSON ends before all of it is closed.") from error
+        at = int(fault[2])
+        near = text[max(0, at - 20) : at + 20].decode(errors="ignore")
+        raise Failure(
+            f"{name}, line {count_lines(text[:at]) + 1}: this is not JSON: {fault[1]} "
+            f"near {show(' '.join(near.split()))}."
+        ) from error

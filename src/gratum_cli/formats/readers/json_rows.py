@@ -9,7 +9,8 @@ from msgspec import Raw
 
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.fields import nearest, splits
-from gratum_cli.engine.values import encode, show
+from gratum_cli.engine.values import MAX_ROW_BYTES, encode, show
+from gratum_cli.formats.text import BLOCK_BYTES
 
 _OBJECT, _ARRAY, _NULL = b"{[n"
 _fields = msgspec.json.Decoder(dict[str, Raw]).decode
@@ -102,3 +103,21 @@ def _with_root(rows: Iterable[bytes], root: bytes) -> Iterator[bytes]:
         if b'"_root"' in row and "_root" in _fields(row):
             raise Failure("a row already has a field _root, which --include-root would overwrite.")
         yield b'%b%b"_root":%b}' % (row[:-1], b"," * (row != b"{}"), root)
+
+
+def in_groups(rows: Iterable[bytes], name: str) -> Iterator[list[bytes]]:
+    """As many rows as make a batch."""
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += len(row)
+        if size >= BLOCK_BYTES:
+            if len(row) > MAX_ROW_BYTES:
+                raise Failure(
+                    f"{name} has a row of more than {MAX_ROW_BYTES >> 20} MiB, the limit. "
+                    "If the rows are inside it, name their place with --path."
+                )
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

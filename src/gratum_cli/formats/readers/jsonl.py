@@ -1,13 +1,45 @@
 """JSON Lines files."""
 
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
-from gratum_cli.engine.batches import Batch
+from msgspec import Raw
+
+from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.formats.json_lines import parse_blocks
+from gratum_cli.formats.readers.json_rows import Walk, in_groups
 from gratum_cli.formats.text import read_blocks
 
+if TYPE_CHECKING:
+    from gratum_cli.formats.readers.json import Options
 
-def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
-    return parse_blocks(read_blocks(stream, name, ctx.note), ctx, ctx.wanted, name)
+
+def read(stream: BinaryIO, name: str, ctx: Context, options: "Options | None" = None) -> Iterator[Batch]:
+    blocks = read_blocks(stream, name, ctx.note, options.encoding if options else None)
+    if not (options and options.path):
+        yield from parse_blocks(blocks, ctx, ctx.wanted, name)
+        return
+    walk = Walk(options.path, options.include_root)
+    for batch in parse_blocks(blocks, ctx, (), name):
+        yield from _inside(batch, walk, name, ctx)
+    if not ctx.settings.missing_ok:
+        walk.check(name)
+
+
+def _inside(documents: Batch, walk: Walk, name: str, ctx: Context) -> Iterator[Batch]:
+    """The rows at the path, numbered by their document's line. A document with none is rejected."""
+    numbers: list[int] = []
+    gave_rows = bytearray(len(documents))
+
+    def rows() -> Iterator[bytes]:
+        for at, (line, number) in enumerate(zip(documents.lines(), documents.numbers)):
+            for row in walk.rows(Raw(line.strip())):
+                gave_rows[at] = 1
+                numbers.append(number)
+                yield row + b"\n"
+
+    for group in in_groups(rows(), name):
+        yield Lines(group).numbered(numbers.copy(), name)
+        numbers.clear()
+    ctx.keep(documents, gave_rows, f"there are no rows at {walk.path}")

@@ -1,0 +1,16 @@
+from functools import partial
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sources._files import Files
+from gratum_cli.commands.sources._json import JsonOptions
+from gratum_cli.engine.step import Step
+from gratum_cli.formats.readers.json import read
+
+
+@command(
+    example="""echo '{"data": {"items": [{"id": 1}, {"id": 2}]}}' | gratum json --path data.items""",
+    holds="one file, of up to 1 GiB",
+)
+def json(files: Files, options: JsonOptions) -> Step:
+    """Read JSON: a row for each element of an array."""
+    return files.source(partial(read, options=options))

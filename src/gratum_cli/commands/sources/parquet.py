@@ -1,0 +1,15 @@
+from functools import partial
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sources._files import Files
+from gratum_cli.engine.step import Step
+from gratum_cli.formats import readers
+
+
+@command(
+    example="gratum csv orders.csv | gratum save orders.parquet && gratum parquet orders.parquet",
+    holds="part of one row group",
+)
+def parquet(files: Files) -> Step:
+    """Read Parquet files."""
+    return files.source(partial(readers.read, "parquet"), tabular=True)
