@@ -5,8 +5,9 @@ import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, redirect_stdout, suppress
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from time import perf_counter
+from typing import BinaryIO
 
 from gratum_cli.cli.declare import declare
 from gratum_cli.cli.streams import StandardStreams
@@ -37,13 +38,13 @@ def launch(words: Words) -> int:
             error = interruption
         except Exception as raised:
             error = as_failure(raised)
-        with suppress(Interrupted), session.shield():
-            session.settle(session.staged, commit=False)
-            if ctx:
-                ctx.tally.seconds = perf_counter() - start
-                error = _account(ctx, error)
-            status, how = _conclude(ctx, error, streams, debug="--debug" in words)
-            streams.close(how)
+        session.ignore_signals()
+        session.settle(session.staged, commit=False)
+        if ctx:
+            ctx.tally.seconds = perf_counter() - start
+            error = _account(ctx, error)
+        status, how = _conclude(ctx, error, streams, debug="--debug" in words)
+        streams.close(how)
     return status
 
 
@@ -62,9 +63,9 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
     return Context(step, session)
 
 
-def _write_whole(file: object, data: bytes) -> None:
+def _write_whole(file: BinaryIO, data: bytes) -> None:
     while data:
-        data = data[file.write(data) :]  # type: ignore[attr-defined]
+        data = data[file.write(data) :]
 
 
 def _run(ctx: Context, streams: StandardStreams) -> None:
@@ -83,6 +84,7 @@ def _run(ctx: Context, streams: StandardStreams) -> None:
             except BaseException as error:
                 batches.throw(error)
     streams.hear_so_far()
+    ctx.session.ignore_signals()
     ctx.commit()
 
 

@@ -38,11 +38,13 @@ class Abandoned(BaseException):
     """Thrown into the steps that are still running when another has failed."""
 
 
-def as_failure(error: Exception) -> Failure:
+def as_failure(error: Exception | SystemExit) -> Failure:
     """Any error as a one-line Failure."""
     if isinstance(error, Failure):
         return error
-    if isinstance(error, OSError) and error.strerror:
+    if isinstance(error, SystemExit):
+        failure = Failure(f"the code called exit({error.code!r}), so rows may be missing.")
+    elif isinstance(error, OSError) and error.strerror:
         failure = Failure(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}.")
     else:
         summary = str(error).strip().partition("\n")[0]

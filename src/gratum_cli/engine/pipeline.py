@@ -90,7 +90,7 @@ class _StepRun:
                         for batch in outputs if ctx.step.drains else ():
                             self._give(batch)
                 self._check_fields()
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             failure = as_failure(error)
             failure.command = failure.command or ctx.settings.command
             raise failure from failure.__cause__

@@ -82,6 +82,10 @@ class Session:
             self._shielded = before
         self._deliver()
 
+    def ignore_signals(self) -> None:
+        """From here on the step only ends, which a signal must not cut short."""
+        self._shielded, self._postponed = True, None
+
     def _deliver(self) -> None:
         if self._postponed and not self._shielded:
             interruption, self._postponed = self._postponed, None

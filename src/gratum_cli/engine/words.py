@@ -48,6 +48,9 @@ class Filled(str):
 
     glob: str | None = None
 
+    def __str__(self) -> str:
+        return self  # the parser of arguments calls str(), which must not make it plain text
+
 
 def placeholders(word: str) -> list[str]:
     return [name for name in _PLACEHOLDER.findall(word) if name]

@@ -13,7 +13,8 @@ from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.values import MAX_DEPTH, show
 
 _STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
-_DOCUMENT = re.compile(rb"\s*(\[\s*[\[{\]]|[\[{]\s*[\r\n]\s*[^\s{]|\[\s*$)")
+# An array, but for one on a line of its own with more lines after it; or an object that opens alone.
+_DOCUMENT = re.compile(rb"\s*(?:\[(?![^\r\n]*\]\s*[\r\n]\s*\S)|\{\s*[\r\n]\s*[^\s{])")
 _check_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
@@ -74,7 +75,7 @@ def _problem(line: bytes) -> str | None:
     try:
         _check_object(line)
     except msgspec.ValidationError:
-        return "is not a JSON object"
+        return "is not a JSON object" + ("; gratum json reads an array" if line.lstrip()[:1] == b"[" else "")
     except msgspec.DecodeError as error:
         return f"is not JSON ({str(error).removeprefix('JSON is malformed: ')})"
     return None

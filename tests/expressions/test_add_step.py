@@ -1,0 +1,104 @@
+from pathlib import Path
+
+import pytest
+from support import gratum, rows, saved
+
+THREE = [{"i": 1}, {"i": 2}, {"i": 3}]
+
+
+def test_names_last_from_begin_to_end():
+    made = rows(
+        "add-step",
+        "total += i; last = i; row = None",
+        "--begin",
+        "total = 0",
+        "--end",
+        "emit({'t': total, 'l': last})",
+        stdin=THREE,
+    )
+    assert made == [{"t": 6, "l": 3}]
+
+
+def test_a_field_is_read_as_the_code_left_it():
+    made = gratum(
+        "add-step",
+        "row['p'] += 1; row['q'] = p; tags.append(1); del row['x']",
+        stdin='{"p":1,"k":1.50,"tags":[2.50],"x":0}',
+    )
+    assert made.stdout == '{"p":2,"k":1.50,"tags":[2.50,1],"q":2}\n'
+
+
+def test_emit_copies_the_row_as_it_is_then():
+    made = rows("add-step", "emit(row); row['i'] = -i", stdin=THREE[:1])
+    assert made == [{"i": 1}, {"i": -1}]
+
+
+def test_a_faulty_row_is_kept_as_it_came_and_emits_nothing():
+    made = rows("add-step", "emit({'x': i}); row['i'] = 0; 1 / (NR - 1)", "--rejects", "bad", stdin=THREE[:2])
+    assert made == [{"x": 2}, {"i": 0}]
+    assert saved("bad")[0]["i"] == 1
+
+
+def test_a_null_does_not_wipe_a_running_total():
+    result = gratum(
+        "add-step", "--begin", "t = 0", "t += v; row['t'] = t", stdin=[{"v": 1}, {"v": None}, {"v": 2}]
+    )
+    assert (result.status, [row["t"] for row in result.rows]) == (1, [1, 3])
+
+
+@pytest.mark.parametrize("code", ["i = 5", "i = i + 1", "i += 1", "if true: i = 0"])
+def test_assigning_to_a_field_suggests_row(code):
+    result = gratum("add-step", code, stdin=THREE)
+    assert result.status == 2 and 'row["i"]' in result.stderr
+
+
+def test_reject_takes_a_category():
+    result = gratum("add-step", "if i > 1: reject('big', 'MISSING_DATA')", stdin=THREE)
+    assert result.status == 1 and "MISSING_DATA: 2" in result.stderr
+
+
+def test_code_cannot_end_the_step_as_if_it_were_done():
+    result = gratum("run", "add-step --import sys 'if i == 2: sys.exit(0)' | save out", stdin=THREE)
+    assert result.status == 1 and not Path("out").exists()
+
+
+@pytest.mark.parametrize(
+    ("source", "values"),
+    [
+        ("def step(row):\n    row['i'] *= 2", [2, 4, 6]),
+        ("def step(row):\n    if row['i'] > 1:\n        return {'i': -row['i']}", [-2, -3]),
+        ("def transform(rows):\n    yield from reversed(list(rows))", [3, 2, 1]),
+    ],
+)
+def test_code_from_a_file(source, values):
+    Path("code.py").write_text(source)
+    assert [row["i"] for row in rows("add-step", "-f", "code.py", stdin=THREE)] == values
+
+
+def test_a_transform_cannot_swallow_a_failure_upstream():
+    Path("code.py").write_text(
+        "def transform(rows):\n  try:\n    yield from rows\n  except Exception:\n    pass"
+    )
+    assert gratum("run", "concat missing | add-step -f code.py | count", stdin=THREE).status == 1
+
+
+def test_inject():
+    parents = [{"id": 1, "xs": [{"id": 9, "a": 1.5}, 2]}, {"id": 2, "xs": []}, {"id": 3, "xs": None}]
+    result = gratum("inject", "xs", "--keep", "id", stdin=parents)
+    assert result.rows == [{"id": 1, "id_right": 9, "a": 1.5}, {"id": 1, "value": 2}]
+    assert "IGNORE_ROW: 2" in result.stderr
+
+
+def test_filter_conditions_guard_its_expression():
+    table = [{"k": "a", "v": 1}, {"k": "b", "v": "x"}, {"k": "a", "v": 9}, {"k": None, "v": 12.5}]
+    assert rows("filter", "--eq", "k=a", "v > 5", stdin=table) == [table[2]]
+    assert rows("filter", "--in", "k=a,b", "-v", stdin=table) == [table[3]]
+    assert rows("filter", "--match", r"v=^\d+\.5", "--eq", "k=", "--eq", "v=12.50", stdin=table) == [table[3]]
+
+
+def test_limit():
+    table = [{"g": n % 2, "n": n} for n in range(6)]
+    assert rows("limit", 2, "--skip", 1, stdin=table) == table[1:3]
+    assert rows("limit", 1, "--by", "g", "--skip", 1, stdin=table) == table[2:4]
+    assert "read 6  loaded 2  rejected 4" in gratum("limit", 2, "--no-halt", stdin=table).stderr
+    assert "read 2  loaded 2  rejected 0" in gratum("limit", 2, stdin=table).stderr

@@ -1,0 +1,104 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import GRATUM, gratum, jsonl, parse, saved, shell
+
+TABLE = jsonl({"i": n, "pad": "x" * 150} for n in range(1, 9001))
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["filter", "1 / (i % 7) > 0.3 and NR == i"],
+        ["add-field", "x=1 / (i % 7)"],
+        ["inject", "[i] * (i % 3)", "--keep", "i"],
+        ["add-step", "--setup", "seven = 7", "row['x'] = 1 / (i % seven)"],
+        ["apply", "filter 'i % 2' | add-field 'x=NR / (i % 7)'", "--when", "i % 5"],
+    ],
+    ids=lambda words: words[0],
+)
+def test_workers_give_the_same_rows_rejections_and_counts(words):
+    alone, spread = (
+        gratum(*words, "-j", jobs, "--rejects", f"bad{jobs}", "--stats", "stats", stdin=TABLE)
+        for jobs in (1, 3)
+    )
+    assert (alone.status, alone.stdout) == (spread.status, spread.stdout)
+    assert (
+        sorted(Path("bad1").read_text().splitlines()) == sorted(Path("bad3").read_text().splitlines()) != []
+    )
+    first, second = ({**row, "ms": 0} for row in saved("stats"))
+    assert first == second
+
+
+def test_exchange_in_processes_keeps_order_and_faults():
+    result = gratum(
+        "exchange", "range {n} | add-field x=1/(i-3)", "-j", 2, stdin=[{"n": n} for n in (4, 0, 1, 2)]
+    )
+    assert [row["i"] for row in result.rows] == [1, 2, 4, 1, 1, 2]
+    assert result.status == 1 and "SCRIPT_ERROR: 1" in result.stderr and "IGNORE_ROW: 1" in result.stderr
+
+
+@pytest.mark.parametrize("words", [["add-step", "--begin", "t = 0", "t += 1"], ["apply", "limit 1 --by i"]])
+def test_state_refuses_to_be_spread(words):
+    result = gratum(*words, "-j", 2, stdin=TABLE)
+    assert result.status == 2 and "state" in result.stderr
+
+
+def test_a_field_need_reach_only_one_worker():
+    assert gratum("apply", "clip i,late | clip late", "-j", 2, stdin=TABLE + '{"late":1}\n').status == 0
+    assert gratum("apply", "clip i | clip late", "-j", 2, stdin=TABLE).status == 2
+
+
+def test_a_dead_worker_breaks_the_step():
+    result = shell(
+        "gratum range 50000 | gratum add-step -j 2 --import os 'if i == 30000: os._exit(9)' | gratum save out"
+    )
+    assert result.status == 1 and "worker died" in result.stderr
+    assert os.listdir() == []
+
+
+def test_workers_do_not_outlive_a_killed_step():
+    script = "gratum range | (echo $BASHPID > pid; exec gratum filter -j 2 i) | { read -r; kill -9 $(cat pid); gratum count; }"
+    assert shell(script).status == 1
+
+
+@pytest.fixture
+def cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", dashboard_address=None, processes=False, protocol="tcp://"
+    ) as scheduler:
+        address = scheduler.scheduler_address
+        command = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            address,
+            "--no-nanny",
+            "--nthreads=1",
+            "--no-dashboard",
+            "--host=127.0.0.1",
+        ]
+        workers = [subprocess.Popen(command, stderr=subprocess.DEVNULL) for _ in range(2)]
+        try:
+            scheduler.wait_for_workers(2, timeout=120)
+            yield address, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+def test_every_row_arrives_once_when_a_cluster_loses_a_worker(cluster):
+    address, workers = cluster
+    text = f"range 200000 | add-field --cluster {address} --import os pid=os.getpid() 'x=1 / (i % 1000)' --rejects bad"
+    with subprocess.Popen([GRATUM, "run", text], stdout=subprocess.PIPE, text=True) as step:
+        first = step.stdout.readline()
+        next(worker for worker in workers if worker.pid == parse(first)[0]["pid"]).kill()
+        made = parse(first + step.stdout.read())
+    assert step.returncode == 0
+    assert [row["i"] for row in made] == [n for n in range(1, 200_001) if n % 1000]
+    assert len({row["pid"] for row in made}) == 2 and len(saved("bad")) == 200
