@@ -1,0 +1,77 @@
+from typing import Annotated, Literal
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._database import URL_HELP, Access
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.rejections import MISSING_DATA
+from gratum_cli.engine.step import Batches, Step, sink
+from gratum_cli.engine.values import is_blank
+
+
+@command(
+    example="gratum csv orders.csv | gratum load shop.db orders --mode upsert -k id",
+    holds="one batch of rows; the rest wait in a temporary file",
+    known_as=["insert", "upsert", "import"],
+)
+def load(
+    access: Access,
+    url: Annotated[str, Argument(metavar="URL", help=URL_HELP)],
+    table: Annotated[str, Argument(metavar="TABLE", help="Its name, or SCHEMA.TABLE.")],
+    mode: Annotated[
+        Literal["append", "replace", "upsert"],
+        Option(metavar="MODE", help="append, replace (keeps the table's definition), or upsert with -k."),
+    ] = "append",
+    key: Annotated[
+        str | None, Option("--key", "-k", metavar="FIELDS", help="What tells the rows of an upsert apart.")
+    ] = None,
+    alter: Annotated[bool, Option("--alter", help="Add a column for each new field.")] = False,
+    allow_empty: Annotated[
+        bool, Option("--allow-empty", help="Let no rows replace a table that has some.")
+    ] = False,
+) -> Step:
+    """Put the rows in a database table, all or none.
+
+    It reads all its input first, then writes in one transaction. A new table gets types that fit every row,
+    and a value that a column would round or cut is refused. An upsert leaves absent fields alone, and the
+    last row of a key wins.
+    """
+    from gratum_cli.databases.load import Load
+    from gratum_cli.databases.staged import stage
+    from gratum_cli.databases.tables import TableName
+
+    if (mode == "upsert") != (key is not None):
+        raise UsageError("--mode upsert and -k FIELDS go together.")
+    keys = [] if key is None else parse_fields(key)
+    database, name = access.database(url), TableName.parse(table)
+
+    def write(batches: Batches, ctx: Context) -> None:
+        job = Load(ctx, name, mode, keys, alter, allow_empty)
+        try:
+            columns, fields = job.try_target(database), 0
+            for batch in batches:
+                job.spool.add(_with_keys(batch, keys, ctx))
+                if fields != (fields := len(job.spool.profiles)):
+                    job.match(database, columns)
+        except BaseException:
+            job.spool.close()
+            raise
+        stage(database, job)
+
+    return sink(write, needs=keys)
+
+
+def _with_keys(batch: Batch, keys: list[str], ctx: Context) -> Batch:
+    for key in keys:
+        values = batch.named(key).values
+        if None in values or "" in values:
+            if batch.has(key) and key not in batch.columns():
+                raise UsageError(f"the key {key} is inside an object. Put flatten before this step.")
+            batch = ctx.keep(
+                batch, [not is_blank(v) for v in values], f"the key {key} is blank", MISSING_DATA
+            )
+    return batch

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._database import URL_HELP, Access
+from gratum_cli.commands._text import text_or_file
+from gratum_cli.databases.statement import Statement
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine.values import parse_assignment
+
+
+@command(
+    example="gratum csv orders.csv | gratum load shop.db orders --mode replace && "
+    "gratum sql shop.db 'SELECT id, city FROM orders WHERE amount > :least' --param least=950",
+    known_as=["jdbc", "database", "db", "psql", "sqlite"],
+)
+def sql(
+    access: Access,
+    url: Annotated[str, Argument(metavar="URL", help=URL_HELP)],
+    text: Annotated[str | None, Argument(metavar="[SQL]", help="One statement.")] = None,
+    file: Annotated[str | None, Option("--file", "-f", metavar="FILE", help="Read it from a file.")] = None,
+    param: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A value to bind to :NAME in the SQL.")
+    ] = None,
+) -> Step:
+    """Give the rows of a database query.
+
+    They stream from a server-side cursor. Decimals stay exact, dates are ISO text, bytes are base64, and a
+    repeated column name gets _2. A statement that writes is committed at once.
+    """
+    database = access.database(url)
+    statement = Statement(text_or_file(text, file, "SQL"), database.syntax)
+    parameters = dict(map(parse_assignment, param or ()))
+    statement.check_unquoted(parameters.keys() - statement.names)
+    for name in statement.names:
+        if name not in parameters:
+            raise UsageError(f":{name} has no value. Give --param {name}=VALUE.")
+
+    def read(ctx: Context) -> Batches:
+        from gratum_cli.databases.query import query
+
+        ctx.fixed_columns = True
+        return query(database, statement, parameters, ctx)
+
+    return source(read)

@@ -1,0 +1,227 @@
+"""Values as a column of each type takes them. What it would round, cut or reread is refused."""
+
+import base64
+import re
+import struct
+from dataclasses import dataclass
+from datetime import UTC, datetime, time
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from gratum_cli.databases import numbers
+from gratum_cli.databases.numbers import NULL, NUMERIC, WHOLE
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
+
+DATE = b'"0000-00-00"'
+TIMESTAMP = b'"0000-00-00T00:00:00"'
+TEXTS = frozenset({str, NULL})
+_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+_is_number = re.compile(rf"{PLAIN_NUMBER}|-?[1-9][0-9]*").fullmatch
+_NOT_FINITE = ("NaN", "Infinity", "-Infinity")
+
+
+class Unfit(Exception):
+    """Says what the column would do to a value."""
+
+    index = 0
+
+
+def shapes(column: Column) -> set[bytes]:
+    """The spellings among a column's texts, with each digit as 0."""
+    return set(column.json[1:-1].translate(_AS_ZEROS).split(b",")) - {b"null"}
+
+
+def number_text(value: Any) -> str:
+    if type(value) is bool:
+        return str(int(value))
+    text = to_text(value)
+    if isinstance(value, int | float) or _is_number(text):
+        return text
+    raise Unfit("cannot hold as it is written. Convert it with as-int or as-double")
+
+
+@dataclass
+class ColumnType:
+    """A type that only the server knows: it gets each value's text."""
+
+    declared: str
+    keeps_empty_text = False
+
+    def fit(self, column: Column) -> list[Any]:
+        values = self.all_at_once(column)
+        if values is not None:
+            return values
+        values = []
+        try:
+            for value in column.exact:
+                blank = value is None if self.keeps_empty_text else is_blank(value)
+                values.append(None if blank else self.one(value))
+        except Unfit as unfit:
+            unfit.index = len(values)
+            raise
+        return values
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        """A short cut for the usual column, which needs no look at each value."""
+        return None
+
+    def one(self, value: Any) -> Any:
+        return to_text(value)
+
+
+@dataclass
+class Text(ColumnType):
+    length: int | None = None
+    keeps_empty_text = True
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        if not column.kinds <= TEXTS:
+            return None
+        if self.length and max(map(len, filter(None, column.values)), default=0) > self.length:
+            return None
+        return column.values
+
+    def one(self, value: Any) -> str:
+        text = to_text(value)
+        if self.length and len(text) > self.length:
+            raise Unfit("would cut short")
+        return text
+
+
+class Whole(ColumnType):
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        return column.values if column.kinds <= WHOLE else None
+
+    def one(self, value: Any) -> int:
+        number = Decimal(number_text(value))
+        if number != number.to_integral_value():
+            raise Unfit("would round")
+        if number.adjusted() > 100:
+            raise Unfit("cannot hold")
+        return int(number)
+
+
+@dataclass
+class Exact(ColumnType):
+    places: int | None = None
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        if not column.kinds <= NUMERIC or (
+            self.places is not None and numbers.digits(column)[1] > self.places
+        ):
+            return None
+        texts = numbers.spellings(column)
+        return [None if text == "null" else text for text in texts] if NULL in column.kinds else texts
+
+    def one(self, value: Any) -> str:
+        if value in _NOT_FINITE:
+            return str(value)
+        text = number_text(value)
+        _, figures, exponent = Decimal(text).as_tuple()
+        excess = 0 if self.places is None else -int(exponent) - self.places
+        if excess > 0 and any(figures[-excess:]):
+            raise Unfit("would round. Round it first, or give the column more places")
+        return text
+
+
+@dataclass
+class Double(ColumnType):
+    single: bool = False
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        fits = not self.single and column.kinds <= NUMERIC and numbers.all_doubles(column)
+        return column.values if fits else None
+
+    def one(self, value: Any) -> float | str:
+        if value in _NOT_FINITE:
+            return str(value)
+        text = number_text(value)
+        if not numbers.is_double(text) or (self.single and not _is_single(float(text))):
+            raise Unfit("would round")
+        return float(text)
+
+
+def _is_single(number: float) -> bool:
+    if abs(number) > 3.4e38:
+        return False
+    (stored,) = struct.unpack("f", struct.pack("f", number))
+    return any(float(f"{stored:.{figures}g}") == number for figures in (6, 7, 8, 9, 17))
+
+
+class Boolean(ColumnType):
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        return column.values if column.kinds <= {bool, NULL} else None
+
+    def one(self, value: Any) -> bool:
+        text = to_text(value).lower()
+        if text not in ("true", "t", "1", "false", "f", "0"):
+            raise Unfit("cannot hold. Convert it with as-boolean")
+        return text in ("true", "t", "1")
+
+
+class Json(ColumnType):
+    def one(self, value: Any) -> str:
+        if type(value) is str and value.startswith(("{", "[")):  # as a flat file holds a nested value
+            try:
+                decode(value)
+            except msgspec.DecodeError:
+                return encode(value).decode()
+            return value
+        return encode(value).decode()
+
+
+class Binary(ColumnType):
+    def one(self, value: Any) -> bytes:
+        try:
+            return base64.b64decode(value, validate=True)
+        except (ValueError, TypeError):
+            raise Unfit("takes only as base64") from None
+
+
+@dataclass
+class Moment(ColumnType):
+    """A date or a timestamp. Only ISO text goes in, since a server guesses at 04/05/2021."""
+
+    places: int | None = None  # of a second; None for a date
+    zoned: bool = False
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        plain = {DATE} if self.places is None else {DATE, TIMESTAMP}
+        return column.values if column.kinds <= TEXTS and shapes(column) <= plain else None
+
+    def one(self, value: Any) -> str:
+        if value in ("infinity", "-infinity"):
+            return str(value)
+        try:
+            moment = datetime.fromisoformat(value)
+        except (ValueError, TypeError):
+            raise Unfit("takes only as ISO text. Convert it with as-date") from None
+        if self.places is None:
+            if moment.time() != time():
+                raise Unfit("would cut to its date")
+            return moment.date().isoformat()
+        if moment.utcoffset() and not self.zoned:
+            raise Unfit("would keep without its offset. Convert it with as-date --utc")
+        _check_fraction(value, self.places)
+        if moment.tzinfo:  # the session's time zone is UTC
+            moment = moment.astimezone(UTC).replace(tzinfo=None)
+        return moment.isoformat(" ")
+
+
+@dataclass
+class TimeOfDay(ColumnType):
+    places: int = 0
+
+    def one(self, value: Any) -> str:
+        if type(value) is not str or not re.fullmatch(r"-?\d+:\d\d(:\d\d(\.\d+)?)?", value):
+            raise Unfit("takes only as HH:MM:SS")
+        _check_fraction(value, self.places)
+        return value
+
+
+def _check_fraction(text: str, places: int) -> None:
+    if re.search(rf"[.,]\d{{{places}}}0*[1-9]", text):
+        raise Unfit(f"would round to {places} places of a second")

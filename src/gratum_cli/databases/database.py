@@ -1,0 +1,266 @@
+"""One connection to any database that SQLAlchemy knows. Subclasses add what is special to theirs."""
+
+import warnings
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import Any, Self
+
+import sqlalchemy as sa
+from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SAWarning, SQLAlchemyError
+
+from gratum_cli.databases import column_types as types
+from gratum_cli.databases.profile import Profile
+from gratum_cli.databases.statement import Statement, Syntax
+from gratum_cli.databases.tables import Chunk, TableColumn, TableName
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.values import show, to_text
+
+Result = sa.CursorResult[Any]
+_engines: dict[Hashable, sa.Engine] = {}  # a nested pipeline may connect once for each row
+
+
+def driver_error(error: BaseException) -> BaseException:
+    return (error.orig or error) if isinstance(error, DBAPIError) else error
+
+
+class Database:
+    syntax = Syntax()
+    ignores_case = True  # in the names of columns
+    connection: sa.Connection
+
+    def __init__(self, url: sa.URL, timeout: float) -> None:
+        self.url, self.timeout = url, timeout
+        self.label = str(sa.URL.create(url.get_backend_name(), None, None, url.host, url.port, url.database))
+        self.identity: Hashable = url
+
+    # Connecting
+
+    @cached_property
+    def engine(self) -> sa.Engine:
+        key = (self.url, self.identity, self.timeout)
+        if key not in _engines:
+            try:
+                _engines[key] = self.make_engine()
+            except NoSuchModuleError:
+                raise UsageError(f"no database is known as {self.url.drivername}://.") from None
+            except ImportError as error:
+                raise Failure(f"{self.url.drivername}:// needs the Python package {error.name}.") from error
+        return _engines[key]
+
+    def make_engine(self) -> sa.Engine:
+        return sa.create_engine(self.url, poolclass=sa.NullPool)
+
+    def exists(self) -> bool:
+        return True
+
+    def check_writable(self) -> None:
+        """Fail now, where it is known without a write that one would fail."""
+
+    @contextmanager
+    def connected(self, create: bool = False) -> Iterator[Self]:
+        """What is not committed inside is rolled back."""
+        with self.explaining():
+            self.connection = self.engine.connect()
+            try:
+                self.set_up()
+                self.connection.commit()
+                yield self
+            finally:
+                with suppress(*self.errors):
+                    self.close()
+
+    def set_up(self) -> None:
+        """Settle what the session would otherwise take from the server's machine."""
+
+    def close(self) -> None:
+        self.connection.close()
+
+    @property
+    def driver(self) -> Any:
+        return self.connection.connection.driver_connection
+
+    # Errors
+
+    @property
+    def errors(self) -> tuple[type[Exception], ...]:
+        return SQLAlchemyError, self.engine.dialect.loaded_dbapi.Error
+
+    def reason(self, error: BaseException) -> str:
+        """The database's own words, without the statement and values that SQLAlchemy adds."""
+        return " ".join(self.describe(driver_error(error)).split()).rstrip(".")
+
+    def describe(self, error: BaseException) -> str:
+        return str(error).partition("\n")[0]
+
+    def is_refusal(self, error: BaseException) -> bool:
+        """Whether a row can be to blame, rather than the connection, a lock or a right."""
+        dbapi = self.engine.dialect.loaded_dbapi
+        return isinstance(driver_error(error), dbapi.IntegrityError | dbapi.DataError)
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        errors = self.errors
+        try:
+            yield
+        except errors as error:
+            raise Failure(f"{self.label}: {self.reason(error)}.") from error
+
+    # Statements
+
+    def run(self, sql: str, **options: Any) -> Result:
+        return self.connection.exec_driver_sql(sql, execution_options={"no_parameters": True, **options})
+
+    def execute(self, statement: Statement, parameters: Mapping[str, Any], stream: bool = False) -> Result:
+        sql = statement.for_driver(self.engine.dialect.paramstyle)
+        if not statement.names:
+            return self.run(sql, stream_results=stream)
+        values = tuple(self.parameter(parameters[name]) for name in statement.names)
+        return self.connection.exec_driver_sql(sql, values, {"stream_results": stream})
+
+    def parameter(self, value: Any) -> Any:
+        return to_text(value) if isinstance(value, list | dict) else value
+
+    def booleans(self, result: Result) -> set[int]:
+        """The columns of a result whose 0 and 1 stand for false and true."""
+        return set()
+
+    def begin(self) -> None:
+        """Start a transaction that writes."""
+
+    @contextmanager
+    def autocommitting(self) -> Iterator[None]:
+        self.connection.execution_options(isolation_level="AUTOCOMMIT")
+        yield
+        self.connection.commit()
+        self.connection.execution_options(isolation_level=self.connection.default_isolation_level or "")
+
+    @contextmanager
+    def checking_deferred(self) -> Iterator[None]:
+        """At its end, raise what deferred constraints would make the commit raise."""
+        yield
+
+    def commit(self) -> None:
+        self.connection.commit()
+
+    # Tables
+
+    def quote(self, name: str | TableName) -> str:
+        if isinstance(name, TableName):
+            return ".".join(self.quote(part) for part in (name.schema, name.name) if part)
+        marks = self.engine.dialect.identifier_preparer
+        return (
+            marks.initial_quote + name.replace(marks.final_quote, marks.final_quote * 2) + marks.final_quote
+        )
+
+    def check_name(self, name: str) -> None:
+        if not name or "\0" in name:
+            raise Failure(f"{show(name)} cannot name a column. Rename it with rename-fields.")
+
+    @contextmanager
+    def inspector(self) -> Iterator[sa.Inspector]:
+        with warnings.catch_warnings(action="ignore", category=SAWarning):  # about types that it lacks
+            yield sa.inspect(self.connection)
+
+    def columns(self, table: TableName) -> list[TableColumn] | None:
+        """None if there is no such table."""
+        with self.inspector() as inspector:
+            if not inspector.has_table(*table):
+                return None
+            return [
+                TableColumn(
+                    found["name"],
+                    self.column_type(found["type"]),
+                    found["default"] is not None or "identity" in found,
+                )
+                for found in inspector.get_columns(*table)
+            ]
+
+    def column_type(self, found: Any) -> types.ColumnType:
+        declared = self.spell_type(found)
+        if isinstance(found, sa.String):
+            return types.Text(declared, found.length)
+        if isinstance(found, sa.Boolean):
+            return types.Boolean(declared)
+        if isinstance(found, sa.Integer):
+            return types.Whole(declared)
+        if isinstance(found, sa.Float):
+            return types.Double(declared, single=declared.startswith(("REAL", "FLOAT")))
+        if isinstance(found, sa.Numeric):
+            return types.Exact(declared, found.scale or (0 if found.precision else None))
+        if isinstance(found, sa.JSON):
+            return types.Json(declared)
+        if isinstance(found, sa.Date):
+            return types.Moment(declared)
+        if isinstance(found, sa.DateTime):
+            return types.Moment(declared, self.second_places(found), found.timezone)
+        if isinstance(found, sa.Time) and not found.timezone:
+            return types.TimeOfDay(declared, self.second_places(found))
+        if "BLOB" in declared or "BINARY" in declared or isinstance(found, sa.LargeBinary):
+            return types.Binary(declared)
+        return types.ColumnType(declared)
+
+    def second_places(self, found: Any) -> int:
+        places = getattr(found, "precision", None)
+        return 6 if places is None else int(places)
+
+    def spell_type(self, kind: Any) -> str:
+        return "" if isinstance(kind, sa.types.NullType) else str(kind.compile(self.engine.dialect))
+
+    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
+        """The type of a new column, which may be one of several in the key."""
+        if profile.kind == "integer" and profile.int64:
+            return self.spell_type(sa.BigInteger())
+        if profile.kind in ("integer", "decimal") and profile.whole_digits + profile.places <= 38:
+            return self.spell_type(sa.Numeric(38, profile.places))
+        if profile.kind == "boolean":
+            return self.spell_type(sa.Boolean())
+        return self.spell_type(sa.String(255) if key_columns else sa.Text())
+
+    def create_table(self, table: TableName, columns: Mapping[str, str], keys: Sequence[str]) -> None:
+        self.run(f"CREATE TABLE {self.quote(table)} ({self.definition(columns, keys)})")
+
+    def definition(self, columns: Mapping[str, str], keys: Sequence[str]) -> str:
+        parts = [f"{self.quote(name)} {declared}".rstrip() for name, declared in columns.items()]
+        return ", ".join(parts + [f"PRIMARY KEY ({self.listed(keys)})"] * bool(keys))
+
+    def listed(self, names: Iterable[str]) -> str:
+        return ", ".join(map(self.quote, names))
+
+    def add_columns(self, table: TableName, columns: Mapping[str, str]) -> None:
+        for name, declared in columns.items():
+            self.run(f"ALTER TABLE {self.quote(table)} ADD {self.quote(name)} {declared}")
+
+    def begin_load(self) -> None:
+        self.begin()
+
+    def has_rows(self, table: TableName) -> bool:
+        clause = sa.table(sa.quoted_name(table.name, True), schema=table.schema)
+        return (
+            self.connection.scalar(sa.select(sa.literal_column("1")).select_from(clause).limit(1)) is not None
+        )
+
+    def delete_rows(self, table: TableName) -> None:
+        self.run(f"DELETE FROM {self.quote(table)}")
+
+    def clear_scratch(self, table: TableName) -> None:
+        self.run(f"DELETE FROM {self.quote(table)}")
+
+    def drop_scratch(self, table: TableName) -> None:
+        self.run(f"DROP TABLE {self.quote(table)}")
+
+    @contextmanager
+    def looking_up(self, table: TableName, keys: Sequence[str]) -> Iterator[None]:
+        """Around many searches by these columns."""
+        yield
+
+    def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
+        for chunk in chunks:
+            if not chunk.columns:
+                for _ in chunk.numbers:
+                    self.connection.execute(sa.insert(sa.table(table.name, schema=table.schema)).values({}))
+                continue
+            marks = ", ".join(f":v{index}" for index in range(len(chunk.columns)))
+            sql = f"INSERT INTO {self.quote(table)} ({self.listed(chunk.columns)}) VALUES ({marks})"
+            sql = Statement(sql, self.syntax).for_driver(self.engine.dialect.paramstyle)
+            self.connection.exec_driver_sql(sql, list(zip(*chunk.columns.values())))

@@ -1,0 +1,51 @@
+"""What a column of numbers needs in order to be stored unchanged, read from its JSON at C speed."""
+
+import math
+from decimal import Decimal
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.values import encode
+
+NULL = type(None)
+WHOLE = frozenset({int, NULL})
+NUMERIC = frozenset({int, float, NULL})
+INT64 = range(-(2**63), 2**63)
+DOUBLE_DIGITS = 15  # any decimal of this many digits survives as a double
+_AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")
+
+
+def spellings(column: Column) -> list[str]:
+    """Each number as it was written, and `null` for the others."""
+    return column.json[1:-1].decode().split(",")
+
+
+def digits(column: Column) -> tuple[int, int]:
+    """The most digits that a number has before its point, and the most after it."""
+    zeros = column.json[1:-1].translate(_AS_ZEROS, b"-nul")
+    if b"e" in zeros:
+        numbers = [Decimal(text) for text in spellings(column) if text != "null"]
+        places = [-int(number.as_tuple().exponent) for number in numbers]
+        return max(0, *(number.adjusted() + 1 for number in numbers)), max(0, *places)
+    shapes = [shape.partition(b".") for shape in set(zeros.split(b","))]
+    return max(len(whole) for whole, _, _ in shapes), max(len(places) for _, _, places in shapes)
+
+
+def is_double(text: str) -> bool:
+    """Whether this number comes back from a double as the same number."""
+    double = float(text)
+    return math.isfinite(double) and (repr(double) == text or Decimal(repr(double)) == Decimal(text))
+
+
+def all_doubles(column: Column) -> bool:
+    zeros = column.json.translate(_AS_ZEROS, b".")
+    if b"e" not in zeros and b"0" * (DOUBLE_DIGITS + 1) not in zeros:
+        return True
+    if int not in column.kinds and encode(column.values) == column.json:
+        return True
+    return all(text == "null" or is_double(text) for text in spellings(column))
+
+
+def all_int64(column: Column) -> bool:
+    if b"0" * 19 not in column.json.translate(_AS_ZEROS):
+        return True
+    return all(value in INT64 for value in column.values if type(value) is int)

@@ -1,0 +1,82 @@
+"""The result of a statement, as batches."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from decimal import Decimal
+from typing import Any
+
+import msgspec
+
+from gratum_cli.databases.database import Database, Result
+from gratum_cli.databases.statement import Statement
+from gratum_cli.engine.batches import BATCH_ROWS, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.fields import free_name
+from gratum_cli.engine.values import Number, to_json_value
+
+BATCH_BYTES = 4 * 2**20
+_PLAIN = frozenset({str, int, bool, type(None)})
+
+
+def query(
+    database: Database, statement: Statement, parameters: Mapping[str, Any], ctx: Context
+) -> Iterator[Table]:
+    """A statement that writes is committed at once."""
+    exact = {
+        name: Decimal(value.text) if type(value) is Number else value for name, value in parameters.items()
+    }
+    with database.connected(), nullcontext() if statement.only_reads else database.autocommitting():
+        result = database.execute(statement, exact, stream=statement.only_reads)
+        if result.returns_rows:
+            yield from _batches(result, database.booleans(result))
+        elif result.rowcount > 0:
+            ctx.note(f"changed {result.rowcount:,} row{'s' * (result.rowcount != 1)}")
+        database.commit()
+
+
+def _batches(result: Result, booleans: set[int]) -> Iterator[Table]:
+    names = _distinct(list(result.keys()))
+    done, size = 0, 1  # small at first: the first row comes at once, and tells how large rows are
+    while rows := result.fetchmany(size):
+        columns = [_cells(values, at in booleans) for at, values in enumerate(zip(*rows))]
+        yield Table(dict(zip(names, columns)), range(done + 1, done + len(rows) + 1))
+        done += len(rows)
+        row_bytes = sum(len(value) if isinstance(value, str | bytes) else 16 for value in rows[-1])
+        size = max(1, min(size * 8, BATCH_ROWS, BATCH_BYTES // (row_bytes + 1)))
+    if not done:
+        yield Table({name: [] for name in names})
+
+
+def _distinct(names: list[str]) -> list[str]:
+    distinct: list[str] = []
+    for name in names:
+        distinct.append(free_name(name, {*names, *distinct}) if name in distinct else name)
+    return distinct
+
+
+def _cells(values: Sequence[Any], is_boolean: bool) -> list[Any]:
+    if is_boolean:
+        return [bool(value) if value in (0, 1) else value for value in values]
+    kinds = set(map(type, values)) - _PLAIN
+    if not kinds or (kinds == {float} and _all_finite(values)):
+        return list(values)
+    return list(map(_cell, values))
+
+
+def _all_finite(values: Sequence[Any]) -> bool:
+    try:
+        return math.isfinite(sum(filter(None, values)))
+    except TypeError:  # SQLite mixes text with numbers
+        return False
+
+
+def _cell(value: Any) -> Any:
+    kind = type(value)
+    if kind in _PLAIN or kind is Number:
+        return value
+    if kind is Decimal:
+        return msgspec.Raw(format(value, "f")) if value.is_finite() else str(value)
+    if kind is float:
+        return value if math.isfinite(value) else str(Decimal(value))  # JSON has no NaN: it becomes text
+    return list(map(_cell, value)) if kind is list else to_json_value(value)

@@ -1,0 +1,205 @@
+"""SQLite, which takes any value in any column, and converts what looks like a number."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from typing import Any, Self
+
+import msgspec
+import sqlalchemy as sa
+
+from gratum_cli.databases import column_types as types
+from gratum_cli.databases import numbers
+from gratum_cli.databases.database import Database
+from gratum_cli.databases.profile import Profile
+from gratum_cli.databases.statement import Syntax
+from gratum_cli.databases.tables import TableColumn, TableName
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.values import decode, to_text
+
+_NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
+_looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch
+
+
+def _json_or_text(stored: bytes) -> Any:
+    try:
+        return decode(stored)
+    except msgspec.DecodeError:
+        return stored.decode()
+
+
+def _boolean(stored: bytes) -> Any:
+    return stored == b"1" if stored in (b"0", b"1") else _json_or_text(stored)
+
+
+# By a column's declared type. The module's own converters, for dates, fail on most spellings.
+sqlite3.converters.clear()
+sqlite3.register_converter("BOOLEAN", _boolean)
+sqlite3.register_converter("JSON", _json_or_text)
+
+
+class SQLite(Database):
+    syntax = Syntax(quoted=rf"{Syntax().quoted}|\[[^\]]*\]")
+
+    def __init__(self, url: sa.URL, timeout: float) -> None:
+        super().__init__(url, timeout)
+        self.label = url.database or ":memory:"
+        is_path = self.label != ":memory:" and "uri" not in url.query
+        self.path = os.path.realpath(self.label) if is_path else None
+        self.identity = self.path or url
+
+    def make_engine(self) -> sa.Engine:
+        # Left to itself, sqlite3 begins a transaction before an INSERT, but not before a CREATE TABLE.
+        options = {"isolation_level": None, "timeout": self.timeout, "detect_types": sqlite3.PARSE_DECLTYPES}
+        return sa.create_engine(self.url, poolclass=sa.NullPool, connect_args=options)
+
+    def exists(self) -> bool:
+        return self.path is None or os.path.exists(self.path)
+
+    def check_writable(self) -> None:
+        if self.path is None:
+            if self.label == ":memory:":
+                raise Failure("a database in memory would be gone at once. Give the path of a file.")
+        elif not os.path.isdir(folder := os.path.dirname(self.path)):
+            raise Failure(f"cannot write {self.label}: there is no such folder.")
+        elif not os.access(self.path if self.exists() else folder, os.W_OK):
+            raise Failure(f"cannot write {self.label}: it is read-only.")
+
+    @contextmanager
+    def connected(self, create: bool = False) -> Iterator[Self]:
+        is_new = not self.exists()
+        if is_new and not create:
+            raise Failure(f"{self.label}: there is no such database file.")
+        try:
+            with super().connected():
+                yield self
+        finally:
+            with suppress(OSError):
+                if is_new and self.path and not os.path.getsize(self.path):
+                    os.unlink(self.path)
+
+    def set_up(self) -> None:
+        # Python handles a signal only while it runs, and a query may not return to it for long.
+        self.driver.set_progress_handler(lambda: None, 1_000_000)
+
+    def describe(self, error: BaseException) -> str:
+        hint = f" after {self.timeout:g} s. Wait longer with --timeout" * ("database is locked" in str(error))
+        return super().describe(error) + hint
+
+    def parameter(self, value: Any) -> Any:
+        if isinstance(value, date):
+            return str(value)
+        if isinstance(value, Decimal):
+            return float(value) if numbers.is_double(str(value)) else str(value)
+        return str(value) if type(value) is int and value not in numbers.INT64 else super().parameter(value)
+
+    def begin(self) -> None:
+        self.run("BEGIN IMMEDIATE")
+
+    def begin_load(self) -> None:
+        self.run("PRAGMA foreign_keys = ON")
+        self.run("BEGIN EXCLUSIVE")  # so that no reader can make the commit fail
+
+    @contextmanager
+    def autocommitting(self) -> Iterator[None]:
+        yield
+
+    @contextmanager
+    def checking_deferred(self) -> Iterator[None]:
+        count = "SELECT count(*) FROM pragma_foreign_key_check"
+        before = self.run(count).scalar_one()
+        yield
+        if self.run(count).scalar_one() > before:
+            raise sqlite3.IntegrityError("FOREIGN KEY constraint failed")
+
+    def commit(self) -> None:
+        if not self.exists():
+            raise Failure(f"{self.label} was removed while it was being written.")
+        super().commit()
+
+    def columns(self, table: TableName) -> list[TableColumn] | None:
+        schema = f"{self.quote(table.schema)}." if table.schema else ""
+        found = self.run(f"PRAGMA {schema}table_info({self.quote(table.name)})").all()
+        return [TableColumn(c.name, _column_type(c.type), c.dflt_value is not None) for c in found] or None
+
+    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
+        if profile.kind == "integer" and profile.int64:
+            return "INTEGER"
+        if profile.kind == "decimal" and profile.doubles:
+            return "REAL"
+        # With no type, a column keeps whatever a later load brings. JSON alone would convert numbers.
+        return {None: "", "boolean": "BOOLEAN", "json": "JSON TEXT"}.get(profile.kind, "TEXT")
+
+    def delete_rows(self, table: TableName) -> None:
+        self.run("PRAGMA defer_foreign_keys = ON")  # the rows that others point to may come back
+        super().delete_rows(table)
+
+    @contextmanager
+    def looking_up(self, table: TableName, keys: Sequence[str]) -> Iterator[None]:
+        search = " AND ".join(f"{self.quote(key)} = 0" for key in keys)
+        plan = self.run(f"EXPLAIN QUERY PLAN SELECT 1 FROM {self.quote(table)} WHERE {search}").all()
+        if plan[0].detail.startswith("SEARCH") and plan[0].detail.count("=?") >= len(keys):
+            yield
+            return
+        index = self.quote(TableName("gratum_upsert_key", table.schema))
+        self.run(f"CREATE INDEX {index} ON {self.quote(table.name)} ({self.listed(keys)})")
+        yield
+        self.run(f"DROP INDEX {index}")
+
+
+def _column_type(declared: str) -> types.ColumnType:
+    """By SQLite's rules for a column's affinity."""
+    name = declared.upper()
+    if name.startswith("JSON"):
+        return types.Json(declared)
+    if "INT" in name:
+        return _Numeric(declared)
+    if re.search("CHAR|CLOB|TEXT", name):
+        return types.Text(declared)
+    if "BLOB" in name:
+        return types.Binary(declared)
+    if name in ("", "ANY"):
+        return _Untyped(declared)
+    return _Numeric(declared, real=bool(re.search("REAL|FLOA|DOUB", name)))
+
+
+@dataclass
+class _Numeric(types.ColumnType):
+    real: bool = False
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        if column.kinds <= types.TEXTS:
+            fits = types.shapes(column) <= {types.DATE, types.TIMESTAMP}
+        elif column.kinds <= numbers.WHOLE and not self.real:
+            fits = numbers.all_int64(column)
+        elif column.kinds <= numbers.NUMERIC:
+            fits = numbers.all_doubles(column) and numbers.all_int64(column)
+        else:
+            fits = column.kinds <= {bool, numbers.NULL}
+        return column.values if fits else None
+
+    def one(self, value: Any) -> Any:
+        if isinstance(value, list | dict) or (type(value) is str and not _looks_like_number(value)):
+            return to_text(value)
+        text = types.number_text(value)
+        if not self.real and text.lstrip("-").isdigit() and int(text) in numbers.INT64:
+            return int(text)
+        if not numbers.is_double(text):
+            raise types.Unfit("would round")
+        return float(text)
+
+
+class _Untyped(_Numeric):
+    keeps_empty_text = True
+
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        return column.values if column.kinds <= types.TEXTS else super().all_at_once(column)
+
+    def one(self, value: Any) -> Any:
+        return value if type(value) is str else super().one(value)

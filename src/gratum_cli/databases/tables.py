@@ -1,0 +1,43 @@
+"""How tables, their columns and the rows on their way in are described."""
+
+import csv
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gratum_cli.databases.column_types import ColumnType
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.values import show
+
+
+class TableName(NamedTuple):
+    name: str
+    schema: str | None = None
+
+    @classmethod
+    def parse(cls, text: str) -> "TableName":
+        parts = next(csv.reader([text.replace("\n", " ")], delimiter="."), [])
+        if len(parts) not in (1, 2) or "" in parts:
+            raise UsageError(
+                f"{show(text)} is not TABLE or SCHEMA.TABLE. A name with a dot takes double quotes."
+            )
+        return cls(*reversed(parts))
+
+    def __str__(self) -> str:
+        return f"{self.schema}.{self.name}" if self.schema else self.name
+
+
+class TableColumn(NamedTuple):
+    name: str
+    type: ColumnType
+    has_default: bool = False
+
+
+class Chunk(NamedTuple):
+    """Rows that have the same columns, as the driver takes them."""
+
+    columns: dict[str, Sequence[Any]]
+    numbers: Sequence[int]
+
+    def part(self, start: int, stop: int) -> "Chunk":
+        columns = {name: values[start:stop] for name, values in self.columns.items()}
+        return Chunk(columns, self.numbers[start:stop])
