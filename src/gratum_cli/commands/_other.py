@@ -24,6 +24,8 @@ class Other:
     def keys(self) -> tuple[list[str], list[str]]:
         """The key's fields in the rows that stream, and in the other rows."""
         pairs = [field.partition("=") for field in parse_fields(self.key)]
+        if not all(left and (right or not sign) for left, sign, right in pairs):
+            raise UsageError(f"--key takes id, a,b or left=right, not {self.key}.")
         return [left for left, _, _ in pairs], [right or left for left, _, right in pairs]
 
     def steps(self, scope: Scope) -> list[Step]:

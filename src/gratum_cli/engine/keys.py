@@ -58,6 +58,8 @@ def column_keys(column: Column) -> list[Any]:
     """The key of each value; None for every blank."""
     if column.kinds and column.kinds <= {int, float, type(None)} and (keys := _number_keys(column)):
         return keys
+    if bool in column.kinds and column.kinds <= {bool, type(None)}:
+        return list(map({True: "true", False: "false"}.get, column.values))
     keys = column.values if column.kinds <= {str, type(None)} else list(map(key, column.exact))
     return [None if found == "" else found for found in keys] if "" in keys else keys
 

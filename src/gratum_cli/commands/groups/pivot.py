@@ -55,7 +55,7 @@ def pivot(
         columns: dict[str, dict[int, int]] = {name: {} for name in names}
         for cell, name, row in zip(count(), names, rows.number(Table(cells.keys))):
             columns[name][row] = cell
-        unused = len(cells)  # the number of a group that was given no value
+        unused = cells.unused
         for some in rows.slices(1 + _CELLS_A_BATCH // (1 + len(columns))):
             results: dict[str, list[Any]] = {
                 name: aggregate.function.results([found.get(row, unused) for row in some])

@@ -1,40 +1,40 @@
-"""The two shapes of a joined row. Each holds the right rows, of which NO_ROW is one with only nulls."""
+"""The two shapes of a joined row. Right rows are held as JSON, and named by their index."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from io import BytesIO
 from typing import Any
 
-import msgspec
-
 from gratum_cli.engine import fields as paths
-from gratum_cli.engine.batches import Batch, Column, Selection, Table
-from gratum_cli.engine.values import Row
+from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
+from gratum_cli.engine.values import Row, encode
 
-NO_ROW = -1
+NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
+_QUOTE = ord('"')
 
 
 class Paired:
     """`{"left": …, "right": …}`."""
 
     def __init__(self) -> None:
-        self._rows: list[Any] = []
+        self._rights = [b"null"]
 
     def hold(self, right: Batch) -> None:
-        self._rows += _objects(right)
+        self._rights[-1:-1] = map(bytes.strip, right.lines())
 
     def spans(self, left: Batch) -> Iterator[Batch]:
         yield left
 
     def joined(self, left: Batch, rights: list[int]) -> Batch:
-        found = [None if index == NO_ROW else self._rows[index] for index in rights]
-        return left.with_rows({"left": row, "right": match} for row, match in zip(_objects(left), found))
+        if not left:
+            return Table({"left": [], "right": []})
+        return Lines(self._pairs(map(bytes.strip, left.lines()), rights)).numbered(left.numbers, left.origin)
 
     def alone(self, rights: list[int]) -> Batch:
-        return Table({"left": [None] * len(rights), "right": [self._rows[index] for index in rights]})
+        return Lines(self._pairs([b"null"] * len(rights), rights))
 
-
-def _objects(batch: Batch) -> Iterator[msgspec.Raw]:
-    return map(msgspec.Raw, map(bytes.strip, batch.lines()))
+    def _pairs(self, lefts: Iterable[bytes], rights: list[int]) -> list[bytes]:
+        return [b'{"left":%b,"right":%b}\n' % (row, self._rights[at]) for row, at in zip(lefts, rights)]
 
 
 class Merged:
@@ -42,77 +42,85 @@ class Merged:
 
     def __init__(self, keys: Sequence[str], right_keys: Sequence[str], pads_left: bool) -> None:
         self._keys, self._right_keys, self._pads_left = keys, right_keys, pads_left
-        self._key_cells: list[list[Any]] = [[] for _ in keys]
-        self._cells: dict[str, list[Any]] = {}  # each ends with the null of NO_ROW
-        self._size = 0
+        self._rights: list[bytes] = []
+        self._names: dict[str, str] = {}  # of each right field, in joined rows
         self._left_names: dict[str, None] = {}
-        self._taken = set(keys)
-        self._names: dict[str, str] = {}  # of the right fields, in joined rows
+        self._tails: list[bytes] = []  # what each right row puts in place of a left row's closing brace
 
     def hold(self, right: Batch) -> None:
-        columns = {name: column for name, column in right.columns().items() if name not in self._right_keys}
-        for name in columns:
-            if name not in self._cells:
-                self._cells[name] = [None] * (self._size + 1)
-        for name, cells in self._cells.items():
-            cells[-1:-1] = columns[name].filled().cells if name in columns else [None] * len(right)
-        for field, cells in zip(self._right_keys, self._key_cells if self._pads_left else ()):
-            cells += right.column(field).cells
-        self._size += len(right)
-        self._names = self._free_names(self._taken)
+        self._rights += right.lines()
+        if new := [
+            name for name in right.columns() if name not in self._names and name not in self._right_keys
+        ]:
+            self._names = self._free_names([*self._names, *new])
 
     def spans(self, left: Batch) -> Iterator[Batch]:
         """The batch, cut before each row that takes a right field's name. Join a span before the next."""
-        if not left:
+        if not (left and (self._pads_left or isinstance(left, Table) or self._may_clash(left.json()))):
             yield left
-        while left:
-            own = left.columns() if self._needs_all_names(left) else {}
-            left.load(self._names.values())
-            columns = own | {name: left.column(name) for name in self._names.values()}
-            firsts = {name: column.present.find(1) for name, column in columns.items()}
-            cut = min((firsts[name] for name in self._names.values() if firsts[name] >= 0), default=len(left))
-            come = [name for name, first in firsts.items() if 0 <= first < max(cut, 1)]
-            self._left_names |= dict.fromkeys(name for name in come if name in own)
-            self._taken.update(come)
-            if cut == 0:
-                self._names = self._free_names(self._taken)
-                continue
-            yield left if cut == len(left) else left.take(range(cut))
-            left = left.take(range(cut, len(left)))
+            return
+        columns = left.columns().items()
+        firsts = {
+            name: max(0, column.present.find(1)) for name, column in columns if name not in self._left_names
+        }
+        start = 0
+        for name, first in firsts.items():
+            if name in self._names.values() and first > start:
+                yield left.take(range(start, first))
+                start = first
+            self._left_names[name] = None
+            if name in self._names.values():
+                self._names, self._tails = self._free_names(list(self._names)), []
+        yield left.take(range(start, len(left))) if start else left
 
     def joined(self, left: Batch, rights: list[int]) -> Batch:
-        # The names in a mere header do not last, since a shell pipe would not know them.
-        names = self._names if left else self._free_names(self._taken | set(left.columns()))
-        return left.set(self._right_columns(names, rights))
+        if not left:  # a header, whose names do not last: a shell pipe would not know them
+            names = self._free_names(list(self._names), left.columns()).values()
+            return (
+                Table({name: [] for name in (*left.columns(), *names)}) if isinstance(left, Table) else left
+            )
+        if not self._names:
+            return left
+        self._tails = self._tails or list(self._make_tails())
+        lines = [
+            line.rstrip()[:-1] + tail if _QUOTE in line else b"{" + tail[1:]
+            for line, tail in zip(left.lines(), map(self._tails.__getitem__, rights))
+        ]
+        return Lines(lines).numbered(left.numbers, left.origin)
 
     def alone(self, rights: list[int]) -> Batch:
-        keys = zip(*(Selection(indexes=rights).of(cells) for cells in self._key_cells))
-        blank = Table({}, range(1, len(rights) + 1)).with_rows(map(self._blank_left, keys))
-        return blank.set(self._right_columns(self._names, rights))
+        right = Lines(list(map(self._rights.__getitem__, rights)))
+        keys = zip(*(right.column(field).cells for field in self._right_keys))
+        return self.joined(Lines.of(map(self._blank_left, keys)), rights)
 
     def _blank_left(self, key: Iterable[Any]) -> Row:
+        """Nulls, and the key where the left rows have it."""
         row: Row = dict(self._left_names)
         for field, cell in zip(self._keys, key):
-            if field not in row and (
-                parent := next((at for at, _ in paths.splits(field) if at in row), None)
-            ):
-                holder, inside = row, field[len(parent) + 1 :].split(".")
-                for name in (parent, *inside[:-1]):
+            if field not in row and (found := [split for split in paths.splits(field) if split[0] in row]):
+                holder, (parent, rest) = row, found[0]
+                for name in (parent, *rest.split(".")[:-1]):
                     holder[name] = holder = holder.get(name) or {}
             paths.put(row, field, cell)
         return row
 
-    def _right_columns(self, names: dict[str, str], rights: list[int]) -> dict[str, Column | list[Any]]:
-        selection = Selection(indexes=rights)
-        return {names[field]: selection.of(cells) for field, cells in self._cells.items()}
+    def _make_tails(self) -> Iterator[bytes]:
+        rows = [*self._rights, b"{}\n"]
+        for start in range(0, len(rows), BATCH_ROWS):
+            right = Lines(rows[start : start + BATCH_ROWS])
+            right.load(self._names)
+            text = Table({name: right.named(field) for field, name in self._names.items()}).json()
+            yield from BytesIO(b"," + text[1:].replace(b"\n{", b"\n,"))
 
-    def _needs_all_names(self, left: Batch) -> bool:
-        """To find them is slow for JSON lines, and of use only to pad or to tell which suffix is free."""
-        return self._pads_left or isinstance(left, Table) or _SUFFIX.encode() in left.json()
+    def _may_clash(self, text: bytes) -> bool:
+        """Far quicker than decoding: no name in these lines starts like a right field's, or could."""
+        escaped = b"\\" in text and (b"\\u" in text or b"\\/" in text)
+        return escaped or any(encode(name)[:-1] in text for name in self._names.values())
 
-    def _free_names(self, taken: set[str]) -> dict[str, str]:
-        names, used = {}, taken | set(self._cells)
-        for field in self._cells:
+    def _free_names(self, fields: list[str], header: Iterable[str] = ()) -> dict[str, str]:
+        taken = {*self._keys, *self._left_names, *header}
+        names, used = {}, {*taken, *fields}
+        for field in fields:
             name = field
             while field in taken and name in used:
                 name += _SUFFIX

@@ -1,7 +1,6 @@
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice, repeat
+from itertools import compress, islice, repeat
 from typing import Annotated, Any
 
 from typer import Option
@@ -52,69 +51,83 @@ class _Joiner:
     keeps_left: bool
     keeps_right: bool
     once: bool
-    _index: dict[Any, list[int]] | None = None  # the right rows of each key
+    _loaded: bool = False
+    _firsts: dict[Any, int] = field(default_factory=dict)  # the first right row of each key
+    _following: dict[int, int] = field(default_factory=dict)  # the next right row with the same key
     _unmatched: set[int] = field(default_factory=set)
     _matched_several: int = 0
 
     def run(self, batches: Batches, ctx: Context) -> Batches:
         self._load(ctx)  # a missing file is an error even if no row comes
         right_rows_follow = bool(self._unmatched)
+        # A step that this one is nested in may count on one batch for each; `run` does not.
+        in_step = ctx.step.each and ctx.parent and not ctx.parent.step.inner
         try:
             for batch in batches:
-                if batch or not right_rows_follow:
+                if in_step:
+                    yield self.each(batch, ctx)
+                elif batch or not right_rows_follow:
                     yield from self._join(batch, ctx)
         finally:
             if count := self._matched_several:
-                ctx.note(
-                    f"{count:,} row{'s' * (count != 1)} matched several right rows, and gave a row for each"
-                )
+                ctx.note(f"{count:,} row{'s' * (count != 1)} matched several of the other rows")
         unmatched = sorted(self._unmatched)
         for start in range(0, len(unmatched), BATCH_ROWS):
             yield self.shape.alone(unmatched[start : start + BATCH_ROWS])
 
     def each(self, batch: Batch, ctx: Context) -> Batch:
+        self._load(ctx)
         parts = list(self._join(batch, ctx))
         if len(parts) == 1:
             return parts[0]
         lines = [line for part in parts for line in part.lines()]
         return Lines(lines).numbered([number for part in parts for number in part.numbers], batch.origin)
 
-    def _load(self, ctx: Context) -> dict[Any, list[int]]:
-        if self._index is None:
-            index, size = defaultdict(list), 0
-            for batch in ctx.run(self.right_steps):
-                self.shape.hold(batch)
-                for at, key in enumerate(row_keys(batch, self.right_keys, blank_matches=False), size):
-                    index[key].append(at)
-                size += len(batch)
-            index.pop(None, None)
-            for rights in index.values() if self.once else ():
-                rights.reverse()  # they are taken from the end
-            self._index, self._unmatched = index, set(range(size) if self.keeps_right else ())
-        return self._index
+    def _load(self, ctx: Context) -> None:
+        if self._loaded:
+            return
+        keys: list[Any] = []
+        for batch in ctx.run(self.right_steps):
+            self.shape.hold(batch)
+            keys += row_keys(batch, self.right_keys, blank_matches=False)
+        for index, key in zip(reversed(range(len(keys))), reversed(keys)):
+            if key in self._firsts:
+                self._following[index] = self._firsts[key]
+            if key is not None:
+                self._firsts[key] = index
+        self._loaded, self._unmatched = True, set(range(len(keys)) if self.keeps_right else ())
 
     def _join(self, batch: Batch, ctx: Context) -> Iterator[Batch]:
-        index = self._load(ctx)
+        reason = f"{', '.join(self.keys)} has no match in the other rows"
         for left in self.shape.spans(batch):
-            matches: list[Any] = list(map(index.get, row_keys(left, self.keys)))
-            if self.once:
-                matches = [rights and [rights.pop()] for rights in matches]
-            if self.keeps_left:
-                matches = [rights or (NO_ROW,) for rights in matches]
-            else:
-                reason = f"{', '.join(self.keys)} has no match in the other rows"
-                left = ctx.keep(left, map(bool, matches), reason)
-                matches = list(filter(None, matches))
-            yield from self._combine(left, matches)
+            keys = row_keys(left, self.keys)
+            rights = list(
+                map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW))
+            )
+            if not self.keeps_left and NO_ROW in rights:
+                matched = bytes(map(NO_ROW.__ne__, rights))
+                left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
+            if self.once or not self._following or self._following.keys().isdisjoint(rights):
+                yield self._combine(left, rights)
+                continue
+            self._matched_several += sum(map(self._following.__contains__, rights))
+            pairs = self._all_pairs(rights)
+            while some := list(islice(pairs, _MOST_ROWS)):
+                yield self._combine(left.take([at for at, _ in some]), [right for _, right in some])
 
-    def _combine(self, left: Batch, matches: list[Any]) -> Iterator[Batch]:
-        counts, rights = list(map(len, matches)), chain.from_iterable(matches)
+    def _use_up(self, key: Any) -> int:
+        right = self._firsts.pop(key, NO_ROW)
+        if right in self._following:
+            self._firsts[key] = self._following[right]
+        return right
+
+    def _all_pairs(self, firsts: list[int]) -> Iterator[tuple[int, int]]:
+        for at, right in enumerate(firsts):
+            yield at, right
+            while right := self._following.get(right, 0):
+                yield at, right
+
+    def _combine(self, left: Batch, rights: list[int]) -> Batch:
         if self._unmatched:
-            self._unmatched.difference_update(chain.from_iterable(matches))
-        if counts.count(1) == len(left):
-            yield self.shape.joined(left, list(rights))
-            return
-        self._matched_several += len(left) - counts.count(1)
-        lefts = chain.from_iterable(map(repeat, range(len(left)), counts))
-        while some := list(islice(lefts, _MOST_ROWS)):
-            yield self.shape.joined(left.take(some), list(islice(rights, len(some))))
+            self._unmatched.difference_update(rights)
+        return self.shape.joined(left, rights)

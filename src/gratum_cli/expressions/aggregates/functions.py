@@ -17,6 +17,9 @@ from gratum_cli.engine.order import rank_key, ranks
 class Function:
     takes_numbers: ClassVar[bool] = False
 
+    def reserve(self, groups: int) -> None:
+        """Make room for this many groups."""
+
     def add(self, groups: list[int], column: Column) -> None:
         """Take in a value for each of these groups; none is blank."""
         raise NotImplementedError

@@ -28,6 +28,11 @@ class Grouping:
         """With no fields there is always the one group."""
         return len(self._numbers) if self.keys else 1
 
+    @property
+    def unused(self) -> int:
+        """A group that has no rows."""
+        return len(self)
+
     def add(self, batch: Batch, ctx: Context) -> None:
         columns, faults = self._evaluate(batch)
         if faults:
@@ -36,6 +41,7 @@ class Grouping:
             batch = ctx.reject(batch, faults)
         groups = self.number(batch)
         for aggregate, column in zip(self._aggregates.values(), columns):
+            aggregate.function.reserve(self.unused + 1)
             aggregate.function.add(*(_without_blanks(groups, column) if column else (groups, Column([]))))
 
     def number(self, batch: Batch) -> list[int]:
@@ -45,9 +51,9 @@ class Grouping:
         known = len(self)
         groups = list(map(self._numbers.__getitem__, row_keys(batch, list(self.keys))))
         if new := range(known, len(self)):
-            firsts = list(map(first_indexes(groups).__getitem__, new))
+            firsts = None if len(new) == len(batch) else list(map(first_indexes(groups).__getitem__, new))
             for field, values in self.keys.items():
-                values += exact_at(batch.column(field), firsts)
+                values += exact_at(batch.column(field), firsts) if firsts else batch.column(field).exact
         return groups
 
     def slices(self, size: int = BATCH_ROWS) -> Iterator[range]:

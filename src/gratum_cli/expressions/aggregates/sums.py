@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
 from itertools import compress, repeat
-from math import floor
 from operator import is_, not_
 from typing import Any
 
@@ -16,18 +15,24 @@ _DIGITS = 15  # a float is true to a decimal of this many
 _MILLION = 10**6
 _EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _ZERO = Decimal(0)
+_NO_FLOAT_YET = float(0)  # told from a sum of 0.0 with `is`
 
 
 class Sum(Function):
-    """Whole numbers and millionths are added as integers, which is quick, and the rest as decimals."""
+    """Three exact parts: integers, millionths as whole floats (which is quick), and decimals for the rest."""
 
     takes_numbers = True
 
     def __init__(self) -> None:
-        self._wholes: defaultdict[int, int] = defaultdict(int)
-        self._millionths: defaultdict[int, int] = defaultdict(int)
+        self._wholes: list[int | None] = [None]
+        self._millionths = [_NO_FLOAT_YET]
         self._rest: dict[int, Decimal] = {}
-        self._inexact: defaultdict[int, float] = defaultdict(float)  # the size of the terms with more digits
+        self._inexact: defaultdict[int, float] = defaultdict(float)  # the terms with more digits, in millions
+
+    def reserve(self, groups: int) -> None:
+        more = groups - len(self._wholes)
+        self._wholes += [None] * more
+        self._millionths += [_NO_FLOAT_YET] * more
 
     def add(self, groups: list[int], column: Column) -> None:
         terms = zip(groups, column.values)
@@ -43,49 +48,55 @@ class Sum(Function):
     def _add_wholes(self, terms: Iterable[tuple[int, int]]) -> None:
         wholes = self._wholes
         for group, value in terms:
-            wholes[group] += value
+            wholes[group] = (wholes[group] or 0) + value
 
     def _add_floats(self, terms: Iterable[tuple[int, float]]) -> None:
         millionths = self._millionths
         for group, value in terms:
-            if value > -1e9 and value < 1e9:
-                scaled = value * 1e6
-                nearest = floor(scaled + 0.5)
-                # The margin takes in the noise of 3 * 0.1, but no other decimal of 15 digits.
-                if nearest == scaled or 1 - 6e-16 < nearest / scaled < 1 + 6e-16:
-                    millionths[group] += nearest
+            scaled = value * 1e6
+            nearest = scaled + 1.5 * 2**52 - 1.5 * 2**52  # rounds, since floats of that size are whole
+            error = nearest - scaled
+            # The margin takes in the noise of 3 * 0.1, but no other decimal of 15 digits.
+            if error * error < scaled * scaled * 6e-16**2 or not value:
+                total = millionths[group] + nearest
+                if total * total < 1e30:
+                    millionths[group] = total
+                    continue
+                if abs(nearest) < 1e15:
+                    millionths[group] = 0.0
+                    self._add_decimal(group, _EXACT.scaleb(int(total), -6))
                     continue
             text = repr(value)
-            self._rest[group] = _EXACT.add(self._rest.get(group, _ZERO), Decimal(text))
-            if len(text) > _DIGITS + 1 and len(text.partition("e")[0].replace(".", "").strip("-0")) > _DIGITS:
-                self._inexact[group] += abs(value) / _MILLION  # scaled down, so that it cannot overflow
+            self._add_decimal(group, Decimal(text))
+            if len(text.partition("e")[0].replace(".", "").strip("-0")) > _DIGITS:
+                self._inexact[group] += abs(value) / _MILLION
+
+    def _add_decimal(self, group: int, term: Decimal) -> None:
+        self._rest[group] = _EXACT.add(self._rest.get(group, _ZERO), term)
 
     def results(self, groups: Sequence[int]) -> list[Any]:
-        wholes = list(map(self._wholes.get, groups))
-        if not (self._millionths or self._rest):
-            return wholes
+        wholes, rest = self._wholes, self._rest
         return [
-            millionths / _MILLION
-            if millionths is not None
-            and not whole
-            and abs(millionths) < 10**_DIGITS
-            and group not in self._rest
-            else self._result(group)
-            for group, whole, millionths in zip(groups, wholes, map(self._millionths.get, groups))
+            self._result(group)
+            if group in rest or (wholes[group] and millionths is not _NO_FLOAT_YET)
+            else wholes[group]
+            if millionths is _NO_FLOAT_YET
+            else millionths / _MILLION
+            for group, millionths in zip(groups, map(self._millionths.__getitem__, groups))
         ]
 
-    def _result(self, group: int) -> Any:
-        if group not in self._millionths and group not in self._rest:
-            return self._wholes.get(group)
+    def _result(self, group: int) -> float:
         total = self._total(group)
         if size := self._inexact.get(group):
             last_digit = Decimal(size).adjusted() + 6 - (_DIGITS - 1)
             return _json_number(total.quantize(Decimal(1).scaleb(last_digit), context=_EXACT), exact=False)
         return _json_number(total)
 
+    def _all_millionths(self, group: int) -> int:
+        return (self._wholes[group] or 0) * _MILLION + int(self._millionths[group])
+
     def _total(self, group: int) -> Decimal:
-        millionths = self._wholes.get(group, 0) * _MILLION + self._millionths.get(group, 0)
-        return _EXACT.add(_EXACT.scaleb(millionths, -6), self._rest.get(group, _ZERO))
+        return _EXACT.add(_EXACT.scaleb(self._all_millionths(group), -6), self._rest.get(group, _ZERO))
 
 
 class Mean(Sum):
@@ -100,11 +111,11 @@ class Mean(Sum):
     def results(self, groups: Sequence[int]) -> list[Any]:
         return [self._mean(group) if group in self._counts else None for group in groups]
 
-    def _mean(self, group: int) -> Any:
-        whole, count = self._wholes.get(group, 0), self._counts[group]
-        if group in self._rest or abs(whole) > 2**53:
+    def _mean(self, group: int) -> float:
+        millionths, count = self._all_millionths(group), self._counts[group]
+        if group in self._rest or abs(millionths) > 2**53 * _MILLION:
             return _json_number(self._total(group) / count, exact=False)
-        return (whole * _MILLION + self._millionths.get(group, 0)) / (count * _MILLION)
+        return millionths / (count * _MILLION)
 
 
 def _json_number(number: Decimal, exact: bool = True) -> float:

@@ -1,0 +1,148 @@
+import random
+from pathlib import Path
+
+import pytest
+from batching import in_batches
+from support import gratum, jsonl, rows, saved
+
+
+def join(left, right, *options, key="id"):
+    Path("right.jsonl").write_text(right if isinstance(right, str) else jsonl(right), encoding="utf-8")
+    return gratum("join", "right.jsonl", "-k", key, *options, stdin=left)
+
+
+def model(left, right, kind, once):
+    def key(row):
+        return None if row.get("id") in (None, "") else str(row["id"])
+
+    fields = [name for name in dict.fromkeys(name for row in right for name in row) if name != "id"]
+    had, used, result = {}, set(), []
+
+    def merged(row, match):
+        made = dict(row)
+        for field in fields:
+            name = field
+            while field in had and (name in had or name in fields or name in made):
+                name += "_right"
+            made[name] = match.get(field)
+        return made
+
+    for row in left:
+        had |= dict.fromkeys(row)
+        matches = [at for at, other in enumerate(right) if key(row) and key(row) == key(other)]
+        matches = [at for at in matches if at not in used][:1] if once else matches
+        used.update(matches)
+        result += [merged(row, right[at]) for at in matches]
+        if not matches and kind in ("--left", "--full"):
+            result.append(merged(row, {}))
+    if kind in ("--right", "--full"):
+        unmatched = [other for at, other in enumerate(right) if at not in used]
+        result += [merged(had | {"id": other.get("id")}, other) for other in unmatched]
+    return result
+
+
+def random_rows(rng, count):
+    def row():
+        names = [name for name in ("id", "a", "b", "a_right", "é") if rng.random() < shares[name]]
+        return {name: rng.choice([1, "1", 2, 3, "x", None, "", rng.randrange(9)]) for name in names}
+
+    shares = {name: rng.choice([0, 0.05, 0.5, 1]) for name in ("a", "b", "a_right", "é")} | {"id": 0.9}
+    return [row() for _ in range(count)]
+
+
+@pytest.mark.parametrize("seed", range(80))
+def test_join_agrees_with_nested_loops(seed):
+    rng = random.Random(seed)
+    left, right = random_rows(rng, rng.randrange(40)), random_rows(rng, rng.randrange(12))
+    kind, once = rng.choice([None, "--left", "--right", "--full"]), rng.random() < 0.3
+    Path("right.jsonl").write_text(jsonl([*right, {"id": None}]), encoding="utf-8")
+    words = ["join", "right.jsonl", "-k", "id", *filter(None, [kind, once and "--once"])]
+    assert jsonl(in_batches(rng, words, left)) == jsonl(model(left, [*right, {"id": None}], kind, once))
+
+
+def test_fields_of_a_key_are_compared_one_by_one():
+    left = [{"a": "x:y", "b": "z"}, {"a": "x", "b": None}, {"a": "x", "b": "null"}]
+    right = [{"a": "x", "b": "y:z"}, {"a": "x", "b": None}]
+    result = join(left, right, key="a,b")
+    assert (result.status, result.rows) == (0, [])
+    assert "IGNORE_ROW: 3" in result.stderr
+
+
+def test_values_keep_their_spelling():
+    result = join('{"id":7.0, "a":12.50} \n', '{"id":"7","b":9007199254740993,"c":1.10}\n{"id":"007"}\n')
+    assert result.stdout == '{"id":7.0, "a":12.50,"b":9007199254740993,"c":1.10}\n'
+
+
+def test_the_key_appears_once_under_its_left_name():
+    right = [{"ref": 1, "id": "r"}, {"ref": 2, "id": "s"}]
+    assert join([{"id": 1}], right, "--right", key="id=ref").rows == [
+        {"id": 1, "id_right": "r"},
+        {"id": 2, "id_right": "s"},
+    ]
+
+
+def test_a_nested_key_of_an_unmatched_right_row_is_nested():
+    result = join([{"n": 1, "user": {"at": {"id": 1}}}], [{"id": 2, "b": 3}], "--right", key="user.at.id=id")
+    assert result.rows == [{"n": None, "user": {"at": {"id": 2}}, "b": 3}]
+
+
+def test_an_escaped_left_name_is_not_overwritten():
+    assert join('{"id":1,"\\u00e9":1}\n', [{"id": 1, "é": 2}]).rows == [{"id": 1, "é": 1, "é_right": 2}]
+
+
+def test_pair_nests_both_rows():
+    assert join([{"id": 1}, {"id": None}], [{"id": None}, {"id": 1, "b": 2}], "--pair", "--full").rows == [
+        {"left": {"id": 1}, "right": {"id": 1, "b": 2}},
+        {"left": {"id": None}, "right": None},
+        {"left": None, "right": {"id": None}},
+    ]
+
+
+def test_rows_that_match_several_are_counted():
+    result = join([{"id": 1}] * 150 + [{"id": 2}], [{"id": 1, "n": n} for n in range(150)] + [{"id": 2}])
+    assert [row["n"] for row in result.rows] == [*range(150)] * 150 + [None]
+    assert "150 rows matched several" in result.stderr
+
+
+def test_unmatched_rows_can_be_kept():
+    join([{"id": 1}, {"id": 2}], [{"id": 1, "b": 2}], "--rejects", "lost.jsonl")
+    assert [(row["id"], row["rejectionRow"], "b" in row) for row in saved("lost.jsonl")] == [(2, 2, False)]
+
+
+def test_join_keeps_order_inside_apply():
+    Path("right.jsonl").write_text(jsonl([{"id": 1, "a": "r"}, {"id": 1, "a": "s"}]))
+    left = [{"id": 1}, {"id": 2}, {"id": 1, "a": 0}]
+    found = rows("apply", "join right.jsonl -k id", "--when", "id == 1", stdin=left)
+    assert [row.get("a_right", row.get("a")) for row in found] == ["r", "s", None, "r", "s"]
+
+
+def test_a_header_survives_when_no_row_matches():
+    Path("a.csv").write_text("id,name\n1,x\n")
+    Path("b.csv").write_text("id,name\n2,y\n")
+    assert gratum("run", "csv a.csv | join b.csv -k id | to csv").stdout == "id,name,name_right\n"
+
+
+@pytest.mark.parametrize("command", ["join", "intersect"])
+def test_a_missing_file_is_an_error_even_with_no_rows(command):
+    result = gratum(command, "nowhere.csv", "-k", "id")
+    assert result.status == 1
+    assert "nowhere.csv" in result.stderr
+
+
+@pytest.mark.parametrize("key", ["di=id", "id=di", "=id", "id=", "id=a,id=b=c"])
+def test_a_wrong_key_is_a_usage_error(key):
+    assert join([{"id": 1}], [{"id": 1}], key=key).status == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ([], [{"id": "1"}]),
+        (["-v"], [{"id": 2}, {"id": ""}]),
+        (["--mark", "in"], [{"id": "1", "in": True}, {"id": 2, "in": False}, {"id": "", "in": False}]),
+    ],
+)
+def test_intersect(options, expected):
+    other = """from '[{"ref":1},{"ref":1.0},{"ref":""}]'"""
+    left = [{"id": "1"}, {"id": 2}, {"id": ""}]
+    assert rows("intersect", "--from", other, "-k", "id=ref", *options, stdin=left) == expected
