@@ -1,4 +1,4 @@
-"""The `gratum` program: help, the version, or a command."""
+"""The `gratum` program: a command, or else what it has to say about itself."""
 
 from typing import Annotated
 
@@ -8,31 +8,37 @@ from gratum_cli import __version__
 from gratum_cli.cli import catalog
 from gratum_cli.cli.launch import launch
 from gratum_cli.engine import ending
+from gratum_cli.engine.words import Words
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+_HELP = ("--help", "-h")
 
 
 @app.command(
     add_help_option=False, context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False}
 )
 def gratum(words: Annotated[list[str] | None, typer.Argument()] = None) -> None:
-    name, *arguments = words or ["--help"]
-    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
-    if name == "help" and arguments:
-        name, options = arguments[0], ["--help"]
-    if name == "--version":
-        print(f"gratum {__version__}")
-    elif name in ("--help", "-h", "help"):
-        _help(None)
-    elif name in catalog.modules() and ("--help" in options or "-h" in options):
-        _help(name)
-    else:
-        raise typer.Exit(launch([name, *arguments]))
+    text = _about(words or ["--help"])
+    if text is None:
+        raise typer.Exit(launch(words or []))
+    typer.echo(text, err=not words)
     ending.conclude(0 if words else ending.BROKEN)
     raise typer.Exit(0 if words else 2)
 
 
-def _help(name: str | None) -> None:
-    from gratum_cli.cli import help
+def _about(words: Words) -> str | None:
+    name, *arguments = [*words[1:], "--help"] if words[0] == "help" else words
+    options = arguments[: arguments.index("--")] if "--" in arguments else arguments
+    if name == "--version":
+        return f"gratum {__version__}"
+    if name == "--completions":
+        from gratum_cli.cli.reference.completions import SHELLS
 
-    typer.echo(help.overview() if name is None else help.page(name))
+        if len(arguments) != 1 or arguments[0] not in SHELLS:
+            raise typer.BadParameter(f"--completions takes one of {', '.join(SHELLS)}.")
+        return SHELLS[arguments[0]]().rstrip()
+    if name in _HELP or (name in catalog.modules() and not set(options).isdisjoint(_HELP)):
+        from gratum_cli.cli.reference import help
+
+        return help.overview() if name in _HELP else help.of_command(name)
+    return None

@@ -1,0 +1,33 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint reference benchmark
+
+demo: .venv/installed
+	PATH="$(CURDIR)/$(BIN):$$PATH"; \
+	gratum csv examples/orders.csv | gratum filter 'amount > 500' | gratum add-field 'total=qty * amount' | \
+	gratum group-by city 'total=sum(total)' | gratum sort total:desc | gratum save cities.csv
+	@cat cities.csv
+
+test: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --dist loadfile
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+reference: .venv/installed
+	$(BIN)/python -m gratum_cli.cli.reference
+
+benchmark: .venv/installed-dev
+	$(BIN)/python benchmarks/run.py $(ARGS)
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@

@@ -1,0 +1,1 @@
+"""Help, man pages, completions and the command reference, all made from the commands' declarations."""
