@@ -3,16 +3,20 @@
 import re
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from gratum_cli.databases.duck_types import Shape, object_json, quoted, to_json
 from gratum_cli.engine.batches import BATCH_ROWS, Batch, Column, Lines, Table
-from gratum_cli.engine.errors import Failure, Interrupted, UsageError, import_extra
+from gratum_cli.engine.errors import Failure, UsageError, import_extra
 from gratum_cli.engine.fields import free_name
 from gratum_cli.engine.values import encode_lines
 
+# These cut their result to a decimal's scale, so that the median of 1.5 and 2.0 would be 1.7.
+_INTERPOLATES = re.compile(r"\b(median|mad|quantile_cont|percentile_cont)\s*\(", re.IGNORECASE)
 _SETTINGS = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,  # else this module's variables would be tables
@@ -20,20 +24,18 @@ _SETTINGS = {
 
 
 @contextmanager
-def database() -> Iterator["Database"]:
-    """An empty database in memory, which spills to a private folder."""
+def database(sql: str) -> Iterator["Database"]:
+    """An empty database for this query. It is in memory, and spills to a private folder."""
     duckdb = import_extra("duckdb", "query")
     with tempfile.TemporaryDirectory(prefix="gratum-") as folder:
         try:
             with duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-                yield Database(connection, duckdb.BinderException)
+                yield Database(connection, sql, duckdb.BinderException)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             raise UsageError(_message(error)) from error
         except duckdb.Error as error:
             raise Failure(_message(error)) from error
-        except RuntimeError as error:  # how DuckDB passes on what a signal handler raised
-            raise error.__cause__ if isinstance(error.__cause__, Interrupted) else error from None
 
 
 def _message(error: Exception) -> str:
@@ -43,15 +45,12 @@ def _message(error: Exception) -> str:
 
 
 class Database:
-    def __init__(self, connection: Any, unbound: type[Exception]) -> None:
-        self._connection, self._unbound = connection, unbound
+    def __init__(self, connection: Any, sql: str, unbound: type[Exception]) -> None:
+        if not connection.extract_statements(sql):  # which also finds bad syntax before any row moves
+            raise UsageError("the query is empty.")
+        self._connection, self._sql, self._unbound = connection, sql, unbound
         self._tables = 0
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
-
-    def check(self, sql: str) -> None:
-        """Find a slip in the syntax before any row moves."""
-        if not self._connection.extract_statements(sql):
-            raise UsageError("the query is empty.")
 
     def load(self, name: str, batches: Iterable[Batch]) -> dict[str, str]:
         """Make a table of these rows. Returns the fields whose column had to get another name.
@@ -63,7 +62,9 @@ class Database:
         self._tables += 1
         store, execute = f"gratum_rows_{self._tables}", self._connection.execute
         execute(f"CREATE TEMP TABLE {store} (nothing BOOLEAN)")
-        shapes: defaultdict[str, Shape] = defaultdict(Shape)
+        shapes: defaultdict[str, Shape] = defaultdict(
+            partial(Shape, money=not _INTERPOLATES.search(self._sql))
+        )
         stored: dict[str, str] = {}
         for batch in batches:
             cells = {"nothing": pyarrow.nulls(len(batch))}
@@ -82,33 +83,44 @@ class Database:
         self._unknown += [name] * (not stored)
         return {field: column for field, column in names.items() if field != column}
 
-    def query(self, sql: str) -> Iterator[Batch]:
-        """The rows of the last statement."""
-        try:
-            result = self._connection.sql(sql)
-        except self._unbound:
-            if not self._unknown:
-                raise
-            result = self._without_rows(sql)
+    def rows(self) -> Iterator[Batch]:
+        """The result of the last statement."""
+        result = self._bind()
         if result is None:
             return
         members: dict[str, str] = {}
         for at, (name, type) in enumerate(zip(result.columns, result.types), 1):
             members[free_name(name, members)] = to_json(f"#{at}", type)
         yield Table({name: [] for name in members})
-        lines = result.project(f"encode({object_json(members)} || chr(10))")
-        for found in lines.to_arrow_reader(BATCH_ROWS):
-            yield Lines(found.column(0).to_pylist())
+        self._connection.register(
+            "gratum_result", result.project(f"encode({object_json(members)} || chr(10))")
+        )
+        self._wait_for(self._connection.execute, "FROM gratum_result")
+        while found := self._wait_for(self._connection.fetchmany, BATCH_ROWS):
+            yield Lines([line for (line,) in found])
 
-    def _without_rows(self, sql: str) -> Any:
-        """An empty input has whatever fields the query asks of it."""
+    def _wait_for(self, work: Callable[[Any], Any], argument: Any) -> Any:
+        """Work in another thread, since DuckDB may run on after Ctrl-C until it is told to stop."""
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(work, argument)
+            try:
+                while wait([running], timeout=0.1).not_done:
+                    pass
+            finally:
+                while not running.done():
+                    self._connection.interrupt()
+                    wait([running], timeout=0.1)
+        return running.result()
+
+    def _bind(self) -> Any:
+        """The query as a relation. An empty input has whatever fields the query asks of it."""
         names: list[str] = []
         while True:
             try:
-                return self._connection.sql(sql)
+                return self._wait_for(self._connection.sql, self._sql)
             except self._unbound as error:
                 missing = re.search(r'[Cc]olumn (?:named )?"(.+?)"', str(error))
-                if not missing or missing[1] in names:
+                if not (self._unknown and missing) or missing[1] in names:
                     raise
                 names.append(missing[1])
             columns = ", ".join(f"NULL AS {quoted(name)}" for name in names)

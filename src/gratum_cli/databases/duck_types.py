@@ -23,8 +23,9 @@ def quoted(name: str, quote: str = '"') -> str:
 class Shape:
     """What all the values of a field have in common."""
 
-    def __init__(self, depth: int = 0) -> None:
-        self._depth = depth
+    def __init__(self, depth: int = 0, money: bool = False) -> None:
+        """`money`: numbers that all have the same few decimals are DECIMAL, though doubles hold them."""
+        self._depth, self._money = depth, money
         self._kinds: set[type] = set()
         self._digits = 0  # the most before a point
         self._scales: set[int] = set()  # the counts after it
@@ -86,7 +87,7 @@ class Shape:
         if fits and not scale:
             return "BIGINT" if self._digits <= 18 else "HUGEINT"
         # Prices keep their spelling and add up exactly. Inside an object they would pass through a double.
-        is_money = len(self._scales) == 1 and scale <= _MONEY_SCALE
+        is_money = self._money and len(self._scales) == 1 and scale <= _MONEY_SCALE
         if fits and not self._depth and (is_money or not self._doubles_hold):
             return f"DECIMAL({_MAX_DIGITS}, {scale})"
         return "DOUBLE" if self._doubles_hold else None
@@ -145,7 +146,8 @@ def _json_or_null(value: str, type: Any, depth: int) -> str:
         case "decimal":
             return rf"regexp_replace({text}, '^(-?)\.', '\10.')" if _lacks_zero(type) else text
         case "double" | "float":  # JSON has no NaN or infinity
-            return f"CASE WHEN isfinite({value}) THEN {text} ELSE to_json({text})::VARCHAR END"
+            shortest = rf"regexp_replace({text}, '\.0$', '')"
+            return f"CASE WHEN isfinite({value}) THEN {shortest} ELSE to_json({text})::VARCHAR END"
         case "blob":
             value = f"to_base64({value})"
         case "timestamp with time zone":

@@ -1,0 +1,53 @@
+import re
+from collections.abc import Iterable
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._text import text_or_file
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import show, split_pair
+
+
+@command(
+    example="gratum csv orders.csv | gratum query --table c=customers.csv "
+    "'SELECT tier, sum(amount) AS total FROM stdin JOIN c USING (customer_id) GROUP BY 1 ORDER BY 1'",
+    holds="all rows, in DuckDB, which spills to disk",
+    known_as=["duckdb", "sqlp"],
+)
+def query(
+    scope: Scope,
+    text: Annotated[str | None, Argument(metavar="[SQL]", help="A query in DuckDB's SQL.")] = None,
+    file: Annotated[
+        str | None, Option("--file", "-f", metavar="FILE", help="Take the query from a file.")
+    ] = None,
+    tables: Annotated[
+        list[str] | None, Option("--table", metavar="NAME=FILE", help="Another table, in any format.")
+    ] = None,
+) -> Step:
+    """Run SQL over the rows, which are the table stdin.
+
+    A column's type fits all of its values. Text stays text, so write day::DATE to compute with a date. A
+    field whose values have several types is JSON: field->>'$' is its text. A query that does not name stdin
+    is a source.
+    """
+    from gratum_cli.databases.duck import database
+
+    sql = text_or_file(text, file, "SQL")
+    pairs = [split_pair(table, "NAME=FILE") for table in tables or ()]
+    readers = [(name, scope.step("read", "--", path)) for name, path in pairs]
+    reads_stdin = bool(re.search(r"\bstdin\b", sql, re.IGNORECASE))
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        inputs: list[tuple[str, Iterable[Batch]]] = [(name, ctx.run([reader])) for name, reader in readers]
+        with database(sql) as duck:
+            for name, rows in inputs + [("stdin", batches)] * reads_stdin:
+                for field, column in duck.load(name, rows).items():
+                    ctx.note(f"the field {show(field)} of {name} is the column {column}")
+            yield from duck.rows()
+
+    return Step(run, takes_rows=reads_stdin)
