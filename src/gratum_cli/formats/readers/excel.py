@@ -14,7 +14,7 @@ from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import show
 from gratum_cli.formats.readers.excel_book import Book
 from gratum_cli.formats.readers.excel_cells import Converter
-from gratum_cli.formats.readers.excel_grid import Grid
+from gratum_cli.formats.readers.excel_grid import Grid, is_filled
 from gratum_cli.formats.readers.header import ROWS_TO_SEE, field_names, find_header, is_empty
 
 _BATCH_CELLS = 200_000
@@ -114,8 +114,8 @@ def _table(grid: Grid, origin: str, ctx: Context, options: Options) -> Iterator[
         columns = {name: converter.column(at, cells[at]) for at, name in enumerate(names)}
         batch: Batch = Table(columns).numbered(range(done + 1, done + len(some) + 1), origin)
         done += len(some)
-        if not options.keep_empty and not any(map(all, cells)):
-            batch = ctx.keep(batch, [row.count(None) < len(row) for row in some], "the row is empty")
+        if not options.keep_empty:
+            batch = ctx.keep(batch, map(is_filled, some), "the row is empty")
         yield batch
     if count := converter.errors.total():
         ctx.note(

@@ -115,7 +115,7 @@ class Book:
             raise Failure(
                 f"the password for {self.name} is wrong."
                 if password
-                else f"{self.name} is encrypted. Put its password in a variable, and give --password-env NAME."
+                else f"{self.name} is encrypted. Name a variable with its password: xlsx --password-env NAME."
             ) from error
         office.decrypt(plain)
         self._file = plain

@@ -22,6 +22,8 @@ class Converter:
 
     def column(self, position: int, cells: Sequence[Any]) -> list[Any]:
         kinds = set(map(type, cells))
+        if str in kinds and "" in cells:  # as a formula such as IF(A1, A1, "") leaves it
+            cells = [None if cell == "" else cell for cell in cells]
         if kinds <= _READY:
             return list(cells)
         if kinds == {float} and isfinite(sum(cells)):
@@ -51,7 +53,7 @@ class Converter:
         if kind in (datetime, time):
             return cell.isoformat(timespec="milliseconds" if cell.microsecond else "seconds")
         if kind is timedelta:
-            return iso_duration(cell)
+            return iso_duration(cell // timedelta(microseconds=1) * 1000)
         return self._error(cell.value) if kind is CellError else cell
 
     def _error(self, text: str) -> str | None:

@@ -28,7 +28,7 @@ class Grid:
 
     def first_filled(self, start: int) -> int | None:
         rows = enumerate(self.rows(start, merged=False), start)
-        return next((at for at, row in rows if any(map(_shows, row))), None)
+        return next((at for at, row in rows if is_filled(row)), None)
 
     def span(self, header: Sequence[Any], start: int) -> slice:
         """The columns of the table: a title may reach past them, on either side."""
@@ -38,7 +38,7 @@ class Grid:
             if right - left == self.width:
                 break
             for at in chain(range(left), range(right, self.width)):
-                if row[at] is not None:
+                if _shows(row[at]):
                     left, right = min(left, at), max(right, at + 1)
         return slice(left, right)
 
@@ -73,6 +73,10 @@ class Grid:
             for _, columns, value in active:
                 row[columns.start : columns.stop] = [value] * len(columns)
             yield row
+
+
+def is_filled(row: Sequence[Any]) -> bool:
+    return any(map(_shows, row))
 
 
 def _shows(cell: Any) -> bool:

@@ -1,6 +1,7 @@
 """JSON documents: one in a file, or several after each other."""
 
 import codecs
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,7 +18,7 @@ from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import MAX_DEPTH, Row, decode, encode, show
 from gratum_cli.formats.json_lines import parse_blocks
 from gratum_cli.formats.readers.json_rows import Walk, in_groups
-from gratum_cli.formats.text import _as_utf8
+from gratum_cli.formats.text import _as_utf8, check_encoding, count_lines
 from gratum_cli.locations.chunks import chunks_of, limited, spooled
 
 
@@ -63,9 +64,9 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
 def _load(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> bytes:
     """By way of a file, so that one that is too large is refused before it takes any memory."""
     with spooled(limited(_valid_utf8(stream, name, ctx, encoding), name)) as file:
-        if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
-            file.seek(0)
-        text = file.read()
+        has_bom, size = file.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8, file.seek(0, os.SEEK_END)
+        file.seek(len(codecs.BOM_UTF8) * has_bom)
+        text = file.read(size)
     for code, signal in ending.INLINE.items():
         if signal in text[-100:].rpartition(b"}")[2]:
             ctx.session.hear(code)

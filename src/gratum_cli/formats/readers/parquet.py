@@ -23,6 +23,7 @@ from gratum_cli.locations.chunks import CHUNK_BYTES, as_file
 
 _MOST_ROWS = 8192
 _BATCH_BYTES = 2**22
+_NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _NOT_FINITE = {"nan": None, "inf": "Infinity", "-inf": "-Infinity"}
 Note = Callable[[str], None]
 
@@ -97,7 +98,7 @@ def _cells(array: pa.Array, note: Note) -> list[Any]:
     if types.is_decimal(kind):
         return _each(lambda text: Raw(f"{Decimal(text):f}" if "E" in text else text), array.cast(pa.string()))
     if types.is_duration(kind):
-        return _each(iso_duration, array.cast(pa.duration("us"), safe=kind.unit != "ns"))
+        return _each(lambda count: iso_duration(count * _NANOSECONDS[kind.unit]), array.view(pa.int64()))
     if types.is_temporal(kind):
         return list(_iso(array).to_pylist())
     if "binary" in str(kind):
