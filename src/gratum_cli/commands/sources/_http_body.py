@@ -1,0 +1,156 @@
+"""From a response to rows."""
+
+import codecs
+import io
+import re
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain
+from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+
+import msgspec
+from typer import Option
+
+from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.values import decode, to_json_value
+from gratum_cli.formats import extension_of, format_of, readers
+from gratum_cli.formats.text import read_blocks
+from gratum_cli.locations.chunks import chunks_of, limited, stream_of
+from gratum_cli.locations.compression import decompressed
+
+if TYPE_CHECKING:
+    from gratum_cli.locations.http.transfer import Transfer
+
+DOCUMENTS = ("json", "xml")
+_LINES = ("jsonl", "csv", "tsv")
+_MEDIA_TYPES = {
+    "jsonl": r".*(ndjson|jsonl|json-?lines|ldjson)|.*stream\+json",
+    "json": r".*[/+-]json",
+    "csv": r".*[/-](csv|comma-separated-values)",
+    "tsv": r"text/(tsv|tab-separated-values)",
+    "xlsx": r".*(spreadsheet|ms-excel).*",
+    "xml": r"(?!.*xhtml).*[/+]xml",
+    "parquet": r".*parquet",
+}
+_HELD_BYTES = 2**24
+
+
+@dataclass
+class Reading:
+    format: Annotated[
+        str | None,
+        Option(metavar="FORMAT", help=f"One of {', '.join(_MEDIA_TYPES)}, whatever the content type says."),
+    ] = None
+    path: Annotated[
+        str | None, Option(metavar="FIELD", help="Where the rows are in JSON or XML, such as data.items.")
+    ] = None
+    envelope: Annotated[
+        bool, Option("--envelope", help="Give one row of url, status, headers and body, for any status.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.format is not None:
+            self.format = format_of(f"x.{self.format}") or self.format.lower()
+            if self.format not in _MEDIA_TYPES:
+                raise UsageError(f"--format is one of {', '.join(_MEDIA_TYPES)}, not {self.format}.")
+
+    def rows(self, transfer: "Transfer", ctx: Context) -> Iterator[Batch]:
+        if self.envelope:
+            yield self.enveloped(transfer, self.whole(transfer), ctx)
+            return
+        transfer.check_status()
+        live = self._told_format(transfer) in (*_LINES, None)
+        stream = decompressed(stream_of(transfer.body(0 if live else _HELD_BYTES)), transfer.name)
+        yield from self.parse(transfer, stream, ctx)
+
+    def whole(self, transfer: "Transfer") -> bytes:
+        stream = decompressed(stream_of(transfer.body(_HELD_BYTES)), transfer.name)
+        return b"".join(limited(chunks_of(stream), transfer.name))
+
+    def parse(self, transfer: "Transfer", stream: BinaryIO, ctx: Context) -> Iterator[Batch]:
+        chunks = chunks_of(stream)
+        if not (start := next(chunks, b"")):
+            return iter(())
+        format, options = self.format_of(transfer, start), None
+        if self.path:
+            if format not in (*DOCUMENTS, "jsonl"):
+                raise UsageError(f"--path walks into JSON or XML, and {transfer.name} is {format}.")
+            from gratum_cli.formats.readers.json import Options
+
+            options = Options(path=self.path)
+        stream = stream_of(chain([start], chunks))
+        if format in (*_LINES, "json") and (charset := _charset(transfer)):
+            stream = stream_of(read_blocks(stream, transfer.name, ctx.note, charset))
+        return readers.read(format, stream, transfer.name, ctx, options)
+
+    def format_of(self, transfer: "Transfer", start: bytes) -> str:
+        if format := self._told_format(transfer):
+            return format
+        if "html" in _media_type(transfer):
+            raise Failure(
+                f"{transfer.name} is a web page ({_media_type(transfer)}), perhaps one to log in. "
+                "If it is data, name its --format; --envelope shows it."
+            )
+        return "json" if re.match(rb"\s*(\[|\{\s*\n)", start) else "jsonl"
+
+    def document(self, transfer: "Transfer", body: bytes, ctx: Context) -> Any:
+        """The value of a JSON or XML body."""
+        if self._told_format(transfer) == "xml":
+            from gratum_cli.formats.readers import xml
+
+            return xml.load(io.BytesIO(body), transfer.name)
+        try:
+            text = b"".join(read_blocks(io.BytesIO(body), transfer.name, ctx.note, _charset(transfer)))
+            return decode(text)
+        except (msgspec.DecodeError, RecursionError) as error:
+            raise Failure(f"{transfer.name} is not one JSON or XML document: {error}.") from error
+
+    def enveloped(self, transfer: "Transfer", body: bytes, ctx: Context) -> Batch:
+        request, response = transfer.request, transfer.response
+        headers = {name: request.masked(value) for name, value in response.headers.items()}
+        content = self._content(transfer, body, ctx) if body else None
+        return Lines.of(
+            [{"url": request.name, "status": response.status_code, "headers": headers, "body": content}]
+        )
+
+    def _content(self, transfer: "Transfer", body: bytes, ctx: Context) -> Any:
+        """Parsed if it can be, else text, else base64: an error page is often not what it says it is."""
+        format = self._told_format(transfer)
+        if format in DOCUMENTS:
+            with suppress(Failure, ValueError):
+                return to_json_value(self.document(transfer, body, ctx), depth=1)
+        if format not in ("xlsx", "parquet"):
+            with suppress(UnicodeError, LookupError):
+                return body.decode(transfer.response.charset_encoding or "utf-8")
+        return b64encode(body).decode()
+
+    def _told_format(self, transfer: "Transfer") -> str | None:
+        """By --format, the content type, or the name of the file."""
+        media_type = _media_type(transfer)
+        if self.format or "html" in media_type:
+            return self.format
+        typed = next((name for name, types in _MEDIA_TYPES.items() if re.fullmatch(types, media_type)), None)
+        attached = re.findall(
+            r'filename="?([^";]+)', transfer.response.headers.get("content-disposition", "")
+        )
+        names = [*attached, transfer.request.url.path, transfer.request.given_url.path]
+        formats = (format_of(name) or extension for name in names if (extension := extension_of(name)))
+        named = next((format for format in formats if format in _MEDIA_TYPES), None)
+        # Servers call CSV an Excel file, and JSON Lines JSON.
+        return named if not typed or (typed, named) in (("xlsx", "csv"), ("json", "jsonl")) else typed
+
+
+def _media_type(transfer: "Transfer") -> str:
+    return str(transfer.response.headers.get("content-type", "")).partition(";")[0].strip().lower()
+
+
+def _charset(transfer: "Transfer") -> str | None:
+    """Unless it is one that servers name by default, and that the readers find by themselves."""
+    with suppress(LookupError):
+        charset = codecs.lookup(transfer.response.charset_encoding or "").name
+        return None if charset in ("utf-8", "ascii", "iso8859-1") else charset
+    return None

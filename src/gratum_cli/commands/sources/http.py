@@ -1,0 +1,48 @@
+from collections.abc import Iterator
+from contextlib import closing
+from typing import Annotated
+
+from typer import Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sources._http_body import Reading
+from gratum_cli.commands.sources._http_pages import Paging
+from gratum_cli.commands.sources._http_request import Asking
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.step import Step, source
+
+
+@command(
+    example="gratum http https://api.example.com/orders --token-env TOKEN --path items --paginate",
+    holds="one batch of rows; a page, or a JSON, XML or xlsx body, whole",
+    known_as=["curl", "wget", "fetch", "https", "get"],
+)
+def http(
+    asking: Asking,
+    reading: Reading,
+    paging: Paging,
+    timeout: Annotated[
+        float, Option(metavar="SECONDS", min=0.001, max=10**6, help="Give up on a server this long silent.")
+    ] = 30,
+    retries: Annotated[
+        int, Option(metavar="N", min=0, help="Try again this often after a 429, 5xx or dropped connection.")
+    ] = 4,
+) -> Step:
+    """Give the rows of a web API or a download."""
+    from gratum_cli.locations.http.transfer import Transfer
+
+    if reading.envelope and reading.path and not paging.is_on:
+        raise UsageError("--envelope gives the whole body, so it takes no --path.")
+    checked = asking.request()
+
+    def read(ctx: Context) -> Iterator[Batch]:
+        first = asking.with_body_file(checked)
+        if paging.is_on:
+            yield from paging.rows(first, lambda page: Transfer(page, ctx, timeout, retries), reading, ctx)
+        else:
+            with closing(Transfer(first, ctx, timeout, retries)) as transfer:
+                yield from reading.rows(transfer, ctx)
+
+    return source(read)

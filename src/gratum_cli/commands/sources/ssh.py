@@ -1,0 +1,64 @@
+import os
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands.sources._listing import Listing, listed
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.step import Batches, Step, source
+
+
+@command(
+    example="gratum ssh reports@files.example.com:outbox --glob '*.csv' | gratum exchange 'read {path}'",
+    holds="the list of files",
+    known_as=["sftp", "scp"],
+)
+def ssh(
+    place: Annotated[
+        str,
+        Argument(metavar="[USER@]HOST:PATH", help="A remote folder, file or glob; or an sftp:// location."),
+    ],
+    listing: Listing,
+    download: Annotated[
+        str | None, Option(metavar="DIR", help="Fetch the files to here; path is then the local copy.")
+    ] = None,
+    port: Annotated[
+        int | None, Option(metavar="N", min=1, max=65535, help="The server's port; or GRATUM_SSH_PORT.")
+    ] = None,
+    identity: Annotated[
+        str | None, Option("--identity", "-i", metavar="FILE", help="A private key; or GRATUM_SSH_IDENTITY.")
+    ] = None,
+    password_env: Annotated[
+        str | None,
+        Option(
+            metavar="NAME", help="The variable with the password or passphrase; or GRATUM_SSH_PASSWORD_ENV."
+        ),
+    ] = None,
+    known_hosts: Annotated[
+        str | None, Option(metavar="FILE", help="The host keys to trust; or GRATUM_SSH_KNOWN_HOSTS.")
+    ] = None,
+    config: Annotated[
+        str | None, Option(metavar="FILE", help="In place of ~/.ssh/config; or GRATUM_SSH_CONFIG.")
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        Option(
+            metavar="SECONDS", min=0.001, help="Give up on a server this long silent; or GRATUM_SSH_TIMEOUT."
+        ),
+    ] = None,
+) -> Step:
+    """List or fetch files over SFTP."""
+    from gratum_cli.commands.sources._ssh_files import entries, location_of
+
+    files = {"identity": identity, "known-hosts": known_hosts, "config": config}
+    settings = {name: os.path.abspath(os.path.expanduser(path)) for name, path in files.items() if path}
+    address, pattern = location_of(place)
+    address = address.with_settings(
+        {"port": port, "password-env": password_env, "timeout": timeout, **settings}
+    )
+
+    def read(ctx: Context) -> Batches:
+        return listed(entries(address, pattern, listing, download, ctx), ctx)
+
+    return source(read)

@@ -1,0 +1,119 @@
+"""Where and as whom to log in: from the location, else GRATUM_SSH_*, else ~/.ssh/config."""
+
+import getpass
+import glob
+import os
+import re
+import shlex
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+import paramiko
+
+from gratum_cli.engine.errors import Failure, UsageError
+from gratum_cli.engine.secrets import conceal, secret_from
+from gratum_cli.locations.sftp.address import Address
+
+_KNOWN_HOSTS = "~/.ssh/known_hosts ~/.ssh/known_hosts2 /etc/ssh/ssh_known_hosts"
+_FOR_ONE_HOST = ("user", "port", "password", "password-env")
+_MAX_NESTING = 16
+
+
+@dataclass(frozen=True)
+class Login:
+    host: str
+    port: int
+    user: str
+    password: str | None = field(repr=False)  # also a key's passphrase
+    identities: tuple[str, ...]
+    known_as: str  # its name in known_hosts
+    known_hosts: tuple[str, ...]
+    timeout: float
+    proxy_command: str | None
+    jump: "Login | None"
+
+
+def login_for(address: Address, hops: str | None = None, depth: int = 0) -> Login:
+    """`hops` and `depth` are for a host that is only jumped through."""
+
+    def setting(name: str) -> str | None:
+        variable = f"GRATUM_SSH_{name.upper().replace('-', '_')}"
+        return address.settings.get(name) or (
+            None if depth and name in _FOR_ONE_HOST else os.getenv(variable)
+        )
+
+    config = _config(setting("config")).lookup(address.host)
+    host = config["hostname"].lower()
+    try:
+        port, timeout = int(setting("port") or config.get("port", 22)), float(setting("timeout") or 30)
+        if not (0 < port < 2**16 and 0 < timeout < 10**6):
+            raise ValueError
+    except ValueError:
+        raise UsageError(f"the port or time-out for {address.host} is not a number in range.") from None
+
+    password = address.password
+    if password is None:
+        variable = setting("password-env")
+        password = secret_from(variable) if variable else conceal(setting("password") or "") or None
+
+    identities = [path for path in config.get("identityfile", ()) if os.path.isfile(path)]
+    if identity := setting("identity"):
+        identities = [os.path.expanduser(identity)]
+    known = setting("known-hosts")
+    known_hosts = [known] if known else _words(config.get("userknownhostsfile", _KNOWN_HOSTS))
+
+    jump = None
+    if (hops := hops or config.get("proxyjump", "none")) != "none":
+        if depth > _MAX_NESTING:
+            raise Failure(f"the ProxyJump of {address.host} leads in a circle.")
+        earlier, _, last = hops.rpartition(",")
+        shared = {name: value for name, value in address.settings.items() if name not in _FOR_ONE_HOST}
+        through = Address.of_url("sftp://" + last.removeprefix("ssh://")).with_settings(shared)
+        jump = login_for(through, earlier, depth + 1)
+
+    return Login(
+        host=host,
+        port=port,
+        user=setting("user") or config.get("user") or getpass.getuser(),
+        password=password,
+        identities=tuple(identities),
+        known_as=config.get("hostkeyalias") or (host if port == 22 else f"[{host}]:{port}"),
+        known_hosts=tuple(map(os.path.expanduser, known_hosts)),
+        timeout=timeout,
+        proxy_command=config.get("proxycommand"),
+        jump=jump,
+    )
+
+
+def _config(path: str | None) -> paramiko.SSHConfig:
+    file = os.path.expanduser(path or "~/.ssh/config")
+    try:
+        return _parsed(_with_includes(file) if path or os.path.exists(file) else "")
+    except paramiko.SSHException as error:
+        raise Failure(f"{file}: {error}. Name another file in GRATUM_SSH_CONFIG.") from error
+
+
+_parsed = lru_cache(maxsize=4)(paramiko.SSHConfig.from_text)
+
+
+def _with_includes(path: str, block: str = "Host *", depth: int = 0) -> str:
+    """The text of a config file. paramiko knows neither Include nor a comment at the end of a line."""
+    lines = []
+    with open(path, encoding="utf-8-sig", errors="replace") as file:
+        for line in file:
+            line = line.strip() if "command" in line.lower() else re.sub(r"\s#.*", "", line).strip()
+            if re.match(r"(host|match)\b", line, re.I):
+                block = line
+            if not (include := re.match(r"include[\s=]+(.+)", line, re.I)):
+                lines.append(line)
+                continue
+            for word in _words(include[1]) if depth < _MAX_NESTING else ():
+                for other in sorted(
+                    glob.glob(os.path.join(os.path.expanduser("~/.ssh"), os.path.expanduser(word)))
+                ):
+                    lines += [_with_includes(other, block, depth + 1), block]
+    return "\n".join(lines)
+
+
+def _words(text: str) -> list[str]:
+    return [word.strip('"') for word in shlex.split(text, posix=False)]
