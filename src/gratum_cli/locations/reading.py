@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gratum_cli.locations.archives import Archive
 
 
-def expand(names: Sequence[str], ctx: Context | None = None) -> list[str]:
+def expand(names: Sequence[str], ctx: Context) -> list[str]:
     """The locations that FILE arguments stand for; stdin if there is none."""
     locations = []
     for name in names or ["-"]:
@@ -35,15 +35,15 @@ def pattern_of(name: str) -> str | None:
 
 
 def literal(name: str) -> str:
-    """A value that was filled in names a file, even if it is `-`."""
+    """As plain text. A value that was filled in names a file, even if it is `-`."""
     is_dash = isinstance(name, Filled) and name.partition("::")[0] == "-"
-    return os.path.join(os.curdir, name) if is_dash else str(name)
+    return os.path.join(os.curdir, name) if is_dash else str.__str__(name)
 
 
-def _matches(name: str, pattern: str | None, ctx: Context | None) -> list[str]:
+def _matches(name: str, pattern: str | None, ctx: Context) -> list[str]:
     if pattern is None or not glob.has_magic(after_server(pattern)) or os.path.exists(name):
         return [name]
-    if ctx and (plain := split_member(name)) and (patterns := split_member(pattern)):
+    if (plain := split_member(name)) and (patterns := split_member(pattern)):
         archives = _matches(plain[0], patterns[0], ctx)
         if not glob.has_magic(patterns[1]):
             return [f"{archive}::{plain[1]}" for archive in archives]
@@ -61,7 +61,7 @@ def _matches(name: str, pattern: str | None, ctx: Context | None) -> list[str]:
 @contextmanager
 def open_input(location: str, ctx: Context) -> Iterator[BinaryIO]:
     """The bytes at a location, unpacked, as a buffered stream that may not be seekable."""
-    with _open_packed(location, ctx) as stream:
+    with open_packed(location, ctx) as stream:
         # A web server may send x.gz as an encoding of x, which arrives unpacked.
         yield decompressed(stream, shown(location), trust_name=scheme_of(location) != "http")
 
@@ -76,7 +76,8 @@ def open_archive(location: str, ctx: Context) -> "Archive":
     return recent(location, ctx, open_input)
 
 
-def _open_packed(location: str, ctx: Context) -> AbstractContextManager[BinaryIO]:
+def open_packed(location: str, ctx: Context) -> AbstractContextManager[BinaryIO]:
+    """The bytes at a location as they are, still compressed."""
     if (parts := split_member(location)) and not os.path.exists(location):
         return open_archive(parts[0], ctx).open(parts[1])
     if scheme := scheme_of(location):

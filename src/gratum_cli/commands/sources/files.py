@@ -12,7 +12,7 @@ from gratum_cli.commands.sources._listing import Entry, Listing, listed
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.step import Batches, Step, source
-from gratum_cli.locations.reading import pattern_of
+from gratum_cli.locations.reading import literal, pattern_of
 
 
 @command(
@@ -45,7 +45,7 @@ def _matches(path: str) -> list[str]:
     if not path:
         raise Failure("the path is empty. Write . for this folder.")
     if (pattern := pattern_of(path)) is None or os.path.exists(path):
-        return [path]
+        return [literal(path)]
     if not (matches := glob.glob(pattern, recursive=True)):
         raise Failure(f"no file matches {path}.")
     return matches
