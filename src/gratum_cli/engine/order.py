@@ -95,7 +95,8 @@ def arrange(columns: Sequence[list[Any]], descending: Sequence[bool]) -> list[in
         parts = [list(compress(order, map(eq, classes, repeat(wanted)))) for wanted in range(_BLANK + 1)]
         blanks, order = parts.pop(), []
         for part in reversed(parts) if reverse else parts:
-            order += sorted(part, key=column.__getitem__, reverse=reverse)
+            part.sort(key=column.__getitem__, reverse=reverse)
+            order += part
         order += blanks
     return order
 

@@ -54,7 +54,8 @@ def _folding(scope: Scope, init: str, code: str) -> Step:
             raise UsageError('--init must give a dict, as {"total": 0} does.')
         for batch in batches:
             faults = {}
-            for index, (row, position) in enumerate(zip(script.rows(batch), batch.numbers)):
+            read = batch if script.changes is None else batch.clip({name: name for name in script.touches})
+            for index, (row, position) in enumerate(zip(script.rows(read), batch.numbers)):
                 try:
                     script.step(row, position)
                 except Exception as error:

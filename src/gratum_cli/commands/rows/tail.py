@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Batches, Step
 
@@ -21,7 +21,9 @@ def tail(count: Annotated[int, Argument(metavar="N", min=0, help="How many rows 
         held: deque[Batch] = deque()
         surplus = -count
         for batch in batches:
-            if batch or not held:  # an empty one is only good for its header
+            if 0 < len(batch) < count:  # as it is, it may keep alive all that a filter took from it
+                held.append(Lines(batch.lines()).numbered(batch.numbers, batch.origin))
+            elif batch or not held:  # an empty one is only good for its header
                 held.append(batch)
             surplus += len(batch)
             while len(held) > 1 and surplus >= len(held[0]):

@@ -11,6 +11,7 @@ from gratum_cli.engine.values import Row, encode
 NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
 _QUOTE = ord('"')
+_MOST_SEARCHES = 8
 
 
 class Paired:
@@ -56,7 +57,7 @@ class Merged:
 
     def spans(self, left: Batch) -> Iterator[Batch]:
         """The batch, cut before each row that takes a right field's name. Join a span before the next."""
-        if not (left and (self._pads_left or isinstance(left, Table) or self._may_clash(left.json()))):
+        if not (left and (self._pads_left or isinstance(left, Table) or self._may_clash(left))):
             yield left
             return
         columns = left.columns().items()
@@ -112,8 +113,11 @@ class Merged:
             text = Table({name: right.named(field) for field, name in self._names.items()}).json()
             yield from BytesIO(b"," + text[1:].replace(b"\n{", b"\n,"))
 
-    def _may_clash(self, text: bytes) -> bool:
-        """Far quicker than decoding: no name in these lines starts like a right field's, or could."""
+    def _may_clash(self, left: Batch) -> bool:
+        """Whether a name in these lines may start like a right field's. A few searches beat decoding."""
+        if len(self._names) > _MOST_SEARCHES:
+            return True
+        text = left.json()
         escaped = b"\\" in text and (b"\\u" in text or b"\\/" in text)
         return escaped or any(encode(name)[:-1] in text for name in self._names.values())
 
