@@ -19,9 +19,10 @@ class Selection:
 
     def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
         self.mask, self.indexes = mask, indexes
+        self._size = len(indexes) if mask is None else mask.count(1)
 
     def __len__(self) -> int:
-        return len(self.indexes) if self.mask is None else self.mask.count(1)
+        return self._size
 
     def of(self, items: Sequence[Any]) -> list[Any]:
         if self.mask is None:
@@ -88,6 +89,10 @@ class Column:
     def select(self, selection: Selection) -> "Column":
         return _Selected(self, selection)
 
+    def encode_all(self, columns: Mapping[str, "Column"], size: int) -> bytes | None:
+        """These columns as JSON Lines, if this kind of column knows a faster way than `encode_columns`."""
+        return None
+
 
 class _Selected(Column):
     """Part of another column, so that a filter pays nothing for fields that are never read."""
@@ -126,6 +131,9 @@ def encode_columns(columns: Mapping[str, Column], size: int) -> bytes:
     """Columns as JSON Lines."""
     if not columns:
         return b"{}\n" * size
+    for column in {type(column): column for column in columns.values()}.values():
+        if lines := column.encode_all(columns, size):
+            return lines
     cells = [column.cells for column in columns.values()]
     if record := record_type(tuple(columns)):
         return encode_lines(list(map(record, *cells)))

@@ -1,46 +1,111 @@
-"""CSV, as people really save it."""
+"""CSV, as people really save it.
 
-import csv
-import io
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import islice
+`layout` reads the first lines, `rows` cuts the rest into cells, and `types` finds the numbers among them.
+For large input `bulk` does the cutting, with the same result.
+"""
+
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain
 from typing import BinaryIO
 
-from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.values import is_plain_number, to_number
-from gratum_cli.formats import extension_of
-from gratum_cli.formats.readers.header import field_names
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.formats.readers.csv.layout import Layout, find_layout
+from gratum_cli.formats.readers.csv.options import Options
+from gratum_cli.formats.readers.csv.rows import Rows
+from gratum_cli.formats.readers.csv.types import Types
 from gratum_cli.formats.text import read_blocks
 
+__all__ = ["Options", "Reader", "read"]
 
-@dataclass
-class Options:
-    delimiter: str | None = None
-    strict: bool = False
-    text: bool = False
+BLOCK_BYTES = 2**21
+BULK_BYTES = 2_000_000  # from here on Arrow is worth its import
+_PATIENCE_SECONDS = 1.0
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
-    options = options or Options()
-    lines = (
-        line for block in read_blocks(stream, name, ctx.note) for line in io.StringIO(block.decode(), "")
-    )
-    reader = csv.reader(lines, delimiter=options.delimiter or ("\t" if extension_of(name) == "tsv" else ","))
-    names = field_names(next(reader, []))
-    numbered = ((reader.line_num, row) for row in reader if row)
-    numeric: list[bool] = []
-    while (some := list(islice(numbered, 10_000))) or (names and not numeric):
-        columns = [[row[at] if at < len(row) else "" for _, row in some] for at in range(len(names))]
-        numeric = numeric or [
-            not options.text and any(cells) and all(map(is_plain_number, filter(None, cells)))
-            for cells in columns
-        ]
-        typed = [
-            [(to_number(cell) if is_plain_number(cell) else cell or None) for cell in cells]
-            if flag
-            else cells
-            for cells, flag in zip(columns, numeric)
-        ]
-        yield Table(dict(zip(names, typed))).numbered([number for number, _ in some], name)
+    reader = Reader(options or Options())
+    return reader.typed(reader.cells(stream, name, ctx), ctx)
+
+
+class Reader:
+    """Reads in two stages, so that the `cells` of several files can be `typed` together."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._types = options, Types(options)
+        self._bytes = 0
+        self._notice: threading.Timer | None = None
+
+    def cells(self, stream: BinaryIO, name: str, ctx: Context) -> Generator[Batch, None, None]:
+        live = not stream.seekable()
+        blocks = self._blocks(stream, name, ctx, live)
+        if found := find_layout(blocks, name, self._options, ctx.note):
+            layout, blocks = found
+            rows = Rows(layout, name, self._options, ctx)
+            try:
+                yield from self._tables(blocks, layout, rows, live)
+                rows.end()
+            finally:
+                rows.report()
+
+    def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
+        exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
+        watch = FieldWatch(() if exempt else self._options.text_fields, ctx.note)
+        try:
+            with closing(self._types.apply(batches, ctx.note)) as typed:
+                for batch in typed:
+                    self._stop_waiting()
+                    watch.see(batch, ctx.fixed_columns)
+                    yield batch
+            watch.end()
+        finally:
+            self._stop_waiting()
+            if isinstance(batches, Generator):
+                batches.close()
+
+    def _blocks(self, stream: BinaryIO, name: str, ctx: Context, live: bool) -> Iterator[bytes]:
+        for block in read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES):
+            if live and not self._bytes and ctx.settings.command == "csv":
+                self._start_waiting(ctx)
+            self._bytes += len(block)
+            yield block if block.endswith((b"\n", b"\r")) else block + b"\n"
+
+    def _tables(self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool) -> Iterator[Batch]:
+        for block in blocks:
+            if self._bytes >= BULK_BYTES and block:
+                yield from self._tables_in_bulk(chain([block], blocks), layout, rows, live)
+            elif (whole := rows.complete(block)) is not None:
+                yield from rows.parse(whole)
+
+    def _tables_in_bulk(
+        self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool
+    ) -> Iterator[Batch]:
+        from gratum_cli.formats.readers.csv.bulk import Tokeniser
+
+        tokeniser = Tokeniser(layout, self._options, self._types.regular)
+        # Reading ahead in a pipe would hold back the rows that have come.
+        pairs = ((block, tokeniser.tokenise(block)) for block in blocks) if live else tokeniser.ahead(blocks)
+        with closing(pairs):
+            for block, tokens in pairs:
+                if (whole := rows.complete(block)) is None:
+                    continue
+                if whole is not block:
+                    tokens = tokeniser.tokenise(whole)
+                yield from rows.take(tokens) if tokens else rows.parse(whole)
+
+    def _start_waiting(self, ctx: Context) -> None:
+        message = (
+            f"gratum csv: waiting for {self._options.infer_rows:,} rows, to find the types of the columns. "
+            "For a live stream, give a smaller --infer-rows N, or --text."
+        )
+        if not self._notice and not self._options.text:
+            self._notice = threading.Timer(_PATIENCE_SECONDS, ctx.say, [message])
+            self._notice.daemon = True
+            self._notice.start()
+
+    def _stop_waiting(self) -> None:
+        if self._notice:
+            self._notice.cancel()

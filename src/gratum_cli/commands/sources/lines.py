@@ -1,0 +1,54 @@
+import re
+from functools import partial
+from typing import Annotated
+
+from typer import Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._conditions import compile_regex
+from gratum_cli.commands.sources._files import Files
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Step
+from gratum_cli.engine.values import show
+from gratum_cli.formats.readers.lines import Options, read
+from gratum_cli.formats.text import check_encoding
+
+
+@command(
+    example=r"""gratum lines orders.csv --regex '^(?P<first>[^,]*),(?P<second>[^,]*)'""",
+    known_as=["text", "log", "logs"],
+)
+def lines(
+    files: Files,
+    regex: Annotated[
+        str | None,
+        Option("--regex", metavar="REGEX", help="Its named groups, (?P<name>...), become the fields."),
+    ] = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The encoding, if not UTF-8, UTF-16 or Windows-1252.")
+    ] = None,
+    text: Annotated[bool, Option("--text", help="Keep every group as text.")] = False,
+    text_fields: Annotated[
+        list[str] | None, Option(metavar="FIELDS", help="Keep these groups as text.")
+    ] = None,
+) -> Step:
+    """Read lines of text, whole or taken apart by a regex.
+
+    Each line becomes {"line": text}. With --regex, a group that is a plain number becomes that number, and
+    a line in which the regex is not found is INVALID_FORMAT, or IGNORE_ROW if it is blank.
+    """
+    pattern = None if regex is None else _with_groups(regex)
+    fields = list(pattern.groupindex) if pattern else ["line"]
+    as_text = [field for given in text_fields or () for field in parse_fields(given)]
+    if unknown := [field for field in as_text if field not in fields]:
+        raise UsageError(f"there is no field {show(unknown[0])}. The fields are {', '.join(fields)}.")
+    options = Options(pattern, encoding and check_encoding(encoding), fields if text else as_text)
+    return files.source(partial(read, options=options), tabular=True)
+
+
+def _with_groups(regex: str) -> re.Pattern[str]:
+    pattern = compile_regex(regex)
+    if not pattern.groupindex:
+        raise UsageError(f"the regex {show(regex)} has no named group. Write one as (?P<name>...).")
+    return pattern

@@ -1,0 +1,52 @@
+"""Untyped cells in an Arrow array."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, strings, text_scalar
+from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.formats.readers.csv.numbers import Notation
+
+
+class ArrowCells(TextColumn, Cells):
+    def __init__(self, array: Any, separator: str | None, proven: Notation | None) -> None:
+        """`proven`: all cells are known to be empty, or simple numbers in that notation."""
+        super().__init__(lambda: array, len(array))
+        self.separator, self._proven = separator, proven
+        self._found: dict[Notation, tuple[Any, list[str]]] = {proven: (None, [])} if proven else {}
+
+    def first(self, count: int) -> Cells:
+        return self if count >= self.size else ArrowCells(self.array[:count], self.separator, self._proven)
+
+    def count_filled(self) -> int:
+        return int(self._filled.true_count)
+
+    @cached_property
+    def _filled(self) -> Any:
+        return pc.binary_length(self.array).cast(pa.bool_())
+
+    def unusual(self, notation: Notation) -> list[str]:
+        if notation not in self._found:
+            mask = pc.invert(pc.match_substring_regex(self.array, f"^(?:{notation.simple})?$"))
+            self._found[notation] = mask, self.array.filter(mask).to_pylist() if mask.true_count else []
+        return self._found[notation][1]
+
+    def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
+        def make() -> Any:
+            array = self.array
+            if notation.mark != ".":
+                array = pc.replace_substring(array, notation.mark, ".")
+            if unusual := self.unusual(notation):
+                array = pc.replace_with_mask(
+                    array, self._found[notation][0], strings(map(json.__getitem__, unusual))
+                )
+            if self._filled.false_count:
+                array = pc.if_else(self._filled, array, text_scalar(json[""]))
+            return pc.coalesce(array, text_scalar("null")) if array.null_count else array
+
+        return JsonColumn(make, self.size)

@@ -1,0 +1,148 @@
+"""The rows of one file, block by block. All the rules for rows that are out of the ordinary are here."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Rejection, Rejections
+from gratum_cli.engine.values import MAX_ROW_BYTES
+from gratum_cli.formats.readers.csv.cells import ListedCells
+from gratum_cli.formats.readers.csv.dialect import LostQuote
+from gratum_cli.formats.readers.csv.layout import Layout
+from gratum_cli.formats.readers.csv.options import Options
+
+if TYPE_CHECKING:
+    from gratum_cli.formats.readers.csv.bulk import Tokens
+
+SPACES = " \t\r\n\v\f"
+_BLANK = SPACES + "\x1a"  # DOS programs end a file with Ctrl-Z
+_BATCH_CELLS = 200_000
+_NO_QUOTES = "If quotes are ordinary characters in this file, add --no-quotes"
+
+
+class Rows:
+    """Takes the blocks of a file in their order, and gives tables of `Cells`."""
+
+    def __init__(self, layout: Layout, name: str, options: Options, ctx: Context) -> None:
+        self._dialect, self._names = layout.dialect, layout.names
+        self._name, self._options, self._ctx = name, options, ctx
+        self._line = layout.first_line  # of the first row that is not yet read
+        self._open: list[bytes] = []  # that row so far, if a block ended inside its quotes
+        self._open_bytes = 0
+        self._padded = self._first_padded = 0
+        self._good: list[Sequence[str | None]] = []
+        self._numbers: list[int] = []
+        self._bad: dict[int, tuple[str, str]] = {}  # by line: the text, and what is wrong with it
+        self._empty: list[int] = []
+
+    def complete(self, block: bytes) -> bytes | None:
+        """The block from the start of a row, or None while a quoted cell runs on through it."""
+        if not self._open:
+            return block
+        self._open.append(block)
+        self._open_bytes += len(block)
+        if self._open_bytes > MAX_ROW_BYTES:
+            raise self._lost_quote(f"is not closed within {MAX_ROW_BYTES >> 20} MiB, the limit for a row")
+        if b'"' not in block.replace(b'""', b""):
+            return None
+        block, self._open = b"".join(self._open), []
+        return block
+
+    def take(self, tokens: "Tokens") -> Iterator[Batch]:
+        """A block that is already cut into cells."""
+        first = self._line
+        self._line += tokens.lines
+        self._keep_open(tokens.rest)
+        for columns, numbers in tokens.parts(first):
+            yield Table(dict(zip(self._names, columns)), numbers).numbered(numbers, self._name)
+
+    def parse(self, block: bytes) -> Iterator[Batch]:
+        lines, first, width = block.splitlines(keepends=True), self._line, len(self._names)
+        self._line += len(lines)
+        try:
+            for start, end, cells, sound in self._dialect.records(lines):
+                if sound and len(cells) == width and cells[0].strip(_BLANK):
+                    self._good.append(cells)
+                    self._numbers.append(first + start)
+                else:
+                    self._mend(cells, sound, b"".join(lines[start:end]), first + start)
+                if len(self._good) * width >= _BATCH_CELLS:
+                    yield self._table()
+        except LostQuote as lost:
+            self._line = first + lost.start
+            self._keep_open(b"".join(lines[lost.start :]))
+            if not lost.still_open:
+                yield self._table()
+                raise self._lost_quote("is not closed where its cell ends") from None
+        yield self._table()
+
+    def end(self) -> None:
+        if self._open:
+            raise self._lost_quote("is never closed")
+
+    def report(self) -> None:
+        if self._padded:
+            self._ctx.note(
+                f"{self._name}: padded {self._padded:,} short row{'s' * (self._padded > 1)} with null, "
+                f"from line {self._first_padded} on; --strict rejects such rows"
+            )
+
+    def _keep_open(self, rest: bytes) -> None:
+        self._open, self._open_bytes = [rest] if rest else [], len(rest)
+
+    def _lost_quote(self, problem: str) -> Failure:
+        return Failure(f"{self._name}, line {self._line}: a quote in this row {problem}. {_NO_QUOTES}.")
+
+    def _mend(self, cells: list[str], sound: bool, text: bytes, line: int) -> None:
+        width, problem = len(self._names), None
+        empty = _all_empty(cells)
+        if not sound:
+            problem = "text follows a closing quote (see --no-quotes)"
+        elif len(cells) <= 1 and not text.strip(_BLANK.encode()):
+            return
+        elif empty and not self._options.keep_empty:
+            self._empty.append(line)
+            return
+        elif not _all_empty(cells[width:]) or (len(cells) < width and self._options.strict):
+            problem = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, not {width}"
+        if problem:
+            self._bad[line] = text.rstrip(b"\r\n").decode(), problem
+            return
+        if len(cells) < width:
+            self._padded, self._first_padded = self._padded + 1, self._first_padded or line
+        self._good.append([*cells[:width], *[None] * (width - len(cells))])
+        self._numbers.append(line)
+
+    def _table(self) -> Batch:
+        self._reject()
+        columns = zip(*self._good) if self._good else [()] * len(self._names)
+        separator = self._dialect.separator
+        cells = {name: ListedCells(self._read(texts), separator) for name, texts in zip(self._names, columns)}
+        numbers, self._good, self._numbers = self._numbers, [], []
+        return Table(cells, numbers).numbered(numbers, self._name)
+
+    def _read(self, texts: Iterable[str | None]) -> list[str | None]:
+        if nulls := self._options.nulls:
+            texts = [None if text in nulls else text for text in texts]
+        if self._options.unescape:
+            texts = [text and text.replace("\\n", "\n") for text in texts]
+        return list(texts)
+
+    def _reject(self) -> None:
+        bad, empty, self._bad, self._empty = self._bad, self._empty, {}, []
+        if bad:
+            rejections: Rejections = {
+                index: Rejection(INVALID_FORMAT, problem) for index, (_, problem) in enumerate(bad.values())
+            }
+            texts = Table({"raw": [text for text, _ in bad.values()]})
+            self._ctx.reject(texts.numbered(list(bad), self._name), rejections)
+        if empty:
+            rows = Table({name: [""] * len(empty) for name in self._names}).numbered(empty, self._name)
+            self._ctx.keep(rows, bytes(len(empty)), "all its cells are empty", IGNORE_ROW)
+        self._ctx.flush()  # rows may be held back for their types, and these need not wait
+
+
+def _all_empty(cells: list[str]) -> bool:
+    return not "".join(cells).strip(SPACES)

@@ -1,0 +1,185 @@
+"""Which columns hold numbers: decided from the first rows, once for all the files of a step."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import suppress
+from enum import Enum, auto
+from itertools import chain, filterfalse
+
+from gratum_cli.engine import ending
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.values import encode, show
+from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.formats.readers.csv.numbers import COMMA, POINT, UNTOLD, Notation, is_ambiguous, is_missing
+from gratum_cli.formats.readers.csv.options import Options
+from gratum_cli.formats.text import Note
+
+Sample = Sequence[tuple[Batch, Cells]]  # one column's part of the first rows
+
+
+class Kind(Enum):
+    TEXT = auto()
+    NUMBER = auto()
+    EMPTY = auto()  # so far, which is why each cell is typed alone
+
+
+class Types:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._kinds = dict.fromkeys(options.text_fields, Kind.TEXT)
+        self._after_semicolons: Notation | None = COMMA if options.decimal_comma else None
+        self._markers: Counter[str] = Counter()
+        self._misfits: Counter[str] = Counter()
+        self._first_misfits: dict[str, str] = {}
+        # The columns that had only simple numbers last time. A tokeniser may prove that in passing.
+        self.regular: dict[str, Notation] = {}
+
+    def apply(self, batches: Iterable[Batch], note: Note) -> Generator[Batch, None, None]:
+        """Batches of `Cells`, with types. Rows are held back while a column has none yet."""
+        held: list[Batch] = []
+        rows = 0
+        try:
+            for batch in batches:
+                if not held and not self._is_new(batch):
+                    yield self._typed(batch)
+                    continue
+                held.append(batch)
+                rows += len(batch)
+                if rows >= self._options.infer_rows:
+                    yield from self._release(held, note)
+                    rows = 0
+            yield from self._release(held, note)
+        except (Failure, OSError):
+            if rows and held:  # the rows before the damage still count, but nothing may take them for all
+                ending.mark(ending.FAULTY)
+                with suppress(GeneratorExit):
+                    yield from self._release(held, note)
+            raise
+        finally:
+            self._report(note)
+
+    def _is_new(self, batch: Batch) -> bool:
+        return not self._options.text and any(
+            name not in self._kinds or (cells.separator == ";" and not self._after_semicolons)
+            for name, cells in _untyped(batch)
+        )
+
+    def _release(self, held: list[Batch], note: Note) -> Iterator[Batch]:
+        samples = self._samples(held)
+        if not self._after_semicolons:
+            self._find_decimal_mark(samples.values(), note)
+        for name, sample in samples.items():
+            if name not in self._kinds:
+                self._kinds[name] = self._kind(name, sample, note)
+        held.reverse()
+        while held:
+            yield self._typed(held.pop())
+
+    def _samples(self, held: Sequence[Batch]) -> dict[str, Sample]:
+        samples: dict[str, list[tuple[Batch, Cells]]] = {}
+        wanted = self._options.infer_rows
+        for batch in held:
+            for name, cells in _untyped(batch):
+                if name not in self._options.text_fields:
+                    samples.setdefault(name, []).append((batch, cells.first(wanted)))
+            wanted -= len(batch)
+        return dict(samples)
+
+    def _find_decimal_mark(self, samples: Iterable[Sample], note: Note) -> None:
+        columns = [[cells for _, cells in sample if cells.separator == ";"] for sample in samples]
+        if any(columns):
+            shown = (mark for mark in (COMMA, POINT) if any(_shows(mark, column) for column in columns))
+            self._after_semicolons = next(shown, UNTOLD)
+            if self._after_semicolons is COMMA:
+                note("read numbers with a decimal comma")
+
+    def _notation(self, cells: Cells) -> Notation:
+        if self._options.decimal_comma:
+            return COMMA
+        return (self._after_semicolons or UNTOLD) if cells.separator == ";" else POINT
+
+    def _kind(self, name: str, sample: Sample, note: Note) -> Kind:
+        for batch, cells in sample:
+            notation = self._notation(cells)
+            misfit = next(_misfits(cells, notation), None)
+            if misfit is None:
+                continue
+            place = f"{_place(batch, cells, misfit)} keeps {name} as text"
+            if notation is UNTOLD and is_ambiguous(misfit):
+                note(f"{place}, since nothing tells its decimal mark; see --decimal-comma and as-double")
+            elif _is_mostly_numeric([(cells, self._notation(cells)) for _, cells in sample]):
+                note(place)
+            return Kind.TEXT
+        if any(_count_numbers(cells, self._notation(cells)) for _, cells in sample):
+            return Kind.NUMBER
+        unusual = chain.from_iterable(cells.unusual(self._notation(cells)) for _, cells in sample)
+        return Kind.TEXT if any(map(str.strip, unusual)) else Kind.EMPTY
+
+    def _typed(self, batch: Batch) -> Batch:
+        return batch.set(
+            {
+                name: self._numbers(batch, name, cells)
+                for name, cells in _untyped(batch)
+                if self._kinds.get(name, Kind.TEXT) is not Kind.TEXT
+            }
+        )
+
+    def _numbers(self, batch: Batch, name: str, cells: Cells) -> Column:
+        notation, numeric = self._notation(cells), self._kinds[name] is Kind.NUMBER
+        json = {"": "null" if numeric else '""'}
+        for text, count in Counter(cells.unusual(notation)).items():
+            if notation.is_number(text):
+                json[text] = notation.as_json(text)
+            elif numeric and is_missing(text):
+                json[text] = "null"
+                self._markers[text.strip()] += count
+            else:
+                json[text] = encode(text).decode()
+                if numeric:
+                    self._misfits[name] += count
+                    if name not in self._first_misfits:
+                        self._first_misfits[name] = _place(batch, cells, text)
+        if len(json) == 1:
+            self.regular[name] = notation
+        else:
+            self.regular.pop(name, None)
+        return cells.typed(notation, json)
+
+    def _report(self, note: Note) -> None:
+        del self._markers[""]
+        if count := self._markers.total():
+            markers = ", ".join(marker for marker, _ in self._markers.most_common(6))
+            note(f"read {count:,} missing marker{'s' * (count > 1)} ({markers}) as null")
+        for name, count in self._misfits.items():
+            cells = "1 later cell is no number" if count == 1 else f"{count:,} later cells are no numbers"
+            note(f"in {name}, {cells} and stayed text; the first is {self._first_misfits[name]}")
+
+
+def _untyped(batch: Batch) -> list[tuple[str, Cells]]:
+    return [(name, column) for name, column in batch.columns().items() if isinstance(column, Cells)]
+
+
+def _place(batch: Batch, cells: Cells, text: str) -> str:
+    return f"{show(text)} in {batch.origin}, line {batch.numbers[cells.cells.index(text)]}"
+
+
+def _misfits(cells: Cells, notation: Notation) -> Iterator[str]:
+    return filterfalse(is_missing, filterfalse(notation.is_number, cells.unusual(notation)))
+
+
+def _count_numbers(cells: Cells, notation: Notation) -> int:
+    unusual = cells.unusual(notation)
+    return cells.count_filled() - len(unusual) + len(list(filter(notation.is_number, unusual)))
+
+
+def _is_mostly_numeric(parts: Sequence[tuple[Cells, Notation]]) -> bool:
+    numbers = sum(_count_numbers(*part) for part in parts)
+    return numbers > 0 and numbers >= sum(len(list(_misfits(*part))) for part in parts)
+
+
+def _shows(notation: Notation, column: Sequence[Cells]) -> bool:
+    candidates = chain.from_iterable(filter(notation.is_number, cells.unusual(UNTOLD)) for cells in column)
+    return any(map(notation.is_shown_by, candidates)) and _is_mostly_numeric(
+        [(cells, notation) for cells in column]
+    )

@@ -1,0 +1,57 @@
+"""Lines of text, whole or taken apart by a regex."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import filterfalse
+from operator import itemgetter
+from typing import Any, BinaryIO
+
+import msgspec
+
+from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Rejection
+from gratum_cli.engine.values import is_plain_number, show
+from gratum_cli.formats.text import read_blocks
+
+
+@dataclass(frozen=True)
+class Options:
+    regex: re.Pattern[str] | None = None
+    encoding: str | None = None
+    text_fields: Sequence[str] = ()
+
+
+def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
+    options, done = options or Options(), 0
+    for block in read_blocks(stream, name, ctx.note, options.encoding):
+        lines = list(map(bytes.decode, block.splitlines()))
+        numbers = range(done + 1, done + len(lines) + 1)
+        done += len(lines)
+        if options.regex is None:
+            yield Table({"line": lines}).numbered(numbers, name)
+            continue
+        matches = list(map(options.regex.search, lines))
+        matched = ctx.reject(Table({"raw": lines}).numbered(numbers, name), _misses(lines, matches))
+        groups = list(map(re.Match.groups, filter(None, matches)))
+        columns = {}
+        for field, index in sorted(options.regex.groupindex.items(), key=itemgetter(1)):
+            texts = list(map(itemgetter(index - 1), groups))
+            columns[field] = texts if field in options.text_fields else _typed(texts)
+        yield Table(columns).numbered(matched.numbers, name)
+
+
+def _misses(lines: list[str], matches: list[re.Match[str] | None]) -> dict[int, Rejection]:
+    return {
+        index: Rejection(INVALID_FORMAT, f"{show(lines[index])} does not match the regex")
+        if lines[index].strip()
+        else Rejection(IGNORE_ROW, "the line is blank")
+        for index in filterfalse(matches.__getitem__, range(len(lines)))
+    }
+
+
+def _typed(texts: list[Any]) -> list[Any]:
+    """Each value alone: a plain number is that number, as it is spelled."""
+    numbers = list(filter(is_plain_number, filter(None, set(texts))))
+    return list(map(dict(zip(numbers, map(msgspec.Raw, numbers))).get, texts, texts)) if numbers else texts

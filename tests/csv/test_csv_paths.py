@@ -1,0 +1,179 @@
+"""Small and large files are read alike, wherever a block ends."""
+
+import csv
+import io
+import json
+import random
+import re
+from pathlib import Path
+from unittest import mock
+
+import pytest
+from support import gratum, rows
+
+from gratum_cli.formats.readers import csv as reader
+from gratum_cli.formats.readers.csv import bulk
+from gratum_cli.formats.readers.csv.types import Types
+
+WORDS = [
+    "a",
+    "Köln",
+    "x y",
+    " pad ",
+    "",
+    "",
+    "NA",
+    '5" pipe',
+    "it's",
+    "a,b",
+    "a;b",
+    "\\n",
+    "c:\\d",
+    "\t",
+    "日本",
+]
+WORDS += ["two\nlines", "cr\r\nlf", "lone\rcr", '"', '""', "\x00\x1f", "\x7f\u2028", "a||b", "\ufeffb", "007"]
+NUMBERS = ["0", "7", "-12", "12.50", "1.5e3", "1e+5", "123456789012345", "-0", ""]
+ODD_NUMBERS = [
+    "NA",
+    "n/a",
+    " 5 ",
+    "\xa06",
+    " ",
+    "12E4",
+    "007",
+    "1234567890123456",
+    "x",
+    "1.234",
+    "1,234",
+    "1\n2",
+]
+COMMA_NUMBERS = ["8,25", "-0,5", "7", "1.234,50", "1.234", ""]
+ODD_LINES = ["", " ", ",,", ";", '"",""', "1", '"5" pipe,1', "1,2,3,4,5,6,7", "\x1a", 'a"b,"c']
+OPTIONS = [["--text"], ["--strict"], ["--keep-empty"], ["--unescape"], ["--no-quotes"], ["--decimal-comma"]]
+OPTIONS += [["--null", "a", "--null", "7"], ["--null", ""], ["--no-header"], ["--text-fields", "c0"]]
+
+
+@pytest.fixture
+def in_bulk(monkeypatch):
+    """Makes every block go to Arrow first, and counts those that it takes."""
+    taken = []
+    tokenise = bulk.Tokeniser.tokenise
+
+    def switch_on(block_bytes):
+        monkeypatch.setattr(reader, "BLOCK_BYTES", block_bytes)
+        monkeypatch.setattr(reader, "BULK_BYTES", 0)
+        monkeypatch.setattr(bulk, "MIN_BYTES", 1)
+        monkeypatch.setattr(bulk, "BATCH_ROWS", 7)
+        monkeypatch.setattr("gratum_cli.engine.batches.arrow.MIN_ROWS", 1)
+        monkeypatch.setattr(bulk.Tokeniser, "tokenise", lambda *args: taken.append(t := tokenise(*args)) or t)
+        return taken
+
+    return switch_on
+
+
+def messy_file(chance):
+    separator = chance.choice([",", ",", ";", ";", "\t", "|", "||", "§"])
+    line_end, mess = chance.choice(["\n", "\r\n", "\r"]), chance.choice([0, 0.01, 0.1])
+    pools = chance.choices([WORDS, NUMBERS, NUMBERS, COMMA_NUMBERS, [""]], k=chance.randint(1, 5))
+    quoting = chance.choice([0, 0, 0.2, 1])
+
+    def cell(pool):
+        text = chance.choice(ODD_NUMBERS if chance.random() < mess else pool)
+        needs_quotes = separator in text or re.search('^"|[\r\n]', text)
+        return '"' + text.replace('"', '""') + '"' if needs_quotes or chance.random() < quoting else text
+
+    lines = [separator.join(f"c{at}" for at in range(len(pools)))]
+    for _ in range(chance.randint(0, 120)):
+        odd = chance.choice(ODD_LINES[: -1 if chance.random() < 0.9 else None]).replace(",", separator)
+        lines.append(odd if chance.random() < mess else separator.join(map(cell, pools)))
+    options = ["-d", separator] if separator in ("||", "§") else []
+    options += [word for option in OPTIONS if chance.random() < 0.08 for word in option]
+    options += ["--infer-rows", chance.choice([60, 60, 10000])]
+    return line_end.join(lines) + chance.choice(["", line_end]), options
+
+
+def noting_lines(lines, typed=Types._typed):
+    return lambda types, batch: lines.extend(batch.numbers) or typed(types, batch)
+
+
+def outcome(options):
+    """All that a user can see of a reading, with the line of each row."""
+    lines = []
+    with mock.patch.object(Types, "_typed", noting_lines(lines)):
+        read = gratum("csv", "f.csv", *options, "--rejects", "bad.jsonl")
+    rejected = Path("bad.jsonl").read_bytes()
+    return (
+        read.status,
+        read.stdout,
+        sorted(re.findall(r"\w+", re.sub("took [0-9].*", "", read.stderr))),
+        rejected,
+        lines,
+    )
+
+
+@pytest.mark.parametrize("seed", range(150))
+def test_small_and_large_files_are_read_alike(seed, in_bulk):
+    chance = random.Random(seed)
+    text, options = messy_file(chance)
+    Path("f.csv").write_bytes(text.encode())
+    whole = outcome(options)
+    in_bulk(chance.choice([16, 50, 200, 1000]))
+    assert outcome(options) == whole
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("seed", range(10))
+def test_what_the_csv_module_writes_comes_back(seed, large, in_bulk):
+    chance = random.Random(seed)
+    table = [{"id": str(at), "a": chance.choice(WORDS), "b": chance.choice(WORDS)} for at in range(80)]
+    text = io.StringIO(newline="")
+    writer = csv.DictWriter(text, ["id", "a", "b"], delimiter=chance.choice(",;\t|"))
+    writer.writeheader()
+    writer.writerows(table)
+    taken = in_bulk(300) if large else None
+    assert rows("csv", "--text", stdin=text.getvalue()) == table
+    assert not large or any(taken)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_steps_see_the_same_values_in_large_files(seed, in_bulk):
+    chance = random.Random(seed)
+    keys = ["a", "b\\c", '"é"']
+    lines = [f"{at},{chance.choice(keys)},{chance.choice(NUMBERS)},x" for at in range(200)]
+    Path("f.csv").write_text("\n".join(["id,k,v,w", *lines]), encoding="utf-8")
+    pipeline = (
+        "csv f.csv | filter 'id % 3' | add-field 'copy=v' 'n=len(k)' | filter 'v != 7' | limit 90 --skip 3"
+    )
+    small = gratum("run", pipeline).stdout
+    taken = in_bulk(500)
+    assert gratum("run", pipeline).stdout == small
+    assert any(taken)
+    assert len(list(map(json.loads, small.splitlines()))) == 90
+
+
+@pytest.mark.parametrize("seed", range(100))
+def test_any_bytes_give_rows_or_a_message(seed):
+    chance = random.Random(seed)
+    pieces = [
+        b",",
+        b",",
+        b";",
+        b'"',
+        b"\n",
+        b"\n",
+        b"\r",
+        b"1",
+        b"a",
+        b" ",
+        b"\t",
+        b".",
+        b"\xc3\xa9",
+        b"\0",
+        b"\xff",
+    ]
+    data = b"".join(chance.choices(pieces[: chance.randint(6, 15)], k=chance.randint(0, 40)))
+    result = gratum("csv", *chance.choice([[], [], *OPTIONS[:-1]]), stdin=data)
+    assert result.status in (0, 1)
+    assert "--debug" not in result.stderr
+    assert len({tuple(row) for row in result.rows}) <= 1
