@@ -6,6 +6,7 @@ from typing import BinaryIO, Protocol
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.session import Staged
+from gratum_cli.locations.names import scheme_of
 from gratum_cli.locations.reading import literal
 
 
@@ -17,14 +18,10 @@ class Output(Staged, Protocol):
         """Do all that may fail before the commit, and return the number of bytes."""
 
 
-def is_remote(location: str) -> bool:
-    return location.lower().startswith("sftp://")
-
-
 def check_writable(location: str) -> None:
     if not location:
         raise UsageError("the name of the file to write is empty.")
-    if not is_remote(location) and re.match(r"[A-Za-z][\w+.-]+://|.*\.(zip|7z|tar|t?gz)::", location):
+    if scheme_of(location) != "sftp" and re.match(r"[A-Za-z][\w+.-]+://|.*\.(zip|7z|tar|t?gz)::", location):
         raise UsageError(f"cannot write {location}. Give a path, - or an sftp:// location.")
 
 
@@ -37,7 +34,7 @@ def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_ma
     if location == "-":
         return _Stdout(ctx.stdout(json_lines))
     output: Output
-    if is_remote(location):
+    if scheme_of(location) == "sftp":
         from gratum_cli.locations.sftp import RemoteFile
 
         output = RemoteFile(location)

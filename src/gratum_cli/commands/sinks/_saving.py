@@ -13,6 +13,7 @@ from gratum_cli.engine.values import Row, show
 from gratum_cli.formats import writers
 from gratum_cli.locations import open_input, open_output
 from gratum_cli.locations.compression import compressing
+from gratum_cli.locations.local import is_special
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
 
@@ -43,10 +44,11 @@ class Saving:
             with compressing(self._screened(output.stream), location) as stream:
                 writers.write(counted(), stream, self.layout, ctx.note)
             return {"path": str(location), "rows": rows, "bytes": output.finish()}
-        except BrokenPipeError as error:
-            raise ReaderGone from error
         except OSError as error:
-            raise Failure(f"cannot write {location}: {error.strerror or error}.") from error
+            if isinstance(error, BrokenPipeError) and is_special(location):
+                raise ReaderGone from error
+            place = "to stdout" if location == "-" else location
+            raise Failure(f"cannot write {place}: {error.strerror or error}.") from error
         finally:
             if format == "json" and location == "-":  # escaped like JSON Lines, but never given an ending
                 ctx.stdout(json_lines=False)

@@ -11,7 +11,7 @@ from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.keys import column_keys
 from gratum_cli.engine.values import to_text
 from gratum_cli.formats.writers.spool import Spool
-from gratum_cli.locations.writing import is_remote
+from gratum_cli.locations.names import scheme_of
 
 _HELD_BYTES = 2**24
 _PIECE_ROWS = 2000
@@ -58,7 +58,7 @@ class FileNames:
     """`NAME_value.ext`, with `~2`, `~3`… where a file system could take two values for one."""
 
     def __init__(self, location: str) -> None:
-        self._remote = is_remote(location)
+        self._remote = scheme_of(location) == "sftp"
         extension = _EXTENSION.search(location)
         assert extension
         self._start, self._end = f"{location[: extension.start()]}_", extension[0]

@@ -16,7 +16,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "\r": "<br>",
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
     header = Header(layout.columns)
-    with header.settled(batches, lambda block: (len(block.columns), _records(block))) as parts:
+    with header.settled(batches, _part) as parts:
         if header.names:
             _write_parts(parts, list(header.names), stream)
 
@@ -30,12 +30,12 @@ def _write_parts(parts: Iterator[tuple[int, list[str]]], names: list[str], strea
     stream.write(heading.encode())
 
 
-def _records(block: Block) -> list[str]:
+def _part(block: Block) -> tuple[int, list[str]]:
     columns = [
         list(map(_escape, cells)) if _SPECIAL.search(" ".join(cells)) else cells
         for cells in map(texts, block.columns.values())
     ]
-    return [f"| {' | '.join(cells)} |" for cells in zip(*columns)] or ["|"] * len(block.numbers)
+    return len(columns), [f"| {' | '.join(cells)} |" for cells in zip(*columns)] or ["|"] * len(block.numbers)
 
 
 def _escape(text: str) -> str:

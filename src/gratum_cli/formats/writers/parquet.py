@@ -15,6 +15,7 @@ from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.flat import Block, Header, texts
 from gratum_cli.formats.writers.numbers import fits_double
+from gratum_cli.formats.writers.spool import spooled
 
 _GROUP_BYTES = 2**23
 _AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")
@@ -29,7 +30,7 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note
             profiles[name].see(column)
         return len(block.numbers), [column.json for column in block.columns.values()]
 
-    with header.spooled(batches, study) as parts:
+    with spooled(study(block) for block in header.blocks(batches)) as parts:
         if not header.names and next(parts, None):
             raise Failure("the rows have no fields, and Parquet holds no rows without a column.")
         schema = pa.schema([(name, profiles[name].type()) for name in header.names])

@@ -1,14 +1,15 @@
 """Room for rows that can be written only once the last has come."""
 
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from io import SEEK_END
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from msgspec import msgpack
 
 from gratum_cli.engine.errors import Failure
 
+Item = TypeVar("Item")
 _MEMORY_BYTES = 2**22
 
 
@@ -48,3 +49,12 @@ class Spool:
 
     def __iter__(self) -> Iterator[Any]:
         return map(self.__getitem__, range(len(self._places)))
+
+
+@contextmanager
+def spooled(items: Generator[Item, None, None]) -> Iterator[Iterator[Item]]:
+    """The same items, once all have come."""
+    with Spool() as spool, closing(items):
+        for item in items:
+            spool.put(item)
+        yield iter(spool)

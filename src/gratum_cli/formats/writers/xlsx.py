@@ -21,6 +21,7 @@ from gratum_cli.engine.values import decode, show
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.flat import Block, Header, texts
+from gratum_cli.formats.writers.spool import spooled
 from gratum_cli.formats.writers.xlsx_cells import Cells
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -30,7 +31,10 @@ _INSTEAD = "Save as csv or parquet"
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
     header, extent = Header(layout.columns), _Extent()
-    with header.spooled(batches, extent.measure) as parts, TemporaryFile(prefix="gratum-") as file:
+    with (
+        spooled(extent.measure(block) for block in header.blocks(batches)) as parts,
+        TemporaryFile(prefix="gratum-") as file,
+    ):
         book = Workbook(write_only=True)
         book.properties.creator = "gratum"
         sheet = book.create_sheet(layout.sheet or "Sheet1")
