@@ -16,6 +16,7 @@ from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.formats import json_lines, text
 from gratum_cli.locations import pipes
+from gratum_cli.locations.compression import decompressed
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
@@ -36,7 +37,8 @@ class StandardStreams:
         return self._stdin
 
     def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
-        return json_lines.parse_blocks(text.read_blocks(self.input(), "the input", ctx.note), ctx, fields)
+        stream = decompressed(self.input(), "the input")
+        yield from json_lines.parse_blocks(text.read_blocks(stream, "the input", ctx.note), ctx, fields)
 
     def input_waits(self) -> bool:
         return self._stdin is not None and pipes.waits(self._stdin)

@@ -22,7 +22,7 @@ def parse_blocks(
     blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = (), origin: str | None = None
 ) -> Iterator[Batch]:
     """Rows numbered by their line in `origin`, or without one by their position."""
-    done = 0
+    done, batch = 0, None
     for block in blocks:
         if not done and _DOCUMENT.match(block):
             raise Failure(
@@ -30,11 +30,11 @@ def parse_blocks(
                 "not one object a line. Read it with gratum json."
             )
         lines = _split(block)
-        batch = Lines(lines, range(done + 1, done + len(lines) + 1))
+        before, batch = batch, Lines(lines, range(done + 1, done + len(lines) + 1))
         try:
             if max(map(len, lines), default=0) > 2 * MAX_DEPTH and any(map(_too_deep, lines)):
                 raise RecursionError
-            batch.verify(fields)
+            batch.verify(fields, like=before)
             done += len(lines)
         except (msgspec.DecodeError, RecursionError):
             batch, done = _sift(lines, done, ctx, origin)

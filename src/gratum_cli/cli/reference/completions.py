@@ -26,7 +26,8 @@ def _gist(option: Parameter) -> str:
 def bash() -> str:
     everything = pages.all_pages()
     cases = "\n".join(
-        f"        {page.name}) options='{' '.join(_flags(page.options))}' choices='{' '.join(_choices(page))}' ;;"
+        f"        {page.name}) options='{' '.join(_flags(page.options))}' "
+        f"choices='{' '.join(_choices(page))}' ;;"
         for page in everything
     )
     return f"""{_HEADER.format("bash")}

@@ -16,9 +16,9 @@ _STATUSES = {
 }
 _VARIABLES = {
     "GRATUM_REJECTS": "Every step appends its rejected rows to this JSON Lines file.",
-    "GRATUM_MAX_REJECTS, GRATUM_QUIET, GRATUM_STATS": "Set --max-rejects, --quiet and --stats for a whole pipe.",
+    "GRATUM_MAX_REJECTS, GRATUM_QUIET, GRATUM_STATS": "Those options, for a whole pipe.",
     "GRATUM_ASCII": "If 1, JSON on stdout has non-ASCII text as escapes, as it has on Windows.",
-    "GRATUM_ENDING": "If inline, a failing step tells the next one with white space at the end of its output.",
+    "GRATUM_ENDING": "If inline, a failing step tells the next with white space after its rows.",
     "TMPDIR": "Where temporary files go.",
 }
 

@@ -12,7 +12,8 @@ def reference() -> str:
         "# Commands",
         "Generated from the commands' declarations by `make reference`. The examples work in `examples/`.",
         "\n".join(
-            f"- **{heading.partition(':')[0]}**: {', '.join(f'[{page.name}](#{page.name})' for page in members)}"
+            f"- **{heading.partition(':')[0]}**: "
+            f"{', '.join(f'[{page.name}](#{page.name})' for page in members)}"
             for heading, members in groups.items()
         ),
         f"## {pages.SHARED}",

@@ -10,7 +10,7 @@ from typer.core import TyperArgument
 from gratum_cli import commands
 from gratum_cli.cli import catalog
 from gratum_cli.cli.declare import command
-from gratum_cli.cli.options import SHARED
+from gratum_cli.cli.options import SHARED as SHARED
 
 TAGLINE = "Unix-style ETL on JSON Lines"
 INTRODUCTION = (

@@ -23,11 +23,18 @@ def _decoder(record: Any) -> Any:
     return msgspec.json.Decoder(record).decode
 
 
+def _top_level(fields: Iterable[str]) -> list[str]:
+    """The names under which these fields may be found."""
+    return sorted({name for field in fields for name in (field, *dict(splits(field)))})
+
+
 class Lines(Batch):
     def __init__(self, lines: list[bytes], numbers: Sequence[int] | None = None) -> None:
         """Each line is one JSON object and a line feed."""
         self._lines = lines
         self._known: dict[str, Column] = {}
+        self._asked: set[str] = set()
+        self._spare: dict[str, Any] = {}  # what `verify` made, for the first who asks
         self.numbers = range(1, len(lines) + 1) if numbers is None else numbers
 
     @classmethod
@@ -39,23 +46,34 @@ class Lines(Batch):
         return Lines, (self._lines, self.numbers), {"origin": self.origin}
 
     def load(self, fields: Iterable[str]) -> None:
-        wanted = {name for field in fields for name in (field, *(parent for parent, _ in splits(field)))}
-        if missing := wanted - self._known.keys():
-            self._decode(sorted(missing))
+        if missing := [name for name in _top_level(fields) if name not in self._known]:
+            self._decode(missing)
 
-    def verify(self, fields: Iterable[str]) -> None:
-        """Raise unless every line is a JSON object, and load the fields in that same pass."""
-        self.load(fields)
-        if not self._known:
-            self._decode([])
+    def verify(self, fields: Iterable[str], like: "Lines | None" = None) -> None:
+        """Raise unless every line is a JSON object.
+
+        The same pass decodes these fields, or all of them if that was asked of the batch before.
+        """
+        asked = like._asked if like else ()
+        if "rows" in asked:
+            self._spare["rows"] = rows = self._parse_rows()
+            self._split(rows, _top_level(fields))
+        elif "columns" in asked:
+            self._spare["columns"] = self._parse_columns()
+        else:
+            self._decode(_top_level(fields))
 
     def _decode(self, names: Sequence[str], closed: bool = False) -> None:
-        if record := record_type(tuple(names), closed):
-            records = list(map(_decoder(record), self._lines))
-            for name, attribute in zip(names, record.__struct_fields__):
-                self._known[name] = Column(list(map(attrgetter(attribute), records)))
+        if not (record := record_type(tuple(names), closed)):
+            self._split(self._parse_rows(), names)
+            return
+        records = map(_decoder(record), self._lines)
+        if len(names) == 1:
+            cells = list(map(attrgetter("f0"), records))
         else:
-            self._split(self.raw_rows(), names)
+            cells = list(chain.from_iterable(map(msgspec.structs.astuple, records)))
+        for at, name in enumerate(names):
+            self._known[name] = Column(cells[at :: len(names)])
 
     def _split(self, rows: list[Row], names: Iterable[str]) -> None:
         for name in names:
@@ -67,13 +85,17 @@ class Lines(Batch):
         return self._known[name]
 
     def columns(self) -> dict[str, Column]:
+        self._asked.add("columns")
+        return self._spare.pop("columns", None) or self._parse_columns()
+
+    def _parse_columns(self) -> dict[str, Column]:
         names = list(_decode_shallow(self._lines[0])) if self._lines else []
         try:  # most often the first row has them all
             if not record_type(tuple(names), True):
                 raise msgspec.ValidationError
             self._decode(names, closed=True)
         except msgspec.ValidationError:
-            rows = self.raw_rows()
+            rows = self._parse_rows()
             names = list(dict.fromkeys(chain.from_iterable(rows)))
             self._split(rows, names)
         return {name: self._known[name] for name in names}
@@ -85,6 +107,10 @@ class Lines(Batch):
         return b"".join(self._lines)
 
     def raw_rows(self) -> list[Row]:
+        self._asked.add("rows")
+        return self._spare.pop("rows", None) or self._parse_rows()
+
+    def _parse_rows(self) -> list[Row]:
         return list(map(_decode_shallow, self._lines))
 
     def with_rows(self, rows: Iterable[Row]) -> "Lines":
