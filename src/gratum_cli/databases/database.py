@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from decimal import Decimal
 from functools import cached_property
 from typing import Any, Self
 
@@ -14,7 +15,7 @@ from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import show, to_text
+from gratum_cli.engine.values import Number, show, to_text
 
 Result = sa.CursorResult[Any]
 _engines: dict[Hashable, sa.Engine] = {}  # a nested pipeline may connect once for each row
@@ -22,6 +23,10 @@ _engines: dict[Hashable, sa.Engine] = {}  # a nested pipeline may connect once f
 
 def driver_error(error: BaseException) -> BaseException:
     return (error.orig or error) if isinstance(error, DBAPIError) else error
+
+
+def _exact(value: Any) -> Any:
+    return Decimal(value.text) if type(value) is Number else value
 
 
 class Database:
@@ -115,7 +120,7 @@ class Database:
         sql = statement.for_driver(self.engine.dialect.paramstyle)
         if not statement.names:
             return self.run(sql, stream_results=stream)
-        values = tuple(self.parameter(parameters[name]) for name in statement.names)
+        values = tuple(self.parameter(_exact(parameters[name])) for name in statement.names)
         return self.connection.exec_driver_sql(sql, values, {"stream_results": stream})
 
     def parameter(self, value: Any) -> Any:
@@ -162,11 +167,14 @@ class Database:
         with warnings.catch_warnings(action="ignore", category=SAWarning):  # about types that it lacks
             yield sa.inspect(self.connection)
 
+    def has_table(self, table: TableName) -> bool:
+        return sa.inspect(self.connection).has_table(*table)
+
     def columns(self, table: TableName) -> list[TableColumn] | None:
         """None if there is no such table."""
+        if not self.has_table(table):
+            return None
         with self.inspector() as inspector:
-            if not inspector.has_table(*table):
-                return None
             return [
                 TableColumn(
                     found["name"],

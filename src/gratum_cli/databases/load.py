@@ -102,17 +102,18 @@ class Load:
         with database.inspector() as inspector:
             referring = inspector.get_multi_foreign_keys(self.table.schema)
         for (schema, name), keys in referring.items():
-            if name != self.table.name and any(map(self._cascades, keys)):
-                if database.has_rows(other := TableName(name, schema)):
-                    raise Failure(
-                        f"emptying {self.table} would change the rows of {other} too, by its foreign key. "
-                        f"Use --mode upsert, or empty {other} first."
-                    )
+            other = TableName(name, schema)
+            if name != self.table.name and any(map(self._cascades, keys)) and database.has_rows(other):
+                raise Failure(
+                    f"emptying {self.table} would change the rows of {other} too, by its foreign key. "
+                    f"Use --mode upsert, or empty {other} first."
+                )
         database.delete_rows(self.table)
 
     def _cascades(self, key: Mapping[str, Any]) -> bool:
         action = key.get("options", {}).get("ondelete", "").upper()
-        return key["referred_table"].lower() == self.table.name.lower() and action.startswith(
+        referred: str = key["referred_table"]
+        return referred.lower() == self.table.name.lower() and action.startswith(
             ("CASCADE", "SET")
         )
 

@@ -23,11 +23,8 @@ def query(
     database: Database, statement: Statement, parameters: Mapping[str, Any], ctx: Context
 ) -> Iterator[Table]:
     """A statement that writes is committed at once."""
-    exact = {
-        name: Decimal(value.text) if type(value) is Number else value for name, value in parameters.items()
-    }
     with database.connected(), nullcontext() if statement.only_reads else database.autocommitting():
-        result = database.execute(statement, exact, stream=statement.only_reads)
+        result = database.execute(statement, parameters, stream=statement.only_reads)
         if result.returns_rows:
             yield from _batches(result, database.booleans(result))
         elif result.rowcount > 0:

@@ -1,19 +1,17 @@
 """A load's input, kept by column in a private temporary file until all of it has come."""
 
-import pickle
-import tempfile
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 from gratum_cli.databases.profile import Profile
 from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.spill import Spill
 
 
-class Spool:
+class Spool(Spill):
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._batches = 0
+        super().__init__()
         self.rows = 0
         self.profiles: dict[str, Profile] = {}
 
@@ -22,19 +20,12 @@ class Spool:
         for name, column in columns.items():
             self.profiles.setdefault(name, Profile()).see(column)
         if batch:
-            pickle.dump(
-                (batch.numbers, {name: _Spooled(column) for name, column in columns.items()}), self._file
-            )
-            self._batches += 1
+            self._write((batch.numbers, {name: _Spooled(column) for name, column in columns.items()}))
             self.rows += len(batch)
 
     def __iter__(self) -> Iterator[tuple[Sequence[int], dict[str, Column]]]:
-        """Each batch's row numbers and columns."""
-        self._file.seek(0)
-        return (pickle.load(self._file) for _ in range(self._batches))
-
-    def close(self) -> None:
-        self._file.close()
+        """Each batch's row numbers and columns, as often as asked."""
+        return self._read(0, self._end)
 
 
 class _Spooled(Column):

@@ -17,7 +17,7 @@ _SCRATCH = TableName("gratum_upsert")
 
 
 def merged(chunk: Chunk, sparse: Mapping[str, bytes], keys: Sequence[str]) -> Iterator[Chunk]:
-    """One row for each key, with the last value of each field, in chunks of rows that have the same fields."""
+    """One row for each key, with the last value of each field, in chunks of rows with like fields."""
     identities = list(zip(*(chunk.columns[key] for key in keys)))
     if not sparse and len(set(identities)) == len(identities):
         yield chunk
@@ -69,5 +69,5 @@ def upserting(
 
 
 def _clause(table: TableName, columns: Sequence[str]) -> sa.TableClause:
-    quoted = (sa.column(sa.quoted_name(name, True)) for name in columns)
+    quoted: list[sa.ColumnClause[Any]] = [sa.column(sa.quoted_name(name, True)) for name in columns]
     return sa.table(sa.quoted_name(table.name, True), *quoted, schema=table.schema)

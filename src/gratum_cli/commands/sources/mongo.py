@@ -1,0 +1,45 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from gratum_cli.commands import command
+from gratum_cli.commands._database import Access
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError, import_extra
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Batches, Step, source
+
+
+@command(
+    example="""gratum mongo mongodb://localhost/shop orders --query '{"amount": {"$gt": 500}}'""",
+    known_as=["mongodb", "mongoexport"],
+)
+def mongo(
+    access: Access,
+    url: Annotated[str, Argument(metavar="URL", help="mongodb://user@host/DATABASE")],
+    collection: Annotated[str, Argument(metavar="COLLECTION", help="The collection's name.")],
+    query: Annotated[str, Option(metavar="JSON", help="Which documents, in Extended JSON.")] = "{}",
+    fields: Annotated[
+        str | None, Option("--fields", metavar="FIELDS", help="Only these; _id only if it is named.")
+    ] = None,
+) -> Step:
+    """Give the documents of a MongoDB collection.
+
+    Object ids are text, dates are ISO text in UTC, decimals stay exact and bytes are base64.
+    """
+    if not url.startswith(("mongodb://", "mongodb+srv://")):
+        raise UsageError("the URL must start with mongodb:// or mongodb+srv://.")
+    import_extra("pymongo", "mongo")
+    from gratum_cli.databases.mongo import documents, parse_query
+
+    wanted, names, password = parse_query(query), parse_fields(fields) if fields else [], access.password()
+
+    def read(ctx: Context) -> Batches:
+        watch = FieldWatch(() if ctx.settings.missing_ok else names, None)
+        for batch in documents(url, password, access.timeout, collection, wanted, names):
+            watch.see(batch)
+            yield batch
+        watch.end()
+
+    return source(read)

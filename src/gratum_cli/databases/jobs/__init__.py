@@ -1,0 +1,1 @@
+"""SQL jobs: phases that run in order inside one database, the main one in windows."""
