@@ -136,14 +136,14 @@ def _on_disk(location: str, ctx: Context) -> Iterator[str]:
     import shutil
     import tempfile
 
-    from gratum_cli.locations.reading import _open_packed
+    from gratum_cli.locations.reading import open_packed
 
     if os.path.isfile(location) and os.access(location, os.R_OK):
         yield location
         return
     with tempfile.TemporaryDirectory() as folder:
         try:
-            with _open_packed(location, ctx) as stream, open(os.path.join(folder, "input"), "wb") as copy:
+            with open_packed(location, ctx) as stream, open(os.path.join(folder, "input"), "wb") as copy:
                 shutil.copyfileobj(stream, copy)
         except (OSError, Failure) as error:
             raise Rejected(str(as_failure(error)).rstrip("."), RUNTIME_ERROR) from error
