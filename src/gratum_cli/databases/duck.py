@@ -46,9 +46,11 @@ def _message(error: Exception) -> str:
 
 class Database:
     def __init__(self, connection: Any, sql: str, unbound: type[Exception]) -> None:
-        if not connection.extract_statements(sql):  # which also finds bad syntax before any row moves
+        self._statements = connection.extract_statements(sql)  # bad syntax shows before any row moves
+        if not self._statements:
             raise UsageError("the query is empty.")
-        self._connection, self._sql, self._unbound = connection, sql, unbound
+        self._connection, self._unbound = connection, unbound
+        self._new_shape = partial(Shape, money=not _INTERPOLATES.search(sql))
         self._tables = 0
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
 
@@ -62,9 +64,7 @@ class Database:
         self._tables += 1
         store, execute = f"gratum_rows_{self._tables}", self._connection.execute
         execute(f"CREATE TEMP TABLE {store} (nothing BOOLEAN)")
-        shapes: defaultdict[str, Shape] = defaultdict(
-            partial(Shape, money=not _INTERPOLATES.search(self._sql))
-        )
+        shapes: defaultdict[str, Shape] = defaultdict(self._new_shape)
         stored: dict[str, str] = {}
         for batch in batches:
             cells = {"nothing": pyarrow.nulls(len(batch))}
@@ -85,7 +85,7 @@ class Database:
 
     def rows(self) -> Iterator[Batch]:
         """The result of the last statement."""
-        result = self._bind()
+        *_, result = map(self._bind, self._statements)
         if result is None:
             return
         members: dict[str, str] = {}
@@ -112,12 +112,12 @@ class Database:
                     wait([running], timeout=0.1)
         return running.result()
 
-    def _bind(self) -> Any:
-        """The query as a relation. An empty input has whatever fields the query asks of it."""
+    def _bind(self, statement: Any) -> Any:
+        """Run a statement, or make a relation of a query. An empty input has whatever fields the query asks of it."""
         names: list[str] = []
         while True:
             try:
-                return self._wait_for(self._connection.sql, self._sql)
+                return self._wait_for(self._connection.sql, statement)
             except self._unbound as error:
                 missing = re.search(r'[Cc]olumn (?:named )?"(.+?)"', str(error))
                 if not (self._unknown and missing) or missing[1] in names:

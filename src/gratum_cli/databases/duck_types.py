@@ -53,7 +53,8 @@ class Shape:
             self._digits = max(self._digits, len(whole))
             self._scales.add(len(fraction))
             self._has_exponent |= b"e" in pattern
-        if self._doubles_hold and not floats_are_exact(column):
+        small = self._digits <= 15 or max(map(abs, filter(None, column.values)), default=0) <= 2**53
+        if self._doubles_hold and not (small and floats_are_exact(column)):
             self._doubles_hold = all(map(_double_holds, filter(None, column.exact)))
 
     def _see_objects(self, objects: list[dict[str, Any]]) -> None:
@@ -135,9 +136,10 @@ def _json_or_null(value: str, type: Any, depth: int) -> str:
             items = f"list_transform({value}, lambda {item}: {to_json(item, type.children[0][1], depth + 1)})"
             return f"'[' || array_to_string({items}, ',') || ']'"
         case "map":
-            (_, _), (_, held) = type.children
+            held = type.children[1][1]
             pair = f"to_json({item}.key::VARCHAR) || ':' || {to_json(f'{item}.value', held, depth + 1)}"
-            return f"'{{' || array_to_string(list_transform(map_entries({value}), lambda {item}: {pair}), ',') || '}}'"
+            pairs = f"list_transform(map_entries({value}), lambda {item}: {pair})"
+            return f"'{{' || array_to_string({pairs}, ',') || '}}'"
         case "struct" if type.children and all(name for name, _ in type.children):
             members = {
                 name: to_json(f"({value}).{quoted(name)}", member, depth) for name, member in type.children

@@ -30,6 +30,8 @@ def changed_fields(
 
 
 def _same_json(old: bytes, new: bytes) -> bool:
+    if old.strip(b'"') == new.strip(b'"') and (old[-1:].isdigit() or new[-1:].isdigit()):
+        return True  # a number, and its very digits as text
     return _same_short(old, new) if len(old) + len(new) < 100 else same(decode(old), decode(new))
 
 

@@ -26,9 +26,9 @@ class _Violation(Rejection):
 
 class Gate:
     def __init__(
-        self, rules: Sequence[Rule], readers: Mapping[str, Step], junit: str | None, no_values: bool
+        self, rules: Sequence[Rule], readers: Mapping[str, list[Step]], junit: str | None, no_values: bool
     ) -> None:
-        """`readers` has a source for each file. With none, it checks the rows that it is given."""
+        """`readers` has a pipeline for each file. With none, it checks the rows that it is given."""
         self._readers, self._junit, self._no_values = readers, junit, no_values
         self._rules = {rule: Outcome(rule.name) for rule in rules}
         self._unreadable = Outcome("readable rows")
@@ -58,9 +58,9 @@ class Gate:
     def _read(self, ctx: Context) -> Batches:
         exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
         watch = FieldWatch(() if exempt else self._needs, lambda text: ctx.say(f"gratum check: {text}"))
-        for file, reader in self._readers.items():
-            reader.touches, empty = self._touches, True
-            for batch in ctx.run([reader]):
+        for file, steps in self._readers.items():
+            steps[0].touches, empty = [*steps[0].touches, *self._touches], True
+            for batch in ctx.run(steps):
                 empty = empty and not (batch or batch.columns())
                 watch.see(batch, isinstance(batch, Table))
                 yield batch

@@ -16,9 +16,10 @@ from gratum_cli.engine.keys import floats_are_exact, key
 from gratum_cli.engine.order import one_class, order_key, rank_key, ranks
 from gratum_cli.engine.values import Row, decode, encode, is_blank
 from gratum_cli.quality.sketches import BINS, Frequencies, Sample, Shortened, bars, histogram, shortened
-from gratum_cli.quality.types import is_date
+from gratum_cli.quality.types import are_dates
 
 _TYPES = {int: "int", float: "number", bool: "boolean", str: "text", list: "list", dict: "object"}
+_BOOLEANS = ("true", "false")
 _TOP = 3
 _canonical = msgspec.json.Encoder(order="sorted").encode
 
@@ -56,11 +57,11 @@ class FieldProfile:
     def _add_texts(self, texts: list[str]) -> None:
         self.frequencies.add(shortened(texts))
         distinct = list(dict.fromkeys(texts))
-        self._add_extremes(Column(distinct))
-        self._all_booleans = self._all_booleans and all(
-            text.lower() in ("true", "false") for text in distinct
-        )
-        self._all_dates = self._all_dates and all(map(is_date, distinct))
+        self._all_booleans = self._all_booleans and all(text.lower() in _BOOLEANS for text in distinct)
+        self._all_dates = self._all_dates and are_dates(distinct)
+        least = min(distinct)
+        spell_no_number = self._all_dates or least[0] > "9"
+        self._add_extremes(Column([least, max(distinct)] if spell_no_number else distinct))
         if self._all_dates:
             self._days.add(texts)
 

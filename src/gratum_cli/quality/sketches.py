@@ -4,6 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Sequence
 from hashlib import blake2b
+from itertools import compress, repeat
+from operator import gt
 from typing import Any
 
 from gratum_cli.engine.keys import key
@@ -27,13 +29,17 @@ class Frequencies:
         self._counts.update(values)
         if len(self._counts) > 2 * MAX_DISTINCT:  # twice, since 7 and "7" are still two
             self._complete = False
-            floor = sorted(self._counts.values())[-MAX_DISTINCT // 10]
-            self._counts = Counter({value: n - floor for value, n in self._counts.items() if n > floor})
+            counts = self._counts
+            floor = sorted(counts.values())[-MAX_DISTINCT // 10]
+            frequent = compress(counts, map(gt, counts.values(), repeat(floor)))
+            self._counts = Counter({value: counts[value] - floor for value in frequent})
 
     @property
     def distinct(self) -> int | None:
-        keys = {value if type(value) is bytes else key(value) for value in self._counts if self._complete}
-        return len(keys) if self._complete and len(keys) <= MAX_DISTINCT else None
+        if not self._complete:
+            return None
+        keys = {value if isinstance(value, str | bytes) else key(value) for value in self._counts}
+        return len(keys) if len(keys) <= MAX_DISTINCT else None
 
     def commonest(self, most: int) -> list[tuple[Any, int]]:
         return self._counts.most_common(most)
@@ -63,36 +69,37 @@ class Sample:
 
     def __init__(self) -> None:
         self.values: list[Any] = []
-        self._share = 1.0
+        self._seen, self._one_in = 0, 1
         self._random: random.Random | None = None  # made late: its state is big beside a rare field's values
 
     def add(self, values: list[Any]) -> None:
-        self.values += self._some(values, self._share)
-        while len(self.values) > _SAMPLE:
-            self.values = self._some(self.values, 0.5)
-            self._share /= 2
+        self._seen += len(values)
+        if self._seen <= _SAMPLE:
+            self.values += values
+            return
+        self._random = chance = self._random or random.Random(0)
+        while self._seen > _SAMPLE * self._one_in:
+            self.values = list(compress(self.values, map(chance.getrandbits, repeat(1))))
+            self._one_in *= 2
+        self.values += chance.choices(values, k=int(len(values) / self._one_in + chance.random()))
 
-    def _some(self, values: list[Any], share: float) -> list[Any]:
-        if share == 1:
-            return values
-        self._random = self._random or random.Random(0)
-        return self._random.sample(values, int(len(values) * share + self._random.random()))
 
-
-def bars(counts: Sequence[int]) -> str:
+def bars(counts: Sequence[float]) -> str:
     """Only a count of nothing is drawn as nothing."""
-    return "".join(_BARS[-(-count * (len(_BARS) - 1) // max(counts))] for count in counts)
+    return "".join(_BARS[max(round(count / max(counts) * (len(_BARS) - 1)), count > 0)] for count in counts)
 
 
 def histogram(numbers: Sequence[Any]) -> str:
-    """Bins of one width from the least to the greatest; for a few whole numbers, a bin each."""
+    """Bins from the least to the greatest; for a few whole numbers, a bin each."""
     low, high = min(numbers), max(numbers)
-    if low == high or all(type(number) is int for number in numbers):
-        width = (high - low) // BINS + 1  # else some bins would hold one whole number more than others
-        bins = int((high - low) // width) + 1
-    else:
-        width, bins = (high - low) / BINS, BINS
-    counts = [0] * bins
-    for number in numbers:
-        counts[min(int((number - low) // width), bins - 1)] += 1
-    return bars(counts)
+    if low == high:
+        return bars([1])
+    if not all(type(number) is int for number in numbers):
+        counts = Counter(min(int((number - low) / (high - low) * BINS), BINS - 1) for number in numbers)
+        return bars([counts[at] for at in range(BINS)])
+    span = high - low + 1
+    bins = min(BINS, span)
+    counts = Counter((number - low) * bins // span for number in numbers)
+    # Some bins stand for one whole number more than others, which must not look like a peak.
+    edges = [-(-at * span // bins) for at in range(bins + 1)]
+    return bars([counts[at] * span / (edges[at + 1] - edges[at]) for at in range(bins)])

@@ -1,7 +1,7 @@
 """The types that a rule can ask for. Text counts when it spells one, since a CSV file has nothing else."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 
@@ -14,10 +14,10 @@ _is_whole = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+)?").fullmatch
 _looks_like_date = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:.+)?").fullmatch
 
 
-def is_date(text: str) -> bool:
-    """Whether it is a real day in ISO 8601, with or without a time."""
+def are_dates(texts: Collection[str]) -> bool:
+    """Whether all are real days in ISO 8601, with or without a time."""
     try:
-        return bool(_looks_like_date(text) and datetime.fromisoformat(text))
+        return all(map(_looks_like_date, texts)) and all(map(datetime.fromisoformat, texts))
     except ValueError:
         return False
 
@@ -49,7 +49,11 @@ TYPES: dict[str, tuple[set[type], Callable[[Any], bool], str]] = {
     "int": ({int}, _is_int, "a whole number"),
     "number": ({int, float}, _is_number, "a number"),
     "boolean": ({bool}, _is_boolean, "a boolean"),
-    "date": (set(), lambda value: type(value) is str and is_date(value), "an ISO date, such as 2024-03-01"),
+    "date": (
+        set(),
+        lambda value: type(value) is str and are_dates([value]),
+        "an ISO date, such as 2024-03-01",
+    ),
     "text": ({str}, lambda value: type(value) is str, "text"),
 }
 
@@ -60,5 +64,6 @@ def fitting(name: str, column: Column) -> bytes:
     if column.kinds <= sure | {type(None)}:
         return b"\1" * len(column.values)
     if column.kinds <= {str, type(None)}:  # text repeats, so ask once for each
-        fits = set(filter(fits, set(column.values))).__contains__
+        texts = set(filter(None, column.values))
+        fits = (texts if name == "date" and are_dates(texts) else set(filter(fits, texts))).__contains__
     return bytes(map(fits, column.values))

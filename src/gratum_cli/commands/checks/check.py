@@ -9,6 +9,7 @@ from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step
 from gratum_cli.formats import format_of
 from gratum_cli.quality.gate import Gate
+from gratum_cli.quality.rules import Typed
 
 
 @command(
@@ -22,6 +23,11 @@ def check(
     files: Annotated[
         list[str] | None, Argument(metavar="[FILE...]", help="Read these strictly, and report by line.")
     ] = None,
+    encoding: Annotated[str | None, Option(metavar="NAME", help="The encoding of a CSV FILE.")] = None,
+    pipeline: Annotated[
+        str | None,
+        Option("--from", metavar="PIPELINE", help="Instead of FILE, a source with its own options."),
+    ] = None,
     junit: Annotated[str | None, Option(metavar="FILE", help="Write the report as JUnit XML too.")] = None,
     no_values: Annotated[bool, Option("--no-values", help="Keep the data out of all reports.")] = False,
 ) -> Step:
@@ -32,14 +38,18 @@ def check(
     it. Only --required and --rule look at blanks.
     """
     built = rules.build(scope)
-    if not (built or files or rules.rules_file):
-        raise UsageError(
-            "give a rule, such as --required id, or -f FILE. gratum describe --checks writes one."
-        )
-    readers = {file: _reader(file, scope) for file in files or ()}
+    if not (built or files or pipeline or rules.rules_file):
+        raise UsageError("give a rule, such as --required id, or -f FILE. describe --checks writes one.")
+    if files and pipeline:
+        raise UsageError("give either FILE or --from PIPELINE.")
+    csv = ["csv", "--strict", "--missing-ok", *([f"--encoding={encoding}"] if encoding else [])]
+    if texts := [rule.needs[0] for rule in built if isinstance(rule, Typed) and rule.type == "text"]:
+        # Any cell of a CSV file is text, even in a column that holds only digits.
+        csv.append("--text-fields=" + ",".join('"' + field.replace('"', '""') + '"' for field in texts))
+    readers = {
+        file: [scope.step(*(csv if format_of(file) in ("csv", "tsv") else ["read"]), "--", file)]
+        for file in files or ()
+    }
+    if pipeline:
+        readers[pipeline] = scope.pipeline(pipeline, source=True, sink=False)
     return Gate(built, readers, junit, no_values).step()
-
-
-def _reader(file: str, scope: Scope) -> Step:
-    words = ("csv", "--strict") if format_of(file) in ("csv", "tsv") else ("read",)
-    return scope.step(*words, "--", file)

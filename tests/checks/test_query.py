@@ -1,0 +1,128 @@
+import importlib.util
+import json
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+from support import GRATUM, gratum, jsonl, need, rows
+
+
+@pytest.fixture(autouse=True)
+def duckdb():
+    need(importlib.util.find_spec("duckdb"), "duckdb")
+
+
+def exactly(text):
+    return [json.loads(line, parse_float=Decimal) for line in text.splitlines()]
+
+
+def test_values_come_back_as_they_were():
+    line = (
+        '{"price":12.50,"id":9007199254740993,"zip":"007","day":"2024-03-01","at":"2024-03-01T08:00:00+02:00",'
+        '"long":0.10000000000000000001,"huge":1e999,"wide":'
+        + "9"
+        * 50
+        + ',"word":"null","ok":true,"none":null,'
+        '"it\'s \\"x\\"":"\\u0000é","user":{"id":1,"tags":["a",null],"none":[]},"list":[{"a":0.10000000000000000001}]}\n'
+    )
+    assert gratum("query", "SELECT * FROM stdin", stdin=line).stdout == line
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_no_mix_of_values_is_damaged(seed):
+    rng = random.Random(seed)
+    cells = '1 -7 1.5 2.25 1e+30 9007199254740993 1.00000000000000000001 "7" "" true null [] [1] [1.5] ["a"] {} {"a":1} {"a":"x"} {"b":2} {"a":1,"A":2}'
+    pools = [rng.sample(cells.split(), 2) for _ in range(40)]
+    text = "".join(
+        "{" + ",".join(f'"f{at}":{rng.choice(pool)}' for at, pool in enumerate(pools)) + "}\n"
+        for _ in range(6)
+    )
+    assert exactly(gratum("query", "FROM stdin", stdin=text).stdout) == exactly(text)
+
+
+def test_a_late_field_and_a_late_type():
+    data = [{"a": n, "b": n} for n in range(60_000)] + [{"a": "x", "b": 0.5, "late": 1}]
+    assert rows("query", "FROM stdin OFFSET 59999", stdin=data) == [data[-2] | {"late": None}, data[-1]]
+
+
+def test_decimals_add_up_exactly_and_have_a_true_median():
+    data = [{"v": 0.1}, {"v": 0.2}]
+    assert gratum("query", "SELECT sum(v) AS v FROM stdin", stdin=data).stdout == '{"v":0.3}\n'
+    assert rows("query", "SELECT median(v) AS v FROM stdin", stdin=data) == [{"v": pytest.approx(0.15)}]
+
+
+def test_objects_can_be_reached_into():
+    data = [{"user": {"id": 1, "plan": "pro"}}, {"user": {"id": 2, "plan": "pro"}}]
+    assert rows("query", "SELECT sum(user.id) AS n FROM stdin WHERE user.plan = 'pro'", stdin=data) == [
+        {"n": 3}
+    ]
+
+
+def test_results_become_json_values():
+    sql = """SELECT 0.5::DECIMAL(2, 2) a, TIMESTAMPTZ '2024-03-01 08:00:00+02' a, TIMESTAMP '2024-03-01 08:00:00' t,
+        'a'::BLOB b, MAP {1: 2.50} m, 'nan'::DOUBLE n, '[1,\n2]'::JSON j; -- the end"""
+    assert gratum("query", sql).stdout == (
+        '{"a":0.50,"a_2":"2024-03-01T06:00:00+00:00","t":"2024-03-01T08:00:00","b":"YQ==","m":{"1":2.50},'
+        '"n":"nan","j":[1,2]}\n'
+    )
+
+
+def test_names_that_differ_only_in_case_both_survive():
+    assert rows("query", "FROM stdin", stdin=[{"id": 1, "ID": 2}]) == [{"id": 1, "ID_2": 2}]
+
+
+def test_files_are_tables():
+    Path("p.jsonl").write_text(jsonl([{"id": 1, "pet": "cat"}]))
+    sql = 'SELECT pet FROM stdin JOIN "my pets" USING (id)'
+    assert rows("query", sql, "--table", "my pets=p.jsonl", stdin=[{"id": 1}]) == [{"pet": "cat"}]
+    assert rows("query", sql, "--table", "my pets=p.jsonl") == []
+
+
+def test_empty_input():
+    assert rows("query", "SELECT count(*) AS n, sum(v) AS v FROM stdin") == [{"n": 0, "v": None}]
+    assert rows("query", "SELECT s.city FROM stdin s WHERE upper(x) = 'A'") == []
+
+
+@pytest.mark.parametrize(
+    ("sql", "status"),
+    [
+        ("SELEC 1", 2),
+        ("", 2),
+        ("SELECT b FROM stdin", 2),
+        ("FROM batches", 2),
+        ("SELECT a::INT FROM stdin", 1),
+    ],
+)
+def test_errors_are_one_line(sql, status):
+    result = gratum("query", sql, "-q", stdin=[{"a": "x"}])
+    assert (result.status, result.stderr.count("\n")) == (status, 1)
+    assert not os.listdir(os.environ["TMPDIR"])
+
+
+def test_extensions_are_not_downloaded():
+    assert rows("query", "SELECT current_setting('autoinstall_known_extensions') AS v") == [{"v": False}]
+
+
+def test_a_missing_duckdb_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "duckdb", None)
+    assert "[query]" in gratum("query", "SELECT 1").stderr
+
+
+def test_ctrl_c_stops_a_long_query():
+    sql = "COPY (SELECT 1) TO 'started.csv'; SELECT sum(hash(i)) FROM range(1000000000000) t(i)"
+    with subprocess.Popen([GRATUM, "query", sql], stderr=subprocess.DEVNULL) as process:
+        try:
+            while not os.path.exists("started.csv") and process.poll() is None:
+                time.sleep(0.05)
+            time.sleep(0.3)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(30) == 143
+        finally:
+            process.kill()
+    assert not os.listdir(os.environ["TMPDIR"])
