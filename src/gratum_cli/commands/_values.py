@@ -1,6 +1,7 @@
 """Commands that change the values of some fields, each value by itself."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from operator import is_
 from typing import Annotated, Any
 
@@ -11,7 +12,7 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import show
+from gratum_cli.engine.values import NUMBERS, show, to_text
 from gratum_cli.formats.spellings import Unfit
 
 Fields = Annotated[str, Argument(metavar="FIELDS", help="Names, with commas between them.")]
@@ -46,18 +47,36 @@ def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change]) -> 
 def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None:
     """A `Change` from a function of one value, which may raise `Unfit`. It never sees null."""
     values = column.exact
-    if column.kinds <= TEXT_OR_NULL and len(distinct := list(set(values))) < len(values) / 2:
-        results = _attempt(change, distinct)
-        return None if results == distinct else list(map(dict(zip(distinct, results)).get, values))
-    results = _attempt(change, values)
+    if column.kinds <= TEXT_OR_NULL:
+        results = once_each(values, partial(attempt, change))
+        return None if results == values else results
+    results = attempt(change, values)
     return None if all(map(is_, results, values)) else results
 
 
-def _attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+def texts_of(column: Column) -> list[str]:
+    """Text as it is, null as nothing, and any other value as its JSON."""
+    if column.kinds <= {str}:
+        return column.values
+    if column.kinds <= NUMBERS:
+        return column.json[1:-1].decode().split(",")
+    return list(map(to_text, column.exact))
+
+
+def once_each(texts: list[Any], convert: Callable[[list[Any]], list[Any]]) -> list[Any]:
+    """`convert(texts)`, with the work done once for texts that repeat."""
+    distinct = list(set(texts))
+    if len(distinct) > len(texts) / 2:
+        return convert(texts)
+    return list(map(dict(zip(distinct, convert(distinct))).get, texts))
+
+
+def attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+    """Each value changed, or why it is unfit. Nulls and what is unfit already stay."""
     results = []
     for value in values:
         try:
-            results.append(None if value is None else change(value))
+            results.append(value if value is None or type(value) is Unfit else change(value))
         except Unfit as unfit:
             results.append(Unfit(*unfit.args))  # without the traceback, which holds on to the batch
     return results

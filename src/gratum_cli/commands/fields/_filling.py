@@ -25,7 +25,8 @@ class Filler:
         if not batch:
             return batch
         if self._fields is None:
-            columns = {name: batch.named(name) for name in self._last} | batch.columns()
+            columns = batch.columns()
+            columns |= {name: Column([ABSENT] * len(batch)) for name in self._last if name not in columns}
         else:
             columns = {field: batch.column(field) for field in self._fields}
         filled = {}
@@ -93,9 +94,14 @@ class Condition:
         return bytes(mask), faults
 
     def _rows(self, batch: Batch) -> list[Row]:
-        if self.names is None:
+        if not self.names:
             return batch.rows()
-        return batch.clip({name: name for name in self.names}).rows()
+        rows: list[Row] = [{} for _ in batch.numbers]
+        for name in self.names:
+            column = batch.named(name)
+            for row, value in compress(zip(rows, column.exact), column.present):
+                row[name] = value
+        return rows
 
     def _fill(self, row: Row, prev: Row) -> None:
         if self._fields is None:

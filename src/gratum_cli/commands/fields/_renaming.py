@@ -7,25 +7,40 @@ from typing import Any
 
 from gratum_cli.commands.fields._reshape import reshaped
 from gratum_cli.engine import fields as paths
-from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.batches import Batch, Lines, Table, splicing
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.values import Row, decode, encode, show
+
+
+def unchanged(name: str) -> Sequence[str]:
+    return (name,)
 
 
 class Renaming:
     def __init__(self, new_names: Mapping[str, Sequence[str]], others: Callable[[str], Sequence[str]]):
         """`others` gives the names of a top-level field that is not listed: none to drop it."""
         self._new_names, self._others = new_names, others
-        named = [*new_names, *(new for names in new_names.values() for new in names)]
-        self.parents = [parent for name in named for parent, _ in paths.splits(name)]
+        self._targets = [new for names in new_names.values() for new in names]
+        self._parents = [parent for name in (*new_names, *self._targets) for parent, _ in paths.splits(name)]
         self._plan = lru_cache(maxsize=1024)(self._sources)  # most rows have the same few sets of names
 
     def apply(self, batch: Batch) -> Batch:
-        if any(dict in batch.named(parent).kinds for parent in self.parents):
+        if isinstance(batch, Lines) and (lines := self._spliced(batch)) is not None:
+            return Lines(lines).numbered(batch.numbers, batch.origin)
+        if any(dict in batch.named(parent).kinds for parent in self._parents):
             return reshaped(batch, batch.rows(), self._nested)
         if isinstance(batch, Table):
             return batch.clip(self._sources(batch.columns()))
         return reshaped(batch, batch.raw_rows(), self._flat)
+
+    def _spliced(self, batch: Lines) -> list[bytes] | None:
+        """The short way, where each field has one new name and that is free."""
+        simple = {old: names[0] for old, names in self._new_names.items()}
+        if not simple or self._others is not unchanged or len(set(simple.values())) < len(self._targets):
+            return None
+        if any(batch.has(new) for new in self._targets if new not in simple):
+            return None
+        return splicing.renamed(batch, simple)
 
     def _sources(self, names: Iterable[str]) -> dict[str, str]:
         """`{new name: old name}` for a row with these names."""
@@ -49,7 +64,7 @@ class Renaming:
                     else:
                         moving.append((new, holder[key]))
         for holder, renamed in holders.values():
-            others = self._others if holder is row else lambda name: (name,)
+            others = self._others if holder is row else unchanged
             pairs = [
                 (new, old) for old in holder for new in (renamed[old] if old in renamed else others(old))
             ]

@@ -1,13 +1,12 @@
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Annotated, Literal
 
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._renaming import Renaming
+from gratum_cli.commands.fields._renaming import Renaming, unchanged
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.engine.values import show, split_pair
@@ -38,14 +37,10 @@ def rename_fields(
     new_names: dict[str, list[str]] = {}
     for old, new in dict.fromkeys(map(_pair, pairs or ())):
         new_names.setdefault(old, []).append(new)
-
-    def others(name: str) -> Sequence[str]:
-        return () if only else (_snake_case(name) if case else name,)
-
+    others = (lambda name: ()) if only else (lambda name: (_snake_case(name),)) if case else unchanged
     renaming = Renaming(new_names, others)
-    return row_by_row(
-        lambda batch, ctx: renaming.apply(batch), needs=list(new_names), touches=renaming.parents
-    )
+    touches = [new for names in new_names.values() for new in names]
+    return row_by_row(lambda batch, ctx: renaming.apply(batch), needs=list(new_names), touches=touches)
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -161,7 +161,7 @@ def _replacing(target: str, ctx: Context, private: bool) -> Iterator[str]:
     try:
         with ctx.session.shield():
             staged.append(output := LocalFile(target))
-        partial = str(output._partial)
+        partial = str(output.partial)
         if private and not os.path.exists(target):
             os.chmod(partial, 0o600)
         yield partial

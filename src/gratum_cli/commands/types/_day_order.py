@@ -6,7 +6,7 @@ from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Batches
 from gratum_cli.engine.values import show
-from gratum_cli.formats.spellings.dates import is_ambiguous, proves_day_first
+from gratum_cli.formats.spellings.dates import orders_of
 
 EVIDENCE_ROWS = 10_000
 
@@ -33,13 +33,11 @@ def once_decided(
 def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:
     doubt = False
     for number, value in zip(batch.numbers, batch.column(field).values[:rows]):
-        if type(value) is not str:
-            continue
-        if (proof := proves_day_first(value)) is not None:
-            day_first[field] = proof
-            ctx.note(
-                f"{field} has the {'day' if proof else 'month'} first, as row {number} shows: {show(value)}"
-            )
+        orders = orders_of(value.strip()) if type(value) is str else set()
+        if len(orders) == 1:
+            [day_first[field]] = orders
+            first = "day" if day_first[field] else "month"
+            ctx.note(f"{field} has the {first} first, as row {number} shows: {show(value)}")
             return False
-        doubt = doubt or is_ambiguous(value)
+        doubt = doubt or bool(orders)
     return doubt

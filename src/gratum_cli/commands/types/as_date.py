@@ -5,16 +5,15 @@ from typing import Annotated, Any
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields, apply_changes, each_value
+from gratum_cli.commands._values import TEXT_OR_NULL, Fields, apply_changes, attempt, once_each, texts_of
 from gratum_cli.commands.types._day_order import once_decided
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Batches, Step, row_by_row
-from gratum_cli.engine.values import to_text
 from gratum_cli.formats.spellings import date_formats, zones
-from gratum_cli.formats.spellings.dates import read_date
+from gratum_cli.formats.spellings.dates import read_dates
 
 
 @command(
@@ -50,28 +49,22 @@ def as_date(
     orders = dict.fromkeys(names, day_first) if day_first or month_first else {}
     by_format = date_formats.reader(formats) if formats else None
     stages: list[Callable[[str], Any]] = []
-    stages += [partial(zones.in_zone, zone=zones.find_zone(timezone))] if timezone is not None else []
+    stages += [partial(zones.in_zone, zones.find_zone(timezone))] if timezone is not None else []
     stages += [zones.in_utc] if utc else []
     stages += [date_formats.writer(to)] if to is not None else []
     assumes_utc = timezone is None and (utc or to in ("epoch", "epoch-ms", "%s"))
 
     def change(field: str, ctx: Context, column: Column) -> list[Any] | None:
-        order, unnoted = orders.get(field), assumes_utc
-
-        def convert(value: Any) -> Any:
-            nonlocal unnoted
-            text = (value if type(value) is str else to_text(value)).strip()
-            if not text:
-                return None
-            iso = by_format(text) if by_format else read_date(text, order)
-            if unnoted and zones.lacks_zone(iso):
-                unnoted = False
+        def convert(texts: list[str]) -> list[Any]:
+            dates = by_format(texts) if by_format else read_dates(texts, orders.get(field))
+            if assumes_utc and any(zones.lacks_zone(iso) for iso in dates if type(iso) is str):
                 ctx.note(f"times in {field} that name no zone are taken as UTC (--timezone names another)")
             for stage in stages:
-                iso = stage(iso)
-            return iso
+                dates = attempt(stage, dates)
+            return dates
 
-        return each_value(column, convert)
+        cells = once_each(list(map(str.strip, texts_of(column))), convert)
+        return None if cells == column.values and column.kinds <= TEXT_OR_NULL else cells
 
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names})

@@ -1,10 +1,9 @@
 from typing import Any
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields, changing, each_value
+from gratum_cli.commands._values import TEXT_OR_NULL, Fields, changing, texts_of
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import NUMBERS, to_text
 
 
 @command(
@@ -19,6 +18,6 @@ def as_text(fields: Fields) -> Step:
 
 
 def _change(column: Column) -> list[Any] | None:
-    if column.kinds and column.kinds <= NUMBERS:
-        return column.json[1:-1].decode().split(",")
-    return each_value(column, lambda value: to_text(value) or None)
+    if column.kinds <= TEXT_OR_NULL and "" not in column.values:
+        return None
+    return [text or None for text in texts_of(column)]

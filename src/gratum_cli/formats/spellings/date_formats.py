@@ -4,15 +4,22 @@ import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from operator import itemgetter
+from typing import Any
 
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.values import show
-from gratum_cli.formats.spellings import Unfit, layouts
-from gratum_cli.formats.spellings.dates import real
+from gratum_cli.formats.spellings import layouts
 from gratum_cli.formats.spellings.day_counts import READERS, WRITERS
-from gratum_cli.formats.spellings.layouts import Layout, compile_shapes, layout_of, shape_of
+from gratum_cli.formats.spellings.layouts import (
+    Layout,
+    compile_shapes,
+    is_real,
+    layout_of,
+    read_all,
+    refusing,
+)
 
 _DIRECTIVE = re.compile("(%.?)", re.DOTALL)
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y"}
@@ -31,39 +38,33 @@ _PARTS = {
     **dict.fromkeys(("%H", "%I"), layouts.HOUR),
     **dict.fromkeys(("%z", "%Z"), layouts.ZONE),
 }
-_PLACES = {
-    "%Y": (0, 4),
-    "%y": (2, 4),
-    "%m": (5, 7),
-    "%d": (8, 10),
-    "%H": (11, 13),
-    "%M": (14, 16),
-    "%S": (17, 19),
-}
+_CLOCK = {"%H": slice(11, 13), "%M": slice(14, 16), "%S": slice(17, 19)}  # where ISO text has them
+_CALENDAR = {f"%{letter}" for letter in "YymdejaAbBGVuwUW"}
 _ISO_SHAPE = re.compile(rb"9999-99-99(T99:99:99(\.9+)?([+-]99:99|Z)?)?")
 
 
-def reader(formats: Sequence[str]) -> Callable[[str], str]:
-    """From text in the first of these formats that fits, to ISO text."""
+def reader(formats: Sequence[str]) -> Callable[[list[str]], list[Any]]:
+    """Like `read_dates`, for text in the first of these formats that fits."""
     finders = [_finder(_spelt_out(format)) for format in formats]
     why = f"is no real date in the form {' or '.join(formats)}"
 
     @lru_cache(maxsize=4096)
-    def fitting(shape: bytes) -> list[Layout]:
-        found = [layout for find in finders if (layout := find(shape.decode()))]
+    def layout_for(shape: bytes) -> Layout:
+        fitting = [layout for find in finders if (layout := find(shape.decode()))]
+        if fitting:
+            return fitting[0] if len(fitting) == 1 else partial(_first_real, fitting)
         # What is a date already, such as a workbook's date cell among typed ones, stays one.
-        return found or ([lambda iso: iso.replace("Z", "+00:00")] if _ISO_SHAPE.fullmatch(shape) else [])
+        return (lambda iso: iso.replace("Z", "+00:00")) if _ISO_SHAPE.fullmatch(shape) else refusing(why)
 
-    def read(text: str) -> str:
-        text = text.strip()
-        for layout in fitting(shape_of(text)):
-            try:
-                return real(layout(text))
-            except Unfit:
-                continue
-        raise Unfit(why)
+    return lambda texts: read_all(texts, layout_for, why)
 
-    return read
+
+def _first_real(fitting: list[Layout], text: str) -> str:
+    for layout in fitting[:-1]:
+        with suppress(ValueError):
+            if is_real(iso := layout(text)):
+                return iso
+    return fitting[-1](text)
 
 
 def _spelt_out(format: str) -> str:
@@ -103,10 +104,7 @@ def _by_strptime(format: str, timed: bool) -> Layout:
         raise UsageError(f"{show(format)} is not a format that strptime reads: {error}.") from error
 
     def parsed(text: str) -> str:
-        try:
-            moment = datetime.strptime(text, format)
-        except ValueError:
-            raise Unfit from None
+        moment = datetime.strptime(text, format)
         return (moment if timed else moment.date()).isoformat()
 
     return parsed
@@ -123,7 +121,12 @@ def writer(format: str) -> Callable[[str], object]:
         raise UsageError(
             f"--to takes a format like %d/%m/%Y, or epoch, epoch-ms or excel, not {show(format)}."
         )
-    if not _PLACES.keys() >= set(directives):
+    if not {*_CALENDAR, *_CLOCK}.issuperset(directives):
         return lambda iso: datetime.fromisoformat(iso).strftime(format)
-    template, cut = "%s".join(pieces[::2]), itemgetter(*(slice(*_PLACES[name]) for name in directives))
-    return lambda iso: template % cut(iso + "T00:00:00")
+    # strftime is slow, so it runs once for each day and leaves gaps for the time.
+    gapped = "".join("%%s" if piece in _CLOCK else piece for piece in pieces)
+    for_day = lru_cache(maxsize=2**16)(lambda day: datetime.fromisoformat(day).strftime(gapped))
+    if not (places := [_CLOCK[name] for name in directives if name in _CLOCK]):
+        return lambda iso: for_day(iso[:10])
+    cut = itemgetter(*places)
+    return lambda iso: for_day(iso[:10]) % cut(iso + "T00:00:00")

@@ -4,10 +4,8 @@ Month and day names are English on every machine.
 """
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
-from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
+from typing import Any
 
 from gratum_cli.formats.spellings import Unfit
 from gratum_cli.formats.spellings.layouts import (
@@ -22,7 +20,10 @@ from gratum_cli.formats.spellings.layouts import (
     ZONE,
     Layout,
     compile_shapes,
+    is_real,
     layout_of,
+    read_all,
+    refusing,
     shape_of,
 )
 
@@ -43,57 +44,46 @@ _SHORT_YEAR = rf"(?:99?[-/. ](?:99?|{MONTH_NAME})[-/. ]|[a-z]+ 99?, )99(?:\s.*)?
 _compiled = lru_cache(maxsize=None)(compile_shapes)  # on first use, as help imports every command
 
 
-class Ambiguous(Unfit):
-    """The day and the month could change places."""
+def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
+    """For each text its ISO text, None if it is empty, or an `Unfit`.
+
+    `day_first` is the order in 04/05/2021. Without it, only what has one reading is taken.
+    """
+
+    def layout_for(shape: bytes) -> Layout:
+        layout, month_first = _layouts(shape)
+        if month_first is None:
+            return layout
+        if day_first is None:
+            return partial(_only_reading, layout, month_first)
+        return layout if day_first else month_first
+
+    order = "" if day_first is None else f" with the {'day' if day_first else 'month'} first"
+    return read_all(texts, layout_for, f"is no real date or time{order}")
 
 
 def read_date(text: str, day_first: bool | None = None) -> str:
-    """`day_first` is the order in 04/05/2021. Without it, only what has one reading is taken."""
-    text = text.strip()
-    layout, month_first = _layouts(shape_of(text))
-    if month_first is None:
-        return real(layout(text))
-    if day_first is None:
-        return _only_reading(text, layout, month_first)
-    try:
-        return real((layout if day_first else month_first)(text))
-    except Unfit:
-        raise Unfit(f"is no real date with the {'day' if day_first else 'month'} first") from None
-
-
-def proves_day_first(text: str) -> bool | None:
-    """True for 23/05/2021 and False for 05/23/2021. None for a value that proves no order."""
-    text = text.strip()
-    with suppress(Unfit):
-        day_first, month_first = _layouts(shape_of(text))
-        if month_first and day_first(text) != month_first(text):
-            return _only_reading(text, day_first, month_first) == day_first(text)
-    return None
-
-
-def is_ambiguous(text: str) -> bool:
-    try:
-        read_date(text)
-    except Unfit as unfit:
-        return isinstance(unfit, Ambiguous)
-    return False
-
-
-def real(iso: str, parse: Callable[[str], datetime] = datetime.fromisoformat) -> str:
-    try:
-        parse(iso)
-    except ValueError:
-        raise Unfit("is no real date or time") from None
+    """The same for one text. Raises `Unfit`."""
+    [iso] = read_dates([text.strip()], day_first)
+    if type(iso) is not str:
+        raise iso or Unfit("is blank")
     return iso
 
 
-def _only_reading(text: str, day_first: Layout, month_first: Layout) -> str:
+def orders_of(text: str) -> set[bool]:
+    """The values of `day_first` that give a real date. Empty where the order makes no difference."""
+    day_first, month_first = _layouts(shape_of(text))
+    if month_first is None or day_first(text) == month_first(text):
+        return set()
+    return {order for order, layout in ((True, day_first), (False, month_first)) if is_real(layout(text))}
+
+
+def _only_reading(day_first: Layout, month_first: Layout, text: str) -> str:
     one, other = day_first(text), month_first(text)
     if one[5:7] > "12":
-        return real(other)
-    real(one)
-    if other[5:7] <= "12" and one != other:
-        raise Ambiguous("has two readings. Add --day-first or --month-first")
+        return other
+    if other[5:7] <= "12" and one != other and is_real(one):
+        raise Unfit("has two readings. Add --day-first or --month-first")
     return one
 
 
@@ -107,14 +97,7 @@ def _layouts(shape: bytes) -> tuple[Layout, Layout | None]:
     if found := _compiled(_TWO_READINGS)(text):
         return layout_of(found), layout_of(found, swapped=True)
     if _compiled(_SHORT_YEAR)(text):
-        return _refusing("has no century. Give its form, as in --format %d/%m/%y"), None
+        return refusing("has no century. Give its form, as in --format %d/%m/%y"), None
     if re.fullmatch(r"-?9+(\.9+)?", text):
-        return _refusing("is a number. Say what it counts with --format epoch, epoch-ms or excel"), None
-    return _refusing("is not a date in a known form. Give that with --format"), None
-
-
-def _refusing(why: str) -> Layout:
-    def refuse(text: str) -> str:
-        raise Unfit(why)
-
-    return refuse
+        return refusing("is a number. Say what it counts with --format epoch, epoch-ms or excel"), None
+    return refusing("is not a date in a known form. Give that with --format"), None

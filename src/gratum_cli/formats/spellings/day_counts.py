@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import partial
+from functools import cache, lru_cache, partial
 
 from gratum_cli.formats.spellings import Unfit
 
@@ -13,6 +13,8 @@ _LEAP_DAY_1900 = 60  # Excel counts a 29 February that never was
 
 def _from_epoch(places: int, text: str) -> str:
     """`places` is how many of the whole digits are a fraction of a second."""
+    if not places and text.isdigit():
+        return _after(_EPOCH, int(text)) + "+00:00"
     whole, _, fraction = text.partition(".")
     places += len(fraction)
     seconds, rest = divmod(int(whole + fraction), 10**places)
@@ -23,16 +25,26 @@ def _from_epoch(places: int, text: str) -> str:
 def _from_excel(text: str) -> str:
     days = float(text)
     if days < 1 or int(days) == _LEAP_DAY_1900:
-        raise Unfit
+        raise ValueError(text)
     iso = _after(_EXCEL_EPOCH, round((days + (days < _LEAP_DAY_1900)) * _DAY))
     return iso[:10] if days.is_integer() else iso
 
 
 def _after(start: datetime, seconds: int) -> str:
+    return f"{_day(start, seconds // _DAY)}T{_time(seconds % _DAY)}"
+
+
+@lru_cache(maxsize=2**16)
+def _day(start: datetime, days: int) -> str:
     try:
-        return (start + timedelta(0, seconds)).isoformat()
-    except OverflowError:
-        raise Unfit from None
+        return (start + timedelta(days)).date().isoformat()
+    except OverflowError as error:
+        raise ValueError(days) from error
+
+
+@cache
+def _time(seconds: int) -> str:
+    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
 
 
 def _to_epoch(unit: timedelta, iso: str) -> int | float:

@@ -5,9 +5,14 @@ The work is done once for each shape: the text with every digit as 9, such as `9
 
 import re
 from collections.abc import Callable
+from datetime import datetime
 from operator import itemgetter
+from typing import Any
 
-Layout = Callable[[str], str]  # what it gives may still be no real date, such as 30 February
+from gratum_cli.formats.spellings import Unfit
+
+# It may raise ValueError, and what it gives may still be no real date, such as 30 February.
+Layout = Callable[[str], str]
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -30,6 +35,39 @@ def shape_of(text: str) -> bytes:
     return text.encode().translate(_NINES)
 
 
+def read_all(texts: list[str], layout_for: Callable[[bytes], Layout], unreal: str) -> list[Any]:
+    """For each text its ISO text, None if it is empty, or an `Unfit`. `unreal` is why 30 February is one."""
+    shapes = shape_of("\n".join(texts)).split(b"\n")
+    if len(shapes) != len(texts):
+        shapes = list(map(shape_of, texts))
+    results: list[Any] = []
+    check = datetime.fromisoformat
+    for text, layout in zip(
+        texts, map({shape: layout_for(shape) for shape in set(shapes)}.__getitem__, shapes)
+    ):
+        try:
+            check(iso := layout(text))
+            results.append(iso)
+        except (Unfit, ValueError) as error:
+            results.append(Unfit(str(error) if isinstance(error, Unfit) else unreal) if text else None)
+    return results
+
+
+def is_real(iso: str) -> bool:
+    try:
+        datetime.fromisoformat(iso)
+    except ValueError:
+        return False
+    return True
+
+
+def refusing(why: str) -> Layout:
+    def refuse(text: str) -> str:
+        raise Unfit(why)
+
+    return refuse
+
+
 def compile_shapes(pattern: str) -> Callable[[str], re.Match[str] | None]:
     return re.compile(pattern.replace(r"\s", "[ \t\u00a0\u202f]"), re.IGNORECASE | re.ASCII).fullmatch
 
@@ -37,33 +75,38 @@ def compile_shapes(pattern: str) -> Callable[[str], re.Match[str] | None]:
 def layout_of(found: re.Match[str], swapped: bool = False) -> Layout:
     """The layout of a shape whose parts are found. `swapped` takes its day for the month."""
     parts = {name: text for name, text in found.groupdict().items() if text}
-    pieces: list[slice] = []
 
-    def digits(name: str, otherwise: str = "00") -> str:
-        if name not in parts:
-            return otherwise
-        pieces.append(slice(*found.span(name)))
-        return "0%s" if len(parts[name]) == 1 and name != "fraction" else "%s"
+    def digits(name: str, otherwise: str = "00") -> list[int | str]:
+        places = range(*found.span(name)) if name in parts else otherwise
+        return ["0", *places] if len(places) == 1 and name != "fraction" else [*places]
 
     month, day = ("day", "month") if swapped else ("month", "day")
     named_month = _MONTH_NUMBERS.get(parts.get("month_name", "")[:3].lower(), "01")
-    template = (
-        f"{digits('year', '20')}{digits('short_year', '')}-{digits(month, named_month)}-{digits(day, '01')}"
-    )
+    plan = [*digits("year", "20"), *digits("short_year", ""), "-", *digits(month, named_month)]
+    plan += ["-", *digits(day, "01")]
     if "hour" in parts:
-        template += f"T{digits('hour')}:{digits('minute')}:{digits('second')}"
-        template += f".{digits('fraction')}" if "fraction" in parts else ""
+        plan += ["T", *digits("hour"), ":", *digits("minute"), ":", *digits("second")]
+        plan += [".", *digits("fraction")] if "fraction" in parts else []
         if "zone" in parts:
-            template += f"{parts.get('sign', '+')}{digits('zone_hour')}:{digits('zone_minute')}"
-    cut = itemgetter(*pieces)
-
-    def moved(text: str) -> str:
-        return template % cut(text)
-
-    is_iso = moved(found.string) == found.string and pieces == sorted(pieces)
-    layout: Layout = str if is_iso else moved
+            plan += [parts.get("sign", "+"), *digits("zone_hour"), ":", *digits("zone_minute")]
+    layout = _following(plan, found.string)
     layout = _with_century(layout) if "short_year" in parts else layout
     return _with_24_hours(layout, parts["half"] in "pP") if "half" in parts and "hour" in parts else layout
+
+
+def _following(plan: list[int | str], shape: str) -> Layout:
+    """A plan gives each character, or the place to take it from. What is in order moves in one piece."""
+    template, pieces = "", [slice(0)]
+    for item in plan:
+        last = pieces[-1]
+        if template.endswith("%s") and item in (last.stop, shape[last.stop : last.stop + 1]) and item != "9":
+            pieces[-1] = slice(last.start, last.stop + 1)
+        elif isinstance(item, int):
+            template, pieces = template + "%s", [*pieces, slice(item, item + 1)]
+        else:
+            template += item
+    cut = itemgetter(*pieces[1:])
+    return cut if template == "%s" else lambda text: template % cut(text)
 
 
 def _with_century(layout: Layout) -> Layout:

@@ -2,7 +2,8 @@
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
-from functools import cache
+from functools import cache, lru_cache
+from typing import Any
 
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import nearest
@@ -30,37 +31,45 @@ def find_zone(name: str) -> tzinfo:
 
 
 def lacks_zone(iso: str) -> bool:
-    return len(iso) >= _SECONDS_END and not _has_offset(iso)
+    return iso.count(":") == 2
 
 
-def in_zone(iso: str, zone: tzinfo) -> str:
+def in_zone(zone: tzinfo, iso: str) -> str:
     """A time that names no zone, with the offset that this one had then."""
     if not lacks_zone(iso):
         return iso
-    offset = zone.utcoffset(datetime.fromisoformat(iso))
-    second_time = zone.utcoffset(datetime.fromisoformat(iso).replace(fold=1))
-    if offset != second_time:
-        how = "never came" if offset < second_time else "came twice"  # type: ignore[operator]
+    if all_day := _steady_offset(zone, iso[:10]):
+        return iso + all_day
+    before, after = _offsets(zone, iso)
+    if before != after:
+        how = "never came" if before < after else "came twice"
         raise Unfit(f"{how} in {zone}, as the clocks changed. Give a fixed offset with --timezone")
-    return iso + _spelling(offset)
+    return iso + _spelling(before)
+
+
+@lru_cache(maxsize=2**16)
+def _steady_offset(zone: tzinfo, day: str) -> str | None:
+    offset, *others = {*_offsets(zone, day), *_offsets(zone, day + "T23:59:59")}
+    return None if others else _spelling(offset)
+
+
+def _offsets(zone: tzinfo, iso: str) -> list[Any]:
+    """Before and after any change of the clocks at this time."""
+    moment = datetime.fromisoformat(iso)
+    return [zone.utcoffset(moment), zone.utcoffset(moment.replace(fold=1))]
 
 
 def in_utc(iso: str) -> str:
     """Always with +00:00, which sorts before a fraction of a second, as Z does not."""
     if len(iso) < _SECONDS_END or iso.endswith("+00:00"):
         return iso
-    if not _has_offset(iso):
+    if not (offset := iso[_SECONDS_END:].lstrip(".0123456789")):
         return iso + "+00:00"
-    offset = iso[_SECONDS_END:].lstrip(".0123456789")
     try:
         moment = datetime.fromisoformat(iso[:_SECONDS_END]) - _duration(offset)
     except OverflowError:
         raise Unfit("is outside the years 1 to 9999 in UTC") from None
     return f"{moment.isoformat()}{iso[_SECONDS_END : -len(offset)]}+00:00"
-
-
-def _has_offset(iso: str) -> bool:
-    return iso.count(":") > 2
 
 
 @cache
