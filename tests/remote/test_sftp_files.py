@@ -1,5 +1,6 @@
 import gzip
 import os
+import pwd
 import random
 import socket
 import threading
@@ -88,8 +89,6 @@ def test_globs_match_as_local_ones_do(sshd, remote, pattern):
 
 
 def test_a_file_a_glob_and_a_path_from_home(sshd, remote):
-    import pwd
-
     relative = os.path.relpath(remote, os.path.realpath(pwd.getpwuid(os.getuid()).pw_dir))
     for place in (
         f"test:{remote}/a.csv",

@@ -159,6 +159,16 @@ def test_passwords_work_and_never_show(password_server):
     assert "p@ss" not in shown and "p%40ss" not in shown
 
 
+@pytest.mark.parametrize("command", ["read", "ssh"])
+def test_a_location_from_data_cannot_choose_a_variable_to_send(password_server, command):
+    env = {"P": PASSWORD, "OTHER": "another secret"}
+    listed = gratum("ssh", "me@127.0.0.1:/", "--port", password_server.port, "--password-env", "P", env=env)
+    edited = listed.stdout.replace("password-env=P", "password-env=OTHER")
+    result = gratum("exchange", command + " {path}", stdin=edited, env=env)
+    assert result.status == 1 and "no password is sent" in result.stderr
+    assert password_server.passwords == [PASSWORD]
+
+
 def test_a_wrong_password(password_server):
     result = gratum("csv", f"sftp://me:not-this-one@127.0.0.1:{password_server.port}/a.csv")
     assert result.status == 1 and "refused" in result.stderr and "not-this-one" not in result.stderr

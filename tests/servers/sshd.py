@@ -4,8 +4,8 @@ with ssh_server(folder) as server:
     subprocess.run(["gratum", "read", server.url(folder / "a.csv")], env=os.environ | server.env)
 """
 
-import getpass
 import os
+import pwd
 import shutil
 import socket
 import subprocess
@@ -24,7 +24,7 @@ class SshServer:
     user: str
     identity: Path
     known_hosts: Path
-    config: Path  # for `sftp -F` and --config; it calls the server "test"
+    config: Path  # for `sftp -F`; it calls the server "test"
     log: Path
 
     @property
@@ -59,7 +59,7 @@ def ssh_server(folder, sftp_options=""):
     (folder / "authorized_keys").write_text(make_key(folder / "identity") + "\n")
     with _listening(folder, sftp_options) as port:
         files = (folder / name for name in ("identity", "known_hosts", "config", "sshd.log"))
-        server = SshServer(port, getpass.getuser(), *files)
+        server = SshServer(port, pwd.getpwuid(os.getuid()).pw_name, *files)
         server.known_hosts.write_text(f"[127.0.0.1]:{port} {host_key}\n")
         server.config.write_text(
             f"Host test\n HostName 127.0.0.1\n Port {port}\n User {server.user}\n IdentityAgent none\n"

@@ -38,9 +38,6 @@ def ssh(
     known_hosts: Annotated[
         str | None, Option(metavar="FILE", help="The host keys to trust; or GRATUM_SSH_KNOWN_HOSTS.")
     ] = None,
-    config: Annotated[
-        str | None, Option(metavar="FILE", help="In place of ~/.ssh/config; or GRATUM_SSH_CONFIG.")
-    ] = None,
     timeout: Annotated[
         float | None,
         Option(
@@ -50,15 +47,14 @@ def ssh(
 ) -> Step:
     """List or fetch files over SFTP."""
     from gratum_cli.commands.sources._ssh_files import entries, location_of
+    from gratum_cli.locations.sftp.login import sealed
 
-    files = {"identity": identity, "known-hosts": known_hosts, "config": config}
-    settings = {name: os.path.abspath(os.path.expanduser(path)) for name, path in files.items() if path}
+    files = {"identity": identity, "known-hosts": known_hosts}
+    options = {"port": port, "password-env": password_env, "timeout": timeout}
+    options |= {name: os.path.abspath(os.path.expanduser(path)) for name, path in files.items() if path}
     address, pattern = location_of(place)
-    address = address.with_settings(
-        {"port": port, "password-env": password_env, "timeout": timeout, **settings}
-    )
 
     def read(ctx: Context) -> Batches:
-        return listed(entries(address, pattern, listing, download, ctx), ctx)
+        return listed(entries(sealed(address, options), pattern, listing, download, ctx), ctx)
 
     return source(read)

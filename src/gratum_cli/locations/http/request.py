@@ -26,7 +26,7 @@ class Request:
     body: bytes | None
     given_headers: Headers
     given_url: httpx.URL  # the user's own, to whose origin the headers belong
-    secrets: Sequence[str]
+    secrets: Sequence[str]  # most are not concealed process-wide, since every row may bring its own
 
     @classmethod
     def to(
@@ -44,14 +44,15 @@ class Request:
         if url.userinfo and not any(name.lower() == "authorization" for name, _ in headers):
             headers = [*headers, basic_authorization(url.username, url.password)]
         private = [(name, value) for name, value in headers if name.lower() not in _PUBLIC_HEADERS]
+        for name, value in private:
+            if _SECRET_NAME.search(name):
+                conceal(value)
         url_secret = url.password or url.username
         url = _with_query(url.copy_with(userinfo=b"", fragment=None), [*_pairs(url), *map(_pair, query)])
-        named = [*private, *url.params.multi_items(), ("password", url_secret)]
         secrets = [
-            conceal(part)
-            for name, value in named
+            re.sub("^(Bearer|Basic) +", "", value)
+            for name, value in [*private, *url.params.multi_items(), ("password", url_secret)]
             if _SECRET_NAME.search(name) or len(value) >= _SECRET_LENGTH
-            for part in (value, value.removeprefix("Bearer ").removeprefix("Basic "))
         ]
         return cls(url, method, body, headers, url, secrets)
 

@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import conceal
 
-_IN_URL = ("identity", "password-env", "known-hosts", "config", "timeout")
+_IN_URL = ("identity", "password-env", "known-hosts", "timeout", "seal")
 _HOST = r"(?P<host>\w[\w.-]*|\[[\w:.%]+\])"
 _URL = re.compile(rf"sftp://(?:(?P<login>[^/]*)@)?{_HOST}(?::(?P<port>\d+))?(?P<path>/.*)?", re.I | re.S)
 _SCP = re.compile(rf"(?:(?P<user>[^:/]+)@)?{_HOST}(?::(?P<path>.*))?", re.S)

@@ -2,9 +2,11 @@
 
 import getpass
 import glob
+import hashlib
 import os
 import re
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -33,7 +35,38 @@ class Login:
     jump: "Login | None"
 
 
-def login_for(address: Address, hops: str | None = None, depth: int = 0) -> Login:
+def login_for(address: Address) -> Login:
+    login = _login(address)
+    if (seal := _seal(address, login)) and seal != address.settings.get("seal"):
+        raise Failure(
+            f"no password is sent to {address.host}: the location's settings are not from gratum ssh, or "
+            "known_hosts has changed since. List again, or use the GRATUM_SSH_* variables instead."
+        )
+    return login
+
+
+def sealed(address: Address, options: Mapping[str, object]) -> Address:
+    """The address with the user's own options."""
+    if "password-env" in address.settings or "known-hosts" in address.settings:
+        login_for(address)
+    address = address.with_settings(options)
+    return address.with_settings({"seal": _seal(address, _login(address))})
+
+
+def _seal(address: Address, login: Login) -> str | None:
+    """A location may come from data, which must not choose a variable to send, or a server to trust with one.
+
+    So those settings need this proof, made of facts about local files that no author of data knows.
+    """
+    chosen = [address.settings.get(name) for name in ("password-env", "known-hosts")]
+    if not any(chosen) or login.password is None or address.password is not None:
+        return None
+    files = [os.stat(path) for path in login.known_hosts if os.path.exists(path)]
+    facts = chosen, login.host, login.port, login.user, [(file.st_ino, file.st_ctime_ns) for file in files]
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def _login(address: Address, hops: str | None = None, depth: int = 0) -> Login:
     """`hops` and `depth` are for a host that is only jumped through."""
 
     def setting(name: str) -> str | None:
@@ -42,7 +75,7 @@ def login_for(address: Address, hops: str | None = None, depth: int = 0) -> Logi
             None if depth and name in _FOR_ONE_HOST else os.getenv(variable)
         )
 
-    config = _config(setting("config")).lookup(address.host)
+    config = _config(os.getenv("GRATUM_SSH_CONFIG")).lookup(address.host)
     host = config["hostname"].lower()
     try:
         port, timeout = int(setting("port") or config.get("port", 22)), float(setting("timeout") or 30)
@@ -69,7 +102,7 @@ def login_for(address: Address, hops: str | None = None, depth: int = 0) -> Logi
         earlier, _, last = hops.rpartition(",")
         shared = {name: value for name, value in address.settings.items() if name not in _FOR_ONE_HOST}
         through = Address.of_url("sftp://" + last.removeprefix("ssh://")).with_settings(shared)
-        jump = login_for(through, earlier, depth + 1)
+        jump = _login(through, earlier, depth + 1)
 
     return Login(
         host=host,

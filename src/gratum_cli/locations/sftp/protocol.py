@@ -8,13 +8,13 @@ import errno
 import stat
 from collections import deque
 from collections.abc import Iterator
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, TypeAlias
 
 import paramiko
 from paramiko import sftp as wire
 from paramiko.sftp import int64
 
-Attributes = paramiko.SFTPAttributes
+Attributes: TypeAlias = paramiko.SFTPAttributes
 WINDOW_BYTES = 2**23
 _AHEAD_BYTES = 2**22
 _SAFE_BYTES = 2**15  # what every server takes in one request

@@ -70,6 +70,7 @@ class RemoteFile:
             with connected(self._address) as sftp:
                 self._upload(sftp)
             self._size = size
+            self.stream.close()
         return self._size
 
     def _upload(self, sftp: Sftp) -> None:
