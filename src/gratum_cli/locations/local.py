@@ -8,6 +8,8 @@ from typing import BinaryIO
 
 from gratum_cli.engine.errors import Failure
 
+_made_folders: set[str] = set()  # the last file that is discarded from one removes it
+
 
 def is_special(path: str) -> bool:
     """Whether it is a device, a FIFO or a standard stream, which no new file may replace."""
@@ -38,11 +40,12 @@ class LocalFile:
     def __init__(self, path: str, one_of_many: bool = False) -> None:
         self._name, self._path = path, os.path.realpath(path)  # a symlink stays one
         self._one_of_many = one_of_many
-        self._partial: str | None = None
+        self.partial: str | None = None
         self._released: tuple[int, int] | None = None  # what the partial file was when its lock was given up
-        self._made_folders: list[str] = []
         if os.path.isdir(path) or not os.path.basename(path):
             raise Failure(f"cannot write {path}: it is a folder. Name a file in it.")
+        if is_special(path):
+            raise Failure(f"cannot replace {path}: it is not a regular file.")
         try:
             old = _status(self._path)
             self.replaces_data = bool(old and old.st_size)
@@ -57,13 +60,13 @@ class LocalFile:
         folder, name = os.path.split(self._path)
         missing = folder
         while not os.path.exists(missing):
-            self._made_folders.append(missing)
+            _made_folders.add(missing)
             missing = os.path.dirname(missing)
         os.makedirs(folder, exist_ok=True)
         # One name for each target, so that a second writer meets the first.
         partial = os.path.join(folder, f".{_shortened(name)}.gratum-partial")
         descriptor = self._claim(partial, 0o600 if old else 0o666)
-        self._partial = partial
+        self.partial = partial
         if old and sys.platform != "win32":
             for owner in (old.st_uid, -1):  # the group alone may be ours to give
                 with suppress(OSError):
@@ -99,37 +102,40 @@ class LocalFile:
         return size
 
     def commit(self) -> None:
-        if self._partial:
+        if self.partial:
             if self._taken_over():
                 raise self._contested()
             if sys.platform == "win32":  # it cannot rename an open file
                 self.stream.close()
             try:
-                os.replace(self._partial, self._path)
+                os.replace(self.partial, self._path)
             except OSError as error:
                 raise Failure(f"cannot replace {self._name}: {error.strerror}.") from error
-        self._partial, self._made_folders = None, []
+        self.partial = None
 
     def discard(self) -> None:
         with suppress(OSError):
             self.stream.close()
-        self._remove_files()
+        if self.partial:
+            self._remove_files()
 
     def _identity(self) -> tuple[int, int] | None:
-        status = _status(self._partial or "")
+        status = _status(self.partial or "")
         return status and (status.st_ino, status.st_mtime_ns)
 
     def _taken_over(self) -> bool:
         return self._released is not None and self._released != self._identity()
 
     def _remove_files(self) -> None:
-        if self._partial and not self._taken_over():
+        if self.partial and not self._taken_over():
             with suppress(FileNotFoundError):
-                os.unlink(self._partial)
-        self._partial = None
-        with suppress(OSError):
-            for folder in self._made_folders:
+                os.unlink(self.partial)
+        self.partial = None
+        folder = self._path
+        with suppress(OSError):  # while it holds another file
+            while (folder := os.path.dirname(folder)) in _made_folders:
                 os.rmdir(folder)
+                _made_folders.discard(folder)
 
 
 def _status(path: str) -> os.stat_result | None:

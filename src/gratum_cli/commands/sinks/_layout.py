@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from gratum_cli.commands._separator import parse_separator
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.values import show
@@ -13,7 +14,7 @@ from gratum_cli.formats.text import check_encoding
 from gratum_cli.formats.writers import FORMATS, Layout
 
 FORMAT_NAMES = f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}"
-_OTHER_NAMES = {"ndjson": "jsonl", "markdown": "md"}
+_OTHER_NAMES = {"ndjson": "jsonl", "jsonlines": "jsonl", "markdown": "md", "tab": "tsv", "pq": "parquet"}
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
 
 
@@ -44,10 +45,11 @@ class LayoutOptions:
         if not (format := known_format(name)):
             raise UsageError(f"there is no format {show(name)}. Choose {FORMAT_NAMES}.")
         self._check_fit(format)
+        usual = "\t" if format == "tsv" else ","
         return Layout(
             format,
             columns=() if self.columns is None else parse_fields(self.columns),
-            delimiter=self._delimiter("\t" if format == "tsv" else ","),
+            delimiter=parse_separator(usual if self.delimiter is None else self.delimiter),
             encoding=check_encoding(self.encoding or "utf-8"),
             line_end="\r\n" if self.crlf else "\n",
             quote_all=self.quote_all,
@@ -68,11 +70,3 @@ class LayoutOptions:
                 f"Excel allows no sheet named {show(self.sheet)}. "
                 "Give 1 to 31 characters, with none of [ ] : * ? / \\ and no ' at either end."
             )
-
-    def _delimiter(self, default: str) -> str:
-        if self.delimiter is None:
-            return default
-        delimiter = "\t" if self.delimiter == "tab" else self.delimiter.replace("\\t", "\t")
-        if not re.fullmatch(r'[^"\r\n]+', delimiter):
-            raise UsageError("the separator cannot be empty, or hold a quote or a line end.")
-        return delimiter

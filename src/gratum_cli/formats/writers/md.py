@@ -9,8 +9,10 @@ from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.flat import Block, Header, texts
 
+_MARKUP = r"\x00-\x1f\x7f-\x9f\\`*\[\]<>|~&$"
+_DOUBTFUL = re.compile(f"[{_MARKUP}_]")
 # An underscore inside a word is no emphasis, so snake_case stays readable.
-_SPECIAL = re.compile(r"\r\n|[\x00-\x1f\x7f-\x9f\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+_SPECIAL = re.compile(rf"\r\n|[{_MARKUP}]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "\r": "<br>", "\r\n": "<br>"}
 
 
@@ -32,7 +34,7 @@ def _write_parts(parts: Iterator[tuple[int, list[str]]], names: list[str], strea
 
 def _part(block: Block) -> tuple[int, list[str]]:
     columns = [
-        list(map(_escape, cells)) if _SPECIAL.search(" ".join(cells)) else cells
+        list(map(_escape, cells)) if _DOUBTFUL.search("".join(cells)) else cells
         for cells in map(texts, block.columns.values())
     ]
     return len(columns), [f"| {' | '.join(cells)} |" for cells in zip(*columns)] or ["|"] * len(block.numbers)

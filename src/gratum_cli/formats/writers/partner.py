@@ -46,14 +46,15 @@ def _attempt(batches: list[Batch], names: list[str], render: Render) -> list[Any
 
 class _Partner:
     def __enter__(self) -> "_Partner":
-        self._process: Any = subprocess.Popen(
+        process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        widen(self._process.stdin.fileno())
-        widen(self._process.stdout.fileno())
+        widen(process.stdin.fileno())
+        widen(process.stdout.fileno())
+        self._process = process
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -37,9 +37,11 @@ class Cells:
             return value if abs(value) < 10**_GENERAL_DIGITS else self._cell("n", str(value), "0")
         if kind is Number:
             return self._fraction(value.text)
-        if kind is str:
-            return (self._moment(value) or self.text(value)) if value else None
-        return self.text(to_text(value))
+        if kind is not str:
+            return self.text(to_text(value))
+        if value[:1].isalpha() and not _NOT_XML.search(value):  # a bare value is much faster than a cell
+            return value
+        return (self._moment(value) or self.text(value)) if value else None
 
     def text(self, text: str) -> Any:
         return self._cell("s", _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
