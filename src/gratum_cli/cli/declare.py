@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import threading
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
@@ -14,13 +15,14 @@ from gratum_cli.cli import catalog
 from gratum_cli.cli.options import Imports, Shared
 from gratum_cli.engine.errors import Failure, UsageError, as_failure
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.secrets import redact
+from gratum_cli.engine.secrets import conceal_url, redact
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.values import parse_assignment
 from gratum_cli.engine.words import Words, fill
 
 _VERBATIM = re.compile("EXPR|CODE|AGGREGATE|SQL|REGEX|JSON|PIPELINE")
 _NAME_WIDTH = 60
+_CONVERTING = threading.Lock()  # typer converts the values of all calls in one dict
 
 
 class Command:
@@ -56,10 +58,14 @@ class Command:
         return dict(given)
 
     def step(self, given: Mapping[str, Any], scope: Scope) -> Step:
+        for value in given.values():
+            for word in value if isinstance(value, list | tuple) else [value]:
+                conceal_url(str(word))
         context = typer.Context(self.typer)
         for parameter in self.typer.params:
             parameter.handle_parse_result(context, given, [])
-        values = self.typer.callback(**context.params)
+        with _CONVERTING:
+            values = self.typer.callback(**context.params)
         shared = _take(Shared, values)
         scope = scope.with_variables(dict(map(parse_assignment, shared.var or ())))
         values |= {key: _take(group, values) for key, group in self._groups.items()}

@@ -8,14 +8,20 @@ from gratum_cli.engine.errors import UsageError
 _PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)\S+(?=@)")
 _TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]+(?=@)")
 _QUERY = re.compile(r"(://[^\s?]*\?)([^\s\"']*[^\s\"':,.)])")
-_known: set[str] = set()
+_masks: dict[str, str] = {}
 
 
 def conceal(secret: str) -> str:
     """Mask this text in all later messages."""
     if len(secret) >= 4:  # a shorter one would garble messages, and be given away by the gaps
-        _known.add(secret)
+        _masks[secret] = "***"
     return secret
+
+
+def conceal_url(word: str) -> None:
+    """In a message a URL seems to end at a space or quote, so one that holds such a sign is remembered."""
+    if re.match(r"[\w+]+://.*[\s\"']", word):
+        _masks[word] = redact(re.sub(r"[\s\"']", lambda sign: f"%{ord(sign[0]):02X}", word))
 
 
 def secret_from(variable: str) -> str:
@@ -26,8 +32,8 @@ def secret_from(variable: str) -> str:
 
 def redact(text: str) -> str:
     """The text without known secrets, and without the passwords and query values of its URLs."""
-    for secret in sorted(_known, key=len, reverse=True):
-        text = text.replace(secret, "***")
+    for secret in sorted(_masks, key=len, reverse=True):
+        text = text.replace(secret, _masks[secret])
     if "://" not in text:
         return text
     text = _TOKEN_AS_USER.sub(r"\1***", _PASSWORD.sub(r"\1***", text))

@@ -1,0 +1,115 @@
+"""The jobs, by group."""
+
+import json
+
+import services
+from job import Job, duck, on_lines
+
+MAIN_STEPS = [
+    "csv @orders.csv",
+    "filter 'amount > 500'",
+    "add-field 'total=qty * amount'",
+    "group-by city 'total=sum(total)'",
+]
+MAIN_MILLER = "mlr --icsv {} filter '$amount > 500' then put '$total = $qty * $amount' then stats1 -a sum -f total -g city then rename total_sum,total"
+MAIN_SQL = "SELECT city, sum(qty * amount) AS total FROM '@orders.csv' WHERE amount > 500 GROUP BY city"
+WHOLE = " | ".join([*MAIN_STEPS, "sort total:desc", "save cities.csv"])
+SUM_BY_CITY = (
+    "reduce inputs as $r ({}; .[$r.city] += $r.amount) | to_entries[] | {city: .key, amount_sum: .value}"
+)
+HEAVY = "gratum add-field 'h=sum(k * id % 7 for k in range(300))' -j {} < @orders.jsonl"
+RULES = {
+    "id": {"constraints": {"required": True, "unique": True}},
+    "amount": {"type": "number"},
+    "status": {"constraints": {"enum": ["paid", "sent", "open", "void"]}},
+    "sku": {"constraints": {"pattern": "SKU-[0-9]{6}"}},
+}
+COLUMNS = ["id", "day", "customer", "sku", "city", "status", "qty", "amount", "gift", "note"]
+SCHEMA = {"fields": [{"name": name, "type": "string", **RULES.get(name, {})} for name in COLUMNS]}
+
+
+def core_steps(shape="orders", **details):
+    label = "" if shape == "orders" else f", {shape}"
+    return [
+        on_lines(f"filter{label}", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500", shape, **details),
+        on_lines(f"add-field{label}", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t", shape, **details),
+        on_lines(f"sort{label}", "sort amount", "sort_by(.amount)[]", "sort -nf amount", "SELECT * FROM t ORDER BY amount, id", shape, slurp="-s", **details),
+        on_lines(f"group-by{label}", "group-by city 'amount_sum=sum(amount)'", SUM_BY_CITY, "stats1 -a sum -f amount -g city", "SELECT city, sum(amount) AS amount_sum FROM t GROUP BY city", shape, slurp="-n", compare="set", **details),
+    ]  # fmt: skip
+
+
+def against_miller(jobs):
+    for job in jobs:
+        job.peers, job.run = {"mlr": job.peers["mlr"]}, None
+    return jobs
+
+
+def shape_steps(shape, rows):
+    return against_miller([
+        *core_steps(shape, rows=rows),
+        on_lines(f"trim, {shape}", "trim note", mlr="put '$note = strip($note)'", shape=shape, rows=rows),
+        on_lines(f"rename-fields, {shape}", "rename-fields qty=count", mlr="rename qty,count", shape=shape, rows=rows),
+        Job(f"to csv, {shape}", f"gratum to csv < @{shape}.jsonl", {"mlr": f"mlr --ijsonl --ocsv flatten then unsparsify @{shape}.jsonl"}, rows=rows, compare=None if shape == "nested" else "csv"),
+    ])  # fmt: skip
+
+
+GROUPS = {
+    "The main job": [
+        Job("csv, filter, add-field, group-by, sort, save in `run`", f'gratum run "{WHOLE}"', {"mlr": MAIN_MILLER.format("--ocsv") + " then sort -nr total @orders.csv > cities.csv", "duckdb": duck(MAIN_SQL + " ORDER BY total DESC", "FORMAT csv") + " > cities.csv"}, rows=5_000_000, result="cat cities.csv", compare="csv"),
+        Job("its first four steps in a shell pipe", " | ".join(f"gratum {step}" for step in MAIN_STEPS), {"mlr": MAIN_MILLER.format("--ojsonl") + " @orders.csv"}, " | ".join(MAIN_STEPS), rows=5_000_000),
+    ],
+    "JSON Lines": [
+        *core_steps(),
+        Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @orders.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @orders.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
+    ],
+    "Operators": [
+        on_lines("set-field", "set-field source=web", '.source = "web"', "put '$source = \"web\"'"),
+        on_lines("remove-field", "remove-field note", "del(.note)", "cut -x -f note"),
+        on_lines("clip", "clip id,city,amount", "{id, city, amount}", "cut -o -f id,city,amount"),
+        on_lines("rename-fields", "rename-fields qty=count", ".count = .qty | del(.qty)", "rename qty,count"),
+        on_lines("default-values", "default-values note=none", 'if .note == "" then .note = "none" else . end', "fill-empty -v none"),
+        on_lines("defaults-by", "defaults-by note=status", 'if .note == "" then .note = .status else . end', "put 'if (is_empty($note)) {$note = $status}'"),
+        on_lines("fill-down-by", "fill-down-by --fields note", mlr="fill-down -f note"),
+        on_lines("trim", "trim note", ".note |= trim", "put '$note = strip($note)'"),
+        on_lines("replace-all", "replace-all sku '^SKU-' item", '.sku |= sub("^SKU-"; "item")', "put '$sku = sub($sku, \"^SKU-\", \"item\")'"),
+        on_lines("replace-values", "replace-values status paid=P void=V", '.status |= ({paid: "P", void: "V"}[.] // .)', "put '$status = {\"paid\": \"P\", \"void\": \"V\"}[$status] ?? $status'"),
+        on_lines("flatten", "flatten", mlr="flatten", shape="nested", rows=300_000, compare=None),
+        on_lines("as-int", "as-int qty", ".qty |= tonumber", "put '$qty = int($qty)'", shape="typed"),
+        on_lines("as-double", "as-double amount", ".amount |= tonumber", "put '$amount = float($amount)'", shape="typed"),
+        on_lines("as-boolean", "as-boolean gift", '.gift |= (. == "yes")', "put '$gift = $gift == \"yes\"'"),
+        on_lines("as-date, all distinct", "as-date day --day-first", '.day |= (strptime("%d/%m/%Y %H:%M:%S") | strftime("%Y-%m-%dT%H:%M:%S"))', "put '$day = strftime(strptime($day, \"%d/%m/%Y %H:%M:%S\"), \"%Y-%m-%dT%H:%M:%S\")'", shape="typed"),
+        on_lines("as-text", "as-text customer", ".customer |= tostring", "put '$customer = string($customer)'"),
+        on_lines("add-step", "add-step 'if qty > 10: row[\"bulk\"] = amount * 0.9'", "if .qty > 10 then .bulk = .amount * 0.9 else . end", "put 'if ($qty > 10) {$bulk = $amount * 0.9}'"),
+        on_lines("inject", "inject '[city, status]' --keep id", "{id, value: (.city, .status)}", "cut -o -f id,city,status then reshape -i city,status -o name,value then cut -x -f name"),
+        on_lines("unique", "unique sku", mlr="head -n 1 -g sku"),
+        on_lines("tail", "tail 10", mlr="tail -n 10"),
+        on_lines("intersect", "intersect @customers-25000.jsonl -k customer", mlr="join -j customer --lk customer -f @customers-25000.jsonl"),
+        on_lines("unpivot", "unpivot qty,amount", mlr="reshape -i qty,amount -o name,value"),
+    ],
+    "Formats": [
+        Job("csv to JSON Lines", "gratum csv @orders.csv", {"mlr": "mlr --icsv --ojsonl cat @orders.csv", "duckdb": duck("SELECT * FROM read_csv('@orders.csv', types = {'gift': 'TEXT'})")}),
+        Job("csv, small", "gratum csv @orders.csv", {"csvjson": "csvjson -I -y0 --stream @orders.csv", "mlr": "mlr --icsv --ojsonl cat @orders.csv"}, rows=100),
+        Job("to csv", "gratum to csv < @orders.jsonl", {"qsv": "qsv jsonl @orders.jsonl", "mlr": "mlr --ijsonl --ocsv cat @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl'", "FORMAT csv")}, "jsonl @orders.jsonl | to csv", compare="csv"),
+        Job("xlsx to CSV", "gratum run 'xlsx @orders.xlsx | to csv'", {"in2csv": "in2csv -I @orders.xlsx"}, rows=50_000, compare="csv"),
+    ],
+    "Checks": [
+        Job("check, five rules", "gratum check @orders.csv --required id --unique id --type amount=number --in status=paid,sent,open,void --match 'sku=^SKU-[0-9]{6}$'", {"frictionless": "frictionless validate @orders.csv --schema schema.json"}, before=f"echo '{json.dumps(SCHEMA)}' > schema.json", compare=None),
+        on_lines("describe", "describe", mlr="summary", compare=None),
+        Job("diff", "gratum diff @changed.jsonl -k id < @orders.jsonl", compare=None),
+    ],
+    "Databases and servers": services.JOBS,
+    "Workers": [
+        Job("add-field -j 2, heavy code", HEAVY.format(2), {"gratum -j 1": HEAVY.format(1)}, rows=100_000),
+        services.EXCHANGE,
+    ],
+    "Shapes": [
+        *shape_steps("wide", 30_000), *shape_steps("nested", 200_000), *shape_steps("prose", 100_000),
+        *against_miller([*core_steps("distinct")[3:], on_lines("unique, distinct", "unique city", mlr="head -n 1 -g city", shape="distinct")]),
+        *against_miller([on_lines("add-field, 10% faulty", "add-field 'total=qty * amount' --rejects bad.jsonl", mlr="filter 'is_numeric($amount)' then put '$total = $qty * $amount'", shape="faulty")]),
+    ],
+    "Memory at ten times the rows": [
+        *(Job(name, f"gratum {step} < @orders.jsonl > /dev/null", rows=rows, compare=None)
+          for name, step, few in [("filter", "filter 'amount > 500'", 10**6), ("sort", "sort amount", 10**6), ("save csv", "save out.csv", 10**6), ("save parquet", "save out.parquet", 10**6), ("save xlsx", "save out.xlsx --force", 20_000)]
+          for rows in (few, few * 10)),
+    ],
+}  # fmt: skip
