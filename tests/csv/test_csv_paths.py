@@ -64,7 +64,7 @@ def in_bulk(monkeypatch):
         monkeypatch.setattr(reader, "BLOCK_BYTES", block_bytes)
         monkeypatch.setattr(reader, "BULK_BYTES", 0)
         monkeypatch.setattr(bulk, "MIN_BYTES", 1)
-        monkeypatch.setattr(bulk, "BATCH_ROWS", 7)
+        monkeypatch.setattr("gratum_cli.formats.readers.csv.tokens.BATCH_ROWS", 7)
         monkeypatch.setattr("gratum_cli.engine.batches.arrow.MIN_ROWS", 1)
         monkeypatch.setattr(bulk.Tokeniser, "tokenise", lambda *args: taken.append(t := tokenise(*args)) or t)
         return taken

@@ -10,6 +10,7 @@ from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import MAX_ROW_BYTES
 
 BLOCK_BYTES = 2**19
+_MAX_HEAD_BYTES = 2**23
 Note = Callable[[str], None]
 
 
@@ -28,41 +29,47 @@ def read_blocks(
     chunks: Iterator[bytes] = iter(partial(stream.read1, size), b"")  # type: ignore[attr-defined]
     lines = 0  # read so far, for messages
     try:
-        for at, block in enumerate(_whole_lines(_as_utf8(chunks, name, note, encoding), name)):
+        for at, block in enumerate(_whole_lines(as_utf8(chunks, name, note, encoding), name)):
             if not block.isascii():
                 block.decode()
             yield block if at else block.removeprefix(codecs.BOM_UTF8)
             lines += count_lines(block)
-    except UnicodeDecodeError as error:
-        line = lines + count_lines(error.object[: error.start]) + 1
-        raise Failure(
-            f"{name}, line {line}: the byte 0x{error.object[error.start]:02x} "
-            f"is not valid {encoding or 'in its encoding'}. Name the file's encoding with --encoding."
-        ) from error
+    except UnicodeError as error:
+        raise invalid_text(error, name, lines) from error
+
+
+def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
+    if not isinstance(error, UnicodeDecodeError):
+        return Failure(f"{name}: {error}. Name another encoding with --encoding.")
+    before = error.object[: error.start]
+    line = lines_before + count_lines(before.replace(b"\0", b"")) + 1
+    return Failure(
+        f"{name}, line {line}: the byte 0x{error.object[error.start]:02x} is not valid "
+        f"{'in its encoding' if error.encoding == 'charmap' else error.encoding}. "
+        "Name the file's encoding with --encoding."
+    )
 
 
 def count_lines(block: bytes) -> int:
-    feeds = block.count(b"\n")
+    feeds = len(block) - len(block.replace(b"\n", b""))  # faster than count()
     return feeds + block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else feeds
 
 
-def _as_utf8(chunks: Iterator[bytes], name: str, note: Note, encoding: str | None) -> Iterator[bytes]:
+def as_utf8(chunks: Iterator[bytes], name: str, note: Note, encoding: str | None) -> Iterator[bytes]:
+    """UTF-8 itself is passed on unchecked."""
     if encoding is None:
-        head = b""
-        for head in chunks:  # ASCII reads the same in every likely encoding, so it decides nothing
-            if not head.isascii() or b"\0" in head[:4]:
+        for at, head in enumerate(chunks):  # ASCII reads the same in every likely encoding
+            if not head.isascii() or (not at and b"\0" in head[:4]):
                 break
             yield head
         else:
             return
-        while (
-            b"\n" not in head
-            and b"\r" not in head
-            and len(head) < BLOCK_BYTES
-            and (more := next(chunks, b""))
-        ):
+        while len(head) < _MAX_HEAD_BYTES and _is_cut(head) and (more := next(chunks, b"")):
             head += more
-        encoding = _detect(head, name, note)
+        is_wide = not at and (
+            b"\0" in head[:4] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        )
+        encoding = _detect(head, is_wide, name, note)
         chunks = chain([head], chunks)
     if check_encoding(encoding) in ("utf-8", "utf-8-sig"):
         yield from chunks
@@ -70,21 +77,35 @@ def _as_utf8(chunks: Iterator[bytes], name: str, note: Note, encoding: str | Non
         yield from map(str.encode, codecs.iterdecode(chunks, encoding))
 
 
-def _detect(head: bytes, name: str, note: Note) -> str:
-    try:  # what one gratum step writes for another must never depend on a guess
-        if "\0" not in codecs.utf_8_decode(head)[0][:4]:
-            return "utf-8"
-    except UnicodeDecodeError as error:
-        if not head[: error.start].isascii():
-            return "utf-8"
+def _is_cut(head: bytes) -> bool:
+    """Whether it has less than a line, or may end in the middle of a character."""
+    return head[-1] > 0x7F or not (b"\n" in head or b"\r" in head)
+
+
+def _detect(head: bytes, is_wide: bool, name: str, note: Note) -> str:
+    if is_wide:
+        head, likely = head[: len(head) & ~1], ["utf_16", "utf_16_le", "utf_16_be"]
+    elif _starts_as_utf8(head):  # what one gratum step writes for another must never depend on a guess
+        return "utf-8"
+    else:
+        likely = ["cp1252"]
     from charset_normalizer import from_bytes
 
-    likely = ["utf_16", "utf_16_le", "utf_16_be"] if b"\0" in head else ["cp1252"]
-    best = from_bytes(head[: len(head) & ~1] if b"\0" in head else head, cp_isolation=likely).best()
+    best = from_bytes(head, cp_isolation=likely).best()
+    if best is None and is_wide:
+        raise Failure(f"{name} does not look like text. If it is, name its encoding with --encoding.")
     if best is None:
         return "utf-8"  # which fails, with the line
     note(f"read {name} as {check_encoding(best.encoding)}; --encoding names another")
     return best.encoding
+
+
+def _starts_as_utf8(head: bytes) -> bool:
+    try:
+        head.decode()
+    except UnicodeDecodeError as error:
+        return not head[: error.start].isascii()
+    return True
 
 
 def _whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:

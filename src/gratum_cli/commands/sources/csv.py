@@ -3,11 +3,10 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
+from gratum_cli.commands._separator import parse_separator
 from gratum_cli.commands.sources._files import Files
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, source
-from gratum_cli.engine.values import show
 from gratum_cli.formats.readers.csv import Options, Reader
 from gratum_cli.formats.readers.csv.options import INFER_ROWS
 from gratum_cli.formats.text import check_encoding
@@ -59,7 +58,7 @@ def csv(
     INVALID_FORMAT.
     """
     options = Options(
-        delimiter=None if delimiter is None else _separator(delimiter, quotes=not no_quotes),
+        delimiter=None if delimiter is None else parse_separator(delimiter, quotes=not no_quotes),
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header=not no_header,
@@ -77,13 +76,6 @@ def csv(
     reader = Reader(options)
     cells = files.source(reader.cells, tabular=True)
     return source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))
-
-
-def _separator(text: str, quotes: bool) -> str:
-    separator = "\t" if text.lower() == "tab" else text.replace("\\t", "\t")
-    if not separator or "\n" in separator or "\r" in separator or (quotes and '"' in separator):
-        raise UsageError(f"{show(text)} cannot be a separator: that is text with no quote or line end.")
-    return separator
 
 
 def _names(columns: str) -> list[str]:

@@ -5,7 +5,7 @@ would import pandas wherever it is installed.
 """
 
 from array import array as Integers
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
@@ -77,22 +77,24 @@ class JsonColumn(ArrowColumn):
 
     @cached_property
     def json(self) -> bytes:
-        whole = pa.ListArray.from_arrays(_integers([0, self.size]), self.array)
-        return b"[%b]" % characters(pc.binary_join(whole, text_scalar(",")))
+        return b"[%b]" % joined(self.array, ",")
 
     @cached_property
     def cells(self) -> list[Any]:
         return _decode_cells(self.json)
 
 
-def strings(texts: Iterable[str]) -> Any:
-    encoded = list(map(str.encode, texts))
+def strings(texts: Sequence[str | None]) -> Any:
+    encoded = [text.encode() if text else b"" for text in texts]
+    valid = _flags(bytes(text is not None for text in texts)).buffers()[1] if None in texts else None
     offsets = Integers("i", accumulate(map(len, encoded), initial=0))
-    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+    return pa.StringArray.from_buffers(
+        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)), valid
+    )
 
 
 @lru_cache
-def text_scalar(text: str) -> Any:
+def text_scalar(text: str | None) -> Any:
     return strings([text])[0]
 
 
@@ -101,6 +103,11 @@ def one_value(data: bytes) -> Any:
     buffer = pa.allocate_buffer(len(data))
     memoryview(buffer).cast("B")[:] = data
     return pa.Array.from_buffers(pa.binary(), 1, [None, pa.py_buffer(Integers("i", [0, len(data)])), buffer])
+
+
+def joined(array: Any, separator: str) -> bytes:
+    whole = pa.ListArray.from_arrays(integers([0, len(array)]), array)
+    return characters(pc.binary_join(whole, text_scalar(separator)))
 
 
 def characters(array: Any) -> bytes:
@@ -116,9 +123,9 @@ def _characters(array: Any) -> memoryview:
     return memoryview(data)[starts[array.offset] : starts[-1]]
 
 
-def _integers(values: Iterable[int]) -> Any:
-    integers = Integers("i", values)
-    return pa.Array.from_buffers(pa.int32(), len(integers), [None, pa.py_buffer(integers)])
+def integers(values: Iterable[int]) -> Any:
+    packed = Integers("i", values)
+    return pa.Array.from_buffers(pa.int32(), len(packed), [None, pa.py_buffer(packed)])
 
 
 def _select(array: Any, selection: Selection) -> Any:
@@ -127,8 +134,10 @@ def _select(array: Any, selection: Selection) -> Any:
 
 @lru_cache(maxsize=4)  # the columns of a batch share their selections
 def _chosen(selection: Selection) -> Any:
-    if (mask := selection.mask) is None:
-        return _integers(selection.indexes)
+    return integers(selection.indexes) if selection.mask is None else _flags(selection.mask)
+
+
+def _flags(mask: bytes) -> Any:
     return pa.Array.from_buffers(pa.uint8(), len(mask), [None, pa.py_buffer(mask)]).cast(pa.bool_())
 
 
@@ -159,7 +168,7 @@ def _weave(width: int) -> tuple[int, Any, Any]:
     for column in range(width):
         first = width + 1 + column * height
         order[2 * column + 1 :: stride] = Integers("i", range(first, first + height))
-    return height, _integers(order), strings([""] * height)
+    return height, integers(order), strings([""] * height)
 
 
 def _as_json(column: Column) -> tuple[Any, str]:

@@ -24,7 +24,7 @@ def find_header(rows: Sequence[Cells]) -> int:
     widest, set_off = 0, True  # of the rows above
     for titles, index in enumerate(filled[: MAX_TITLES + 1]):
         set_off = set_off or is_empty(rows[index - 1])
-        width = sum(not _is_blank(cell) for cell in rows[index])
+        width = _count_filled(rows[index])
         if titles and set_off and width > widest:
             under = [rows[below] for below in filled[titles + 1 :]]
             if _heads(rows[index], under, widest) and not _in_doubt(
@@ -46,12 +46,14 @@ def _in_doubt(titles: Sequence[Cells], row: Cells, under: Sequence[Cells]) -> bo
         return False
     if len(titles) == 1 and len(titles[0]) == len(row) == 2 and _is_blank(titles[0][0]):
         return True  # a column of labels often has no name
-    if any(len(title) > 1 for title in titles):
-        return False
+    if any(len(title) > 1 for title in titles):  # one padded column, with a remark beside a few of its values
+        return 4 * sum(_count_filled(below) > 1 for below in under) < len(under)
     # One column, whose text has commas.
     is_prose = any(to_text(cell).startswith(" ") for cell in row)
+    is_name = len(titles) == 1 and to_text(titles[0][0]).islower() and " " not in to_text(titles[0][0])
+    is_uneven = 4 * sum(len(below) != len(row) for below in under) > len(under)
     has_numbers = any(any(map(is_number, below)) for below in under)
-    return not has_numbers and (is_prose or 4 * sum(len(below) != len(row) for below in under) > len(under))
+    return not has_numbers and (is_prose or is_name or is_uneven)
 
 
 def is_number(cell: Any) -> bool:
@@ -60,6 +62,10 @@ def is_number(cell: Any) -> bool:
 
 def is_empty(row: Cells) -> bool:
     return all(map(_is_blank, row))
+
+
+def _count_filled(row: Cells) -> int:
+    return len(row) - sum(map(_is_blank, row))
 
 
 def _is_blank(cell: Any) -> bool:

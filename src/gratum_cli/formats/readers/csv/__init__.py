@@ -12,7 +12,9 @@ from typing import BinaryIO
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.formats import format_of
 from gratum_cli.formats.readers.csv.layout import Layout, find_layout
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.rows import Rows
@@ -42,7 +44,13 @@ class Reader:
     def cells(self, stream: BinaryIO, name: str, ctx: Context) -> Generator[Batch, None, None]:
         live = not stream.seekable()
         blocks = self._blocks(stream, name, ctx, live)
-        if found := find_layout(blocks, name, self._options, ctx.note):
+        try:
+            found = find_layout(blocks, name, self._options, ctx.note)
+        except Failure as failure:
+            if (format := format_of(name)) in ("xlsx", "parquet") and type(failure) is Failure:
+                raise Failure(f"{name} is not CSV. Read it with gratum {format}.") from failure
+            raise
+        if found:
             layout, blocks = found
             rows = Rows(layout, name, self._options, ctx)
             try:
@@ -85,6 +93,7 @@ class Reader:
     ) -> Iterator[Batch]:
         from gratum_cli.formats.readers.csv.bulk import Tokeniser
 
+        self._types.expect(layout)
         tokeniser = Tokeniser(layout, self._options, self._types.regular)
         # Reading ahead in a pipe would hold back the rows that have come.
         pairs = ((block, tokeniser.tokenise(block)) for block in blocks) if live else tokeniser.ahead(blocks)

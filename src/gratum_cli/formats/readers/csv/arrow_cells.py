@@ -43,7 +43,7 @@ class ArrowCells(TextColumn, Cells):
                 array = pc.replace_substring(array, notation.mark, ".")
             if unusual := self.unusual(notation):
                 array = pc.replace_with_mask(
-                    array, self._found[notation][0], strings(map(json.__getitem__, unusual))
+                    array, self._found[notation][0], strings([json[text] for text in unusual])
                 )
             if self._filled.false_count:
                 array = pc.if_else(self._filled, array, text_scalar(json[""]))

@@ -1,61 +1,34 @@
 """Cuts large blocks into cells with Arrow, which is fast but lax.
 
-So a block must first be proven to hold ordinary rows only. Any other is left to `Rows.parse`.
+So it gets only rows that are proven to be ordinary. Any other line, or block, is left to `Rows`.
 """
 
+from codecs import BOM_UTF8
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from gratum_cli.engine.batches.arrow import (
-    characters,
-    one_value,
-    strings,
-)
-from gratum_cli.formats.readers.csv.arrow_cells import ArrowCells
-from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.engine.batches.arrow import characters, joined, one_value, strings, text_scalar
+from gratum_cli.formats.readers.csv.dialect import LostQuote
 from gratum_cli.formats.readers.csv.layout import SEPARATORS, Layout
 from gratum_cli.formats.readers.csv.numbers import Notation
 from gratum_cli.formats.readers.csv.options import Options
+from gratum_cli.formats.readers.csv.tokens import Tokens
 
 pa.enable_signal_handlers(False)  # they would take the place of the step's own
 
-BATCH_ROWS = 2**15
 MIN_BYTES, MAX_BYTES = 2**15, 2**24
-_MAX_TYPED_COLUMNS = 300  # RE2 has no room for the pattern of a wider row
+_MAX_PATTERN_COLUMNS = 300  # RE2 has no room for the pattern of a wider row
 _MAX_OPEN_BYTES = 2**17  # how far back to look for the start of a row
 _THREADS = 2
 _STAND_IN = "\x1f"  # for a separator that is not one byte
 _LINE_END = r"(?:\r\n|\n|\r)"
-_NULL = pa.nulls(1, pa.string())[0]
-
-
-class Tokens(NamedTuple):
-    arrays: list[Any]
-    separator: str | None
-    proven: list[Notation | None]
-    starts: Sequence[int]  # each row's line within the block, from 0
-    lines: int
-    rest: bytes  # the start of a row that the block ends in
-
-    def parts(self, first_line: int) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        """Columns, and the lines of their rows."""
-        for at in range(0, len(self.starts), BATCH_ROWS):
-            starts = self.starts[at : at + BATCH_ROWS]
-            cells: list[Cells] = [
-                ArrowCells(array.slice(at, BATCH_ROWS), self.separator, proven)
-                for array, proven in zip(self.arrays, self.proven)
-            ]
-            if isinstance(starts, range):
-                yield cells, range(first_line + starts.start, first_line + starts.stop)
-            else:
-                yield cells, [first_line + start for start in starts]
 
 
 class Tokeniser:
@@ -65,6 +38,10 @@ class Tokeniser:
         self._options, self._regular = options, regular
         separator = self._dialect.separator or ""
         self._byte = separator if len(separator.encode()) == 1 else _STAND_IN
+        self._separator = f"\\x{ord(self._byte):02x}"  # as a pattern
+        self._cell = rf"[^{self._separator}\r\n]*"
+        if self._dialect.quotes:
+            self._cell = rf'(?:"(?:[^"]|"")*"|[^"{self._separator}\r\n]{self._cell})?'
 
     def ahead(self, blocks: Iterable[bytes]) -> Generator[tuple[bytes, Tokens | None], None, None]:
         """Each block with its tokens, made in other threads. Only this thread ever waits for input."""
@@ -86,17 +63,46 @@ class Tokeniser:
             raise failure
 
     def tokenise(self, block: bytes) -> Tokens | None:
-        """None unless the block, which starts with a row, has only ordinary ones."""
+        """The block must start with a row. None if too much in it is out of the ordinary."""
         if self._dialect.spaced or not MIN_BYTES <= len(block) <= MAX_BYTES:
             return None
-        if block.startswith(b"\xef\xbb\xbf") or b"\x1a" in block:  # Arrow drops the one, and keeps the other
-            return None
-        tokens = self._tokenise(block, b"")
-        if tokens is None and self._dialect.quotes and (end := _start_of_open_row(block)):
-            return self._tokenise(block[:end], block[end:])
-        return tokens
+        if tokens := self._tokenise(block):
+            return tokens
+        end = _start_of_open_row(block) if self._dialect.quotes else 0
+        if end and (tokens := self._tokenise(block[:end])):
+            return tokens._replace(rest=block[end:])
+        return self._sift(block)
 
-    def _tokenise(self, block: bytes, rest: bytes) -> Tokens | None:
+    def _sift(self, block: bytes) -> Tokens | None:
+        """Where each line is a row, the odd ones can be taken out."""
+        if self._byte != (self._dialect.separator or _STAND_IN) or len(self._names) > _MAX_PATTERN_COLUMNS:
+            return None
+        if b"\r" in block and block.count(b"\r") != block.count(b"\r\n"):
+            return None
+        lines = pc.split_pattern(one_value(block[:-1]), "\n").values
+        row = self._separator.join([self._cell] * len(self._names))
+        empty = pc.match_substring_regex(lines, rf'^[{self._separator}\s\v"]*$')
+        ordinary = pc.and_not(pc.match_substring_regex(lines, rf"^{row}\r?$"), empty)
+        if 2 * ordinary.true_count < len(lines):
+            return None
+        starts = pc.indices_nonzero(pc.invert(ordinary))
+        texts = [text + b"\n" for text in lines.take(starts).to_pylist()]
+        try:
+            records = list(self._dialect.records(texts))
+        except LostQuote:
+            return None
+        if len(records) < len(texts):
+            return None
+        tokens = self._tokenise(joined(lines.filter(ordinary).view(pa.string()), "\n") + b"\n")
+        return tokens and tokens._replace(
+            starts=pc.indices_nonzero(ordinary).to_pylist(),
+            lines=len(lines),
+            odd=list(zip(starts.to_pylist(), texts, records)),
+        )
+
+    def _tokenise(self, block: bytes) -> Tokens | None:
+        if block.startswith(BOM_UTF8) or b"\x1a" in block:  # Arrow would drop the one, and keep the other
+            return None
         separator = self._dialect.separator
         if self._byte != separator:
             if self._byte.encode() in block:
@@ -115,17 +121,16 @@ class Tokeniser:
         if separator and self._byte != separator and has_quotes:
             arrays = [pc.replace_substring(array, self._byte, separator) for array in arrays]
         if nulls := self._options.nulls:
-            arrays = [pc.if_else(pc.is_in(array, strings(nulls)), _NULL, array) for array in arrays]
+            arrays = [
+                pc.if_else(pc.is_in(array, strings(nulls)), text_scalar(None), array) for array in arrays
+            ]
         if self._options.unescape:
             arrays = [pc.replace_substring(array, "\\n", "\n") for array in arrays]
-        return Tokens(arrays, separator, proven, starts[:-1], starts[-1], rest)
+        return Tokens(arrays, separator, proven, starts[:-1], starts[-1])
 
     def _prove(self, text: Any, has_quotes: bool) -> list[Notation | None] | None:
         """One pass proves that every quote is in order and, at no further cost, which cells are numbers."""
-        separator = f"\\x{ord(self._byte):02x}"
-        cell = rf"[^{separator}\r\n]*"
-        if self._dialect.quotes:
-            cell = rf'(?:"(?:[^"]|"")*"|[^"{separator}\r\n]{cell})?'
+        separator, cell = self._separator, self._cell
         numeric = list(map(self._likely_notation, self._names))
         if any(numeric):
             row = separator.join(self._number(notation) if notation else cell for notation in numeric)
@@ -137,7 +142,7 @@ class Tokeniser:
 
     def _likely_notation(self, name: str) -> Notation | None:
         notation = self._regular.get(name)
-        if len(self._names) > _MAX_TYPED_COLUMNS or self._byte not in SEPARATORS + _STAND_IN:
+        if len(self._names) > _MAX_PATTERN_COLUMNS or self._byte not in SEPARATORS + _STAND_IN:
             return None
         return notation if notation and notation.mark != self._byte else None
 

@@ -52,6 +52,5 @@ class ListedCells(Cells):
         simple = self.cells
         if notation.mark != ".":
             simple = list(map(str.replace, map(str, simple), repeat(notation.mark), repeat(".")))
-        others: dict[str | None, str] = {None: "null"}
-        others.update(json.items())
+        others: dict[Any, Any] = {None: "null", **json}
         return Column(list(map(msgspec.Raw, map(others.get, self.cells, simple))))

@@ -23,6 +23,7 @@ class Layout(NamedTuple):
     dialect: Dialect
     names: list[str]
     first_line: int  # the number of the line at which the rows start
+    sample: list[list[str]]  # some of the first rows
 
 
 class _Reading(NamedTuple):
@@ -33,13 +34,22 @@ class _Reading(NamedTuple):
     header: Record
     rows: list[Record]
 
+    @property
+    def even(self) -> list[int]:
+        """Where the rows start that are as wide as the header, if most are."""
+        starts = [start for start, _, cells, _ in self.rows if len(cells) == len(self.header[2])]
+        return starts if 2 * len(starts) > len(self.rows) else []
+
+    def starts_inside(self, other: "_Reading") -> bool:
+        """As `1,a;b;c` under `id,tags` does, if it is taken for a header under a title."""
+        return self.header[0] in other.even
+
     def merit(self) -> tuple[bool, bool, bool, int]:
         """A true separator gives rows as wide as the header, and leaves no stray quotes in that."""
         _, _, names, sound = self.header
-        even = sum(len(cells) == len(names) for _, _, cells, _ in self.rows)
         is_tab = self.dialect.separator == "\t"
         width = sum(not name.startswith(" ") for name in names)  # a comma and a space may be prose
-        return 2 * even > len(self.rows), sound, is_tab, width - 2 * any('"' in name for name in names)
+        return bool(self.even), sound, is_tab, width - 2 * any('"' in name for name in names)
 
 
 def find_layout(
@@ -67,7 +77,7 @@ def find_layout(
             f"{name}: skipped {len(titles)} title line{'s' * (len(titles) > 1)}, and took line "
             f"{passed + start + 1} for the header; --skip N names another"
         )
-    layout = Layout(reading.dialect, field_names(cells), passed + end + 1)
+    layout = Layout(reading.dialect, field_names(cells), passed + end + 1, [row[2] for row in reading.rows])
     return layout, chain([b"".join(lines[end:])], blocks)
 
 
@@ -105,7 +115,7 @@ def _best_reading(lines: list[bytes], given: str | None, options: Options) -> _R
     head = b"".join(lines[:_MAX_HEAD_LINES])
     readings = [_read(lines, separator, options) for separator in SEPARATORS if separator.encode() in head]
     if wide := [reading for reading in readings if reading and len(reading.header[2]) > 1]:
-        return max(wide, key=_Reading.merit)
+        return max((one for one in wide if not any(map(one.starts_inside, wide))), key=_Reading.merit)
     if None in readings:
         return None
     if len(options.columns or ()) > 1:  # the first row is a short one

@@ -1,7 +1,7 @@
 """The ways in which a file may write its numbers."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from gratum_cli.engine.values import PLAIN_NUMBER
@@ -29,6 +29,9 @@ class Notation(NamedTuple):
 
     def as_json(self, number: str) -> str:
         return (number.replace(".", "").replace(",", ".") if self.mark == "," else number).strip()
+
+    def all_simple(self, texts: Iterable[str | None]) -> bool:
+        return all(map(re.compile(self.simple).fullmatch, filter(None, texts)))
 
     def is_shown_by(self, text: str) -> bool:
         return self.mark in text and bool(self.is_number(text)) and not is_ambiguous(text)

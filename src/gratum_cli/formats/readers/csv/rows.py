@@ -1,6 +1,7 @@
 """The rows of one file, block by block. All the rules for rows that are out of the ordinary are here."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from gratum_cli.engine.batches import Batch, Table
@@ -8,13 +9,13 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Rejection, Rejections
 from gratum_cli.engine.values import MAX_ROW_BYTES
-from gratum_cli.formats.readers.csv.cells import ListedCells
+from gratum_cli.formats.readers.csv.cells import Cells, ListedCells
 from gratum_cli.formats.readers.csv.dialect import LostQuote
 from gratum_cli.formats.readers.csv.layout import Layout
 from gratum_cli.formats.readers.csv.options import Options
 
 if TYPE_CHECKING:
-    from gratum_cli.formats.readers.csv.bulk import Tokens
+    from gratum_cli.formats.readers.csv.tokens import Tokens
 
 SPACES = " \t\r\n\v\f"
 _BLANK = SPACES + "\x1a"  # DOS programs end a file with Ctrl-Z
@@ -32,7 +33,7 @@ class Rows:
         self._open: list[bytes] = []  # that row so far, if a block ended inside its quotes
         self._open_bytes = 0
         self._padded = self._first_padded = 0
-        self._good: list[Sequence[str | None]] = []
+        self._good: list[str | None] = []  # the cells of one row after another
         self._numbers: list[int] = []
         self._bad: dict[int, tuple[str, str]] = {}  # by line: the text, and what is wrong with it
         self._empty: list[int] = []
@@ -55,8 +56,12 @@ class Rows:
         first = self._line
         self._line += tokens.lines
         self._keep_open(tokens.rest)
-        for columns, numbers in tokens.parts(first):
-            yield Table(dict(zip(self._names, columns)), numbers).numbered(numbers, self._name)
+        for start, text, (_, _, cells, sound) in tokens.odd:
+            self._mend(cells, sound, text, first + start)
+        mended, lines = self._gathered()
+        if lines:
+            tokens = tokens.merged(mended, [line - first for line in lines])
+        yield from starmap(self._batch, tokens.parts(first))
 
     def parse(self, block: bytes) -> Iterator[Batch]:
         lines, first, width = block.splitlines(keepends=True), self._line, len(self._names)
@@ -64,11 +69,11 @@ class Rows:
         try:
             for start, end, cells, sound in self._dialect.records(lines):
                 if sound and len(cells) == width and cells[0].strip(_BLANK):
-                    self._good.append(cells)
+                    self._good += cells
                     self._numbers.append(first + start)
                 else:
                     self._mend(cells, sound, b"".join(lines[start:end]), first + start)
-                if len(self._good) * width >= _BATCH_CELLS:
+                if len(self._good) >= _BATCH_CELLS:
                     yield self._table()
         except LostQuote as lost:
             self._line = first + lost.start
@@ -112,23 +117,29 @@ class Rows:
             return
         if len(cells) < width:
             self._padded, self._first_padded = self._padded + 1, self._first_padded or line
-        self._good.append([*cells[:width], *[None] * (width - len(cells))])
+        self._good += [*cells[:width], *[None] * (width - len(cells))]
         self._numbers.append(line)
 
     def _table(self) -> Batch:
-        self._reject()
-        columns = zip(*self._good) if self._good else [()] * len(self._names)
-        separator = self._dialect.separator
-        cells = {name: ListedCells(self._read(texts), separator) for name, texts in zip(self._names, columns)}
-        numbers, self._good, self._numbers = self._numbers, [], []
-        return Table(cells, numbers).numbered(numbers, self._name)
+        columns, lines = self._gathered()
+        return self._batch([ListedCells(texts, self._dialect.separator) for texts in columns], lines)
 
-    def _read(self, texts: Iterable[str | None]) -> list[str | None]:
+    def _batch(self, columns: Sequence[Cells], lines: Sequence[int]) -> Batch:
+        return Table(dict(zip(self._names, columns)), lines).numbered(lines, self._name)
+
+    def _gathered(self) -> tuple[list[list[str | None]], list[int]]:
+        """The good rows since the last call, by column, and their lines. The others are rejected now."""
+        self._reject()
+        cells, lines, width = self._good, self._numbers, len(self._names)
+        self._good, self._numbers = [], []
+        return [self._read(cells[at::width]) for at in range(width)], lines
+
+    def _read(self, texts: list[str | None]) -> list[str | None]:
         if nulls := self._options.nulls:
             texts = [None if text in nulls else text for text in texts]
         if self._options.unescape:
             texts = [text and text.replace("\\n", "\n") for text in texts]
-        return list(texts)
+        return texts
 
     def _reject(self) -> None:
         bad, empty, self._bad, self._empty = self._bad, self._empty, {}, []

@@ -11,6 +11,7 @@ from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.values import encode, show
 from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.formats.readers.csv.layout import Layout
 from gratum_cli.formats.readers.csv.numbers import COMMA, POINT, UNTOLD, Notation, is_ambiguous, is_missing
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.text import Note
@@ -34,6 +35,18 @@ class Types:
         self._first_misfits: dict[str, str] = {}
         # The columns that had only simple numbers last time. A tokeniser may prove that in passing.
         self.regular: dict[str, Notation] = {}
+
+    def expect(self, layout: Layout) -> None:
+        """Guess the regular columns that have no type yet."""
+        notation = self._notation_after(layout.dialect.separator)
+        for name, texts in zip(layout.names, zip(*layout.sample)):
+            if (
+                name not in self._kinds
+                and not self._options.text
+                and any(texts)
+                and notation.all_simple(texts)
+            ):
+                self.regular[name] = notation
 
     def apply(self, batches: Iterable[Batch], note: Note) -> Generator[Batch, None, None]:
         """Batches of `Cells`, with types. Rows are held back while a column has none yet."""
@@ -72,6 +85,8 @@ class Types:
         for name, sample in samples.items():
             if name not in self._kinds:
                 self._kinds[name] = self._kind(name, sample, note)
+                if self._kinds[name] is Kind.TEXT:
+                    self.regular.pop(name, None)
         held.reverse()
         while held:
             yield self._typed(held.pop())
@@ -95,9 +110,12 @@ class Types:
                 note("read numbers with a decimal comma")
 
     def _notation(self, cells: Cells) -> Notation:
+        return self._notation_after(cells.separator)
+
+    def _notation_after(self, separator: str | None) -> Notation:
         if self._options.decimal_comma:
             return COMMA
-        return (self._after_semicolons or UNTOLD) if cells.separator == ";" else POINT
+        return (self._after_semicolons or UNTOLD) if separator == ";" else POINT
 
     def _kind(self, name: str, sample: Sample, note: Note) -> Kind:
         for batch, cells in sample:

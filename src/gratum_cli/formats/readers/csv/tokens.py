@@ -1,0 +1,51 @@
+"""A block that Arrow has cut into cells."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gratum_cli.engine.batches.arrow import integers, strings
+from gratum_cli.formats.readers.csv.arrow_cells import ArrowCells
+from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.formats.readers.csv.dialect import Record
+from gratum_cli.formats.readers.csv.numbers import Notation
+
+BATCH_ROWS = 2**15
+
+
+class Tokens(NamedTuple):
+    arrays: list[Any]
+    separator: str | None
+    proven: Sequence[Notation | None]  # the columns that hold only simple numbers, and in which notation
+    starts: Sequence[int]  # each row's line within the block, from 0
+    lines: int
+    rest: bytes = b""  # the start of a row that the block ends in
+    odd: Sequence[tuple[int, bytes, Record]] = ()  # the lines that were taken out, and where they were
+
+    def merged(self, columns: Sequence[list[str | None]], starts: Sequence[int]) -> "Tokens":
+        """With more rows, each in its place."""
+        unsorted = integers([*self.starts, *starts])
+        order = pc.sort_indices(unsorted)
+        arrays = [
+            pa.concat_arrays([ours, strings(more)]).take(order) for ours, more in zip(self.arrays, columns)
+        ]
+        proven = [
+            notation if notation and notation.all_simple(more) else None
+            for notation, more in zip(self.proven, columns)
+        ]
+        return self._replace(arrays=arrays, proven=proven, starts=unsorted.take(order).to_pylist())
+
+    def parts(self, first_line: int) -> Iterator[tuple[list[Cells], Sequence[int]]]:
+        """Columns, and the lines of their rows."""
+        for at in range(0, len(self.starts), BATCH_ROWS):
+            starts = self.starts[at : at + BATCH_ROWS]
+            cells: list[Cells] = [
+                ArrowCells(array.slice(at, BATCH_ROWS), self.separator, proven)
+                for array, proven in zip(self.arrays, self.proven)
+            ]
+            if isinstance(starts, range):
+                yield cells, range(first_line + starts.start, first_line + starts.stop)
+            else:
+                yield cells, [first_line + start for start in starts]
