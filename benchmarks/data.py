@@ -19,7 +19,7 @@ NOTES = [
     'the 27" model',
     "second attempt",
     " fragile ",
-    "none",
+    "urgent",
 ]
 WORDS = ["данные", "строка", "数据", "表格", "δεδομένα", "größe", "été", "بيانات", "😀", "row"]
 CUSTOMERS = 50_000

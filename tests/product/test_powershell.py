@@ -1,9 +1,10 @@
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import Result, need
+from support import EXAMPLES, ROOT, Result, need
 
 
 def powershell(script):
@@ -31,3 +32,11 @@ def test_a_failure_upstream_commits_nothing(head, between):
 def test_objects_go_in_and_come_out():
     script = "1..2 | % { @{n = $_} | ConvertTo-Json -Compress } | gratum reduce 's=sum(n)' | ConvertFrom-Json | % s"
     assert powershell(script).stdout.strip() == "3"
+
+
+def test_the_examples_in_the_docs():
+    shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
+    page = (ROOT / "docs" / "powershell.md").read_text(encoding="utf-8")
+    result = powershell("\n".join(re.findall(r"```powershell\n(.*?)```", page, re.S)))
+    assert result.status == 0 and "gratum " not in result.stderr, result.stderr
+    assert '{"count":' in result.stdout and Path("big.xlsx").exists()

@@ -99,5 +99,5 @@ class Session:
                 for output in outputs if commit else ():
                     output.commit()
             finally:
-                for output in reversed(outputs):  # the first may have made the folder of the others
+                for output in outputs:
                     output.discard()

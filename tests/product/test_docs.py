@@ -1,0 +1,48 @@
+"""Every example in the README, the docs and the help is run, in a copy of examples/."""
+
+import re
+import shutil
+
+import pytest
+from support import EXAMPLES, ROOT, shell
+
+from gratum_cli.cli.reference import pages
+
+DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def sessions(path):
+    """Each `$ command`, continued by `> ` lines, with the output that is shown under it."""
+    for block in re.findall(r"^```console\n(.*?)^```", path.read_text(encoding="utf-8"), re.S | re.M):
+        for command, output in re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", block, re.M):
+            yield command.replace("\n> ", "\n"), output
+
+
+def steady(text):
+    return [re.sub(r"took .*", "", line).rstrip() for line in text.rstrip().splitlines()]
+
+
+@pytest.fixture(autouse=True)
+def examples():
+    shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
+
+
+@pytest.mark.parametrize("path", [path for path in DOCS if list(sessions(path))], ids=lambda path: path.name)
+def test_a_page_shows_what_its_commands_print(path):
+    for command, shown in sessions(path):
+        result = shell(command, env={"COLUMNS": "80"})
+        shows_stderr = re.search(r"^(==> |gratum[ :])", shown, re.M)
+        assert steady(result.stdout + (result.stderr if shows_stderr else "")) == steady(shown), command
+        assert result.status == 0 or shows_stderr, result.stderr
+
+
+@pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
+def test_links_lead_somewhere(path):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", path.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (path.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("page", pages.all_pages(), ids=lambda page: page.name)
+def test_the_example_in_help_works(page):
+    result = shell(f"set -o pipefail; {page.example}")
+    assert result.status == 0, result.stderr
