@@ -31,11 +31,18 @@ def database(sql: str) -> Iterator["Database"]:
         try:
             with duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
-                yield Database(connection, sql, duckdb.BinderException)
+                yield Database(connection, _trimmed(sql, duckdb), duckdb.BinderException)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             raise UsageError(_message(error)) from error
         except duckdb.Error as error:
             raise Failure(_message(error)) from error
+
+
+def _trimmed(sql: str, duckdb: Any) -> str:
+    """Without its last semicolon: DuckDB cannot build on a query that has a comment after one."""
+    data = sql.encode()
+    starts = [at for at, kind in duckdb.tokenize(sql) if kind != duckdb.token_type.comment]
+    return data[: starts[-1]].decode() if starts and data.startswith(b";", starts[-1]) else sql
 
 
 def _message(error: Exception) -> str:

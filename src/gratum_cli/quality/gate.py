@@ -12,7 +12,7 @@ from gratum_cli.engine.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.rejections import Rejection, Rejections
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.locations.local import LocalFile
+from gratum_cli.locations.local import DirectFile, LocalFile, is_special
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
 from gratum_cli.quality.rules import Finding, Rule
@@ -22,6 +22,10 @@ _QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
 
 class _Violation(Rejection):
     """A rejection by a rule, which the report has already."""
+
+
+def _opened(path: str) -> DirectFile | LocalFile:
+    return DirectFile(path) if is_special(path) else LocalFile(path)
 
 
 class Gate:
@@ -112,7 +116,7 @@ class Gate:
         start = perf_counter()
         with ExitStack() as cleanup:
             with ctx.session.shield():
-                junit = LocalFile(self._junit) if self._junit else None
+                junit = _opened(self._junit) if self._junit else None
                 if junit:
                     cleanup.callback(junit.discard)
             try:

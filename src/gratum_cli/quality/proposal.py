@@ -1,6 +1,7 @@
 """A rules file to start from: what holds for the data now, and is likely to go on holding."""
 
 import re
+from typing import Any
 
 from gratum_cli.engine.fields import splits
 from gratum_cli.quality.profile import FieldProfile, Profile
@@ -32,7 +33,7 @@ def propose(profile: Profile) -> str:
             name for name in required if (name == first or _names_a_key(name)) and _is_key(fields[name])
         ],
     }
-    tables = {
+    tables: dict[str, dict[str, Any]] = {
         "type": {name: field.type for name, field in fields.items() if field.type in TYPES},
         "in": {name: choices for name, field in fields.items() if (choices := _choices(field))},
     }

@@ -56,10 +56,8 @@ class Report:
 
     def github(self) -> str:
         """The text, and then workflow commands that put each finding beside its line."""
-        # The runner obeys these two openings in any line of a log.
-        lines = [
-            re.sub(r"(?m)^(\s*:):|(##)(?=\[)", lambda start: start[0][:-1] + " " + start[0][-1], self.text())
-        ]
+        # The runner would take `##[` anywhere in a line, or `::` at its start, for a command.
+        lines = [re.sub(r"(?m)^( *):(?=:)", r"\1: ", self.text()).replace("##[", "## [")]
         for outcome in self.broken:
             for reason, number, origin in outcome.first:
                 known = {"file": origin, "line": origin and number, "title": outcome.headline}

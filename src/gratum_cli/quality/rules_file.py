@@ -64,7 +64,9 @@ class RulesFile:
             if holder is dict and type(value) is dict:
                 entries = [Entry(key, item, field) for field, item in _by_path(value)]
             else:
-                entries = [Entry(key, item) for item in (value if holder is type(value) else [value])]
+                entries = [
+                    Entry(key, item) for item in (value if holder and type(value) is list else [value])
+                ]
             for entry in entries:
                 if entry.field in _KEYS and not is_sound(entry.value):
                     raise self.mistake(entry, f"this is inside [{key}]. Move it above the first table.")

@@ -2,13 +2,14 @@
 
 import random
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from hashlib import blake2b
 from itertools import compress, repeat
 from operator import gt
 from typing import Any
 
 from gratum_cli.engine.keys import key
+from gratum_cli.engine.values import is_plain_number
 
 MAX_DISTINCT = 10_000
 _LONG_TEXT = 200
@@ -38,7 +39,9 @@ class Frequencies:
     def distinct(self) -> int | None:
         if not self._complete:
             return None
-        keys = {value if isinstance(value, str | bytes) else key(value) for value in self._counts}
+        keys: Collection[Any] = self._counts
+        if any(type(value) is str and is_plain_number(value) for value in keys):
+            keys = {value if isinstance(value, str | bytes) else key(value) for value in keys}
         return len(keys) if len(keys) <= MAX_DISTINCT else None
 
     def commonest(self, most: int) -> list[tuple[Any, int]]:

@@ -40,6 +40,8 @@ def check(
     built = rules.build(scope)
     if not (built or files or pipeline or rules.rules_file):
         raise UsageError("give a rule, such as --required id, or -f FILE. describe --checks writes one.")
+    if junit == "-":
+        raise UsageError("stdout carries the valid rows, so give --junit a file.")
     if files and pipeline:
         raise UsageError("give either FILE or --from PIPELINE.")
     csv = ["csv", "--strict", "--missing-ok", *([f"--encoding={encoding}"] if encoding else [])]

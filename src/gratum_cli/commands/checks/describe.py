@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
+from gratum_cli.commands.checks._batches import enlarged
 from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
@@ -34,10 +35,10 @@ def describe(
         return source(lambda ctx: ctx.run(steps), inner=steps, gives_rows=not checks)
 
     def profiles(batches: Batches, ctx: Context) -> Batches:
-        profile = Profile(batches)
+        profile = Profile(enlarged(batches))
         yield from batches_of(field.describe(name, profile.rows) for name, field in profile.fields.items())
 
     def rules(batches: Batches, ctx: Context) -> None:
-        ctx.stdout().write(propose(Profile(batches)).encode())
+        ctx.stdout().write(propose(Profile(enlarged(batches))).encode())
 
     return sink(rules) if checks else Step(profiles)

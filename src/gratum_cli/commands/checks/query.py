@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands._text import text_or_file
+from gratum_cli.commands.checks._batches import enlarged
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
@@ -46,7 +47,7 @@ def query(
         inputs: list[tuple[str, Iterable[Batch]]] = [(name, ctx.run([reader])) for name, reader in readers]
         with database(sql) as duck:
             for name, rows in inputs + [("stdin", batches)] * reads_stdin:
-                for field, column in duck.load(name, rows).items():
+                for field, column in duck.load(name, enlarged(rows)).items():
                     ctx.note(f"the field {show(field)} of {name} is the column {column}")
             yield from duck.rows()
 
