@@ -120,7 +120,7 @@ class Database:
         return running.result()
 
     def _bind(self, statement: Any) -> Any:
-        """Run a statement, or make a relation of a query. An empty input has whatever fields the query asks of it."""
+        """Run a statement, or prepare a query. An empty input has whatever fields that asks of it."""
         names: list[str] = []
         while True:
             try:
