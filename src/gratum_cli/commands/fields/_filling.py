@@ -24,18 +24,15 @@ class Filler:
         """Fill the rows that the mask allows."""
         if not batch:
             return batch
-        if self._fields is None:
-            columns = batch.columns()
-            columns |= {name: Column([ABSENT] * len(batch)) for name in self._last if name not in columns}
-        else:
-            columns = {field: batch.column(field) for field in self._fields}
+        fields = self._fields or list(dict.fromkeys([*batch.columns(), *self._last]))
+        batch.load(fields)
         filled = {}
-        for field, column in columns.items():
-            if (cells := self._filled(field, column, mask)) is not None:
+        for field in fields:
+            if (cells := self._filled(field, batch.column(field), mask)) is not None:
                 filled[field] = cells
         if any(any(map(is_, cells, repeat(ABSENT))) for cells in filled.values()):
             return _set_present(batch, filled)
-        return batch.set(filled)  # type: ignore[arg-type]
+        return batch.set(filled)
 
     def _filled(self, field: str, column: Column, mask: bytes) -> list[Any] | None:
         """The new cells, or None if they are the old ones."""
@@ -78,7 +75,7 @@ class Condition:
         self._prev: Row | None = None
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
-        """The rows at fault, and a mask for the others."""
+        """A mask for the rows that are not at fault, and why the others are."""
         mask, faults, prev = bytearray(), {}, self._prev
         for index, (row, number) in enumerate(zip(self._rows(batch), batch.numbers)):
             try:

@@ -1,6 +1,6 @@
 """The pairs of replace-values, from the command line or a file."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from typing import Any
 
 from msgspec import Raw
@@ -9,29 +9,36 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.keys import key, typed_keys
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import Row, encode, is_blank, parse_assignment, parse_value, show
+from gratum_cli.engine.values import (
+    Row,
+    encode,
+    is_blank,
+    is_plain_number,
+    parse_assignment,
+    parse_value,
+    show,
+)
 from gratum_cli.formats import format_of
 
+Replacements = dict[Hashable, Raw]  # from the key of an old value to the new one
 
-class Replacements:
-    def __init__(self, pairs: Iterable[tuple[Any, Any]], place: str = "") -> None:
-        self._new: dict[Hashable, Raw] = {}
-        for old, new in pairs:
-            cell = Raw(encode(new))
-            if (earlier := self._new.setdefault(None if is_blank(old) else key(old), cell)) != cell:
-                problem = f"{show(old)} is to become both {show(earlier)} and {show(new)}. Keep one."
-                raise Failure(f"{place}: {problem}") if place else UsageError(problem)
 
-    @classmethod
-    def typed(cls, texts: Iterable[str]) -> "Replacements":
-        return cls(map(_typed_pair, texts))
+def typed_replacements(texts: Iterable[str]) -> Replacements:
+    return _by_key(map(_typed_pair, texts), UsageError, are_typed=True)
 
-    def by_key(self) -> dict[Hashable, Raw]:
-        """The text 12.50 finds the number too, unless that has a pair of its own."""
-        alike = {
-            other: new for old, new in self._new.items() if type(old) is str for other in typed_keys(old)
-        }
-        return alike | self._new
+
+def _by_key(
+    pairs: Iterable[tuple[Any, Any]], error: Callable[[str], Failure], are_typed: bool
+) -> Replacements:
+    """Where the old values `are_typed` as text, 12.50 finds the number too, unless that has its own pair."""
+    exact: Replacements = {}
+    alike: Replacements = {}
+    for old, new in pairs:
+        cell = Raw(encode(new))
+        if (earlier := exact.setdefault(None if is_blank(old) else key(old), cell)) != cell:
+            raise error(f"{show(old)} is to become both {show(earlier)} and {show(new)}. Keep one.")
+        alike |= dict.fromkeys(typed_keys(old) if are_typed and old else (), cell)
+    return alike | exact
 
 
 def _typed_pair(text: str) -> tuple[str, Any]:
@@ -62,12 +69,14 @@ class MapFile:
         rows = [row for batch in ctx.run([self._source]) for row in batch.rows()]
         if not rows:
             raise Failure(f"{self._path} has no pairs.")
-        if self._format == "json" and len(rows) == 1 and not self._is_array(ctx):
-            return Replacements(rows[0].items(), self._path)
-        old, new = self._columns(rows)
-        as_value: Any = parse_value if self._is_text else lambda value: value
-        pairs = ((row.get(old), row.get(new) and as_value(row[new])) for row in rows)
-        return Replacements(pairs, self._path)
+        pairs: Iterable[tuple[Any, Any]] = rows[0].items()
+        are_typed = False
+        if self._format != "json" or len(rows) > 1 or self._is_array(ctx):
+            olds, news = ([row.get(name) for row in rows] for name in self._columns(rows))
+            if self._is_text and _is_numeric(news):
+                news = [parse_value(new) if new else None for new in news]
+            pairs, are_typed = zip(olds, news), self._is_text and _is_numeric(olds)
+        return _by_key(pairs, lambda problem: Failure(f"{self._path}: {problem}"), are_typed)
 
     def _columns(self, rows: list[Row]) -> list[str]:
         names = list(dict.fromkeys(name for row in rows for name in row))
@@ -81,3 +90,9 @@ class MapFile:
 
         with open_input(expand([self._path], ctx)[0], ctx) as stream:
             return b"[" in stream.read(4096).partition(b"{")[0]
+
+
+def _is_numeric(cells: list[Any]) -> bool:
+    """As csv types a column, leaving out the cell that may be its header."""
+    filled = list(filter(None, cells[1:] or cells))
+    return bool(filled) and all(map(is_plain_number, filled))

@@ -1,11 +1,10 @@
-from collections.abc import Hashable
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands._values import Fields, apply_changes
-from gratum_cli.commands.fields._replacements import MapFile, Replacements
+from gratum_cli.commands.fields._replacements import MapFile, Replacements, typed_replacements
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
@@ -38,13 +37,13 @@ def replace_values(
     """
     if not pairs and map_file is None:
         raise UsageError("give the values to replace as OLD=NEW, or with --map FILE.")
-    names, typed = parse_fields(fields), Replacements.typed(pairs or ())
+    names, typed = parse_fields(fields), typed_replacements(pairs or ())
     file = None if map_file is None else MapFile(map_file, scope)
-    table: dict[Hashable, Any] = {}
+    table: Replacements = {}
 
     def load(ctx: Context) -> None:
         if not table:
-            table.update((file.read(ctx).by_key() if file else {}) | typed.by_key())
+            table.update((file.read(ctx) if file else {}) | typed)
 
     def replaced(column: Column) -> list[Any] | None:
         keys = column_keys(column)

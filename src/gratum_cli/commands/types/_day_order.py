@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Batches
 from gratum_cli.engine.values import show
@@ -14,7 +14,10 @@ EVIDENCE_ROWS = 10_000
 def once_decided(
     batches: Batches, ctx: Context, fields: Sequence[str], day_first: dict[str, bool]
 ) -> Batches:
-    """Fill in `day_first` for each field, and hold rows back only while one of their values is in doubt."""
+    """Fill in `day_first` for each field, and hold rows back only while one of their values is in doubt.
+
+    Like a step that works row by row, it gives a batch for each that it takes, if only an empty one.
+    """
     held: list[Batch] = []
     doubted: set[str] = set()
     unseen = EVIDENCE_ROWS
@@ -24,10 +27,20 @@ def once_decided(
                 doubted.add(field)
         unseen = max(0, unseen - len(batch))
         held.append(batch)
-        if not unseen or doubted <= day_first.keys():
-            yield from held
+        if unseen and not doubted <= day_first.keys():
+            yield batch.take([])
+        else:
+            yield _joined(held)
             held = []
-    yield from held
+    if held:
+        yield _joined(held)
+
+
+def _joined(batches: list[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    lines = [line for batch in batches for line in batch.lines()]
+    return Lines(lines, [number for batch in batches for number in batch.numbers])
 
 
 def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:

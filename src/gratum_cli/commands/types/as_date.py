@@ -72,4 +72,4 @@ def as_date(
     def deciding(batches: Batches, ctx: Context) -> Batches:
         return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders))
 
-    return row_by_row(each, needs=names) if orders or formats else Step(deciding, needs=names)
+    return row_by_row(each, needs=names) if orders or formats else Step(deciding, each=each, needs=names)

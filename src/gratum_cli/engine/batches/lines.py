@@ -9,6 +9,7 @@ from typing import Any
 
 import msgspec
 
+from gratum_cli.engine.batches import splicing
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns, record_type
 from gratum_cli.engine.fields import splits
@@ -84,6 +85,10 @@ class Lines(Batch):
             self.load([name])
         return self._known[name]
 
+    def column(self, field: str) -> Column:
+        place = splicing.find(self.named, field)
+        return place.column if place else super().column(field)
+
     def columns(self) -> dict[str, Column]:
         self._asked.add("columns")
         return self._spare.pop("columns", None) or self._parse_columns()
@@ -125,6 +130,23 @@ class Lines(Batch):
                 for cells in zip(*(column.cells for column in columns.values()))
             )
         return self._derive(BytesIO(encode_columns(columns, len(self))).readlines(), columns)
+
+    def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> Batch:
+        columns = {
+            field: cells if isinstance(cells, Column) else Column(cells) for field, cells in fields.items()
+        }
+        lines = splicing.overwritten(self, columns, create)
+        return super().set(columns, create) if lines is None else self._spliced(lines, fields)
+
+    def remove(self, fields: Sequence[str]) -> Batch:
+        lines = splicing.removed(self, fields)
+        return super().remove(fields) if lines is None else self._spliced(lines, fields)
+
+    def _spliced(self, lines: list[bytes], fields: Iterable[str]) -> Batch:
+        changed = _top_level(fields)
+        return self._derive(
+            lines, {name: column for name, column in self._known.items() if name not in changed}
+        )
 
     def _select(self, selection: Selection) -> Batch:
         known = {name: column.select(selection) for name, column in self._known.items()}

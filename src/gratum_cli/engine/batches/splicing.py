@@ -1,4 +1,4 @@
-"""Changing a few fields in the bytes of JSON lines, which is much cheaper than writing every row anew.
+"""Changing a few fields in the bytes of JSON lines, which is cheaper than writing every row anew.
 
 A row that has a field holds its key at least once. So where the key stands in a batch exactly as often as
 rows have the field, each of those places is the field. Where that is not sure, these functions give None.
@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from io import BytesIO
-from itertools import chain, compress, repeat
+from itertools import compress, repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +18,7 @@ from gratum_cli.engine.batches.column import ABSENT, Column, record_type
 from gratum_cli.engine.fields import splits
 from gratum_cli.engine.values import encode, encode_lines
 
-_MAX_FIELDS = 3  # each takes a pass over the bytes
+_MAX_FIELDS = 4  # each takes a pass over the bytes
 _is_plain = re.compile(r'\w[^"\\/\x00-\x1f]*').fullmatch
 _escapes_ascii = re.compile(rb"\\u00[2-7]").search
 
@@ -54,34 +54,37 @@ def _array_decoder(name: str) -> Any:
 
 def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> list[bytes] | None:
     """The lines of `batch.set`, if that adds a field to no row."""
-    if not (places := _places(batch, columns)):
+    if not (_pays(columns) and (places := _places(batch, columns))):
         return None
     if create and any(0 in place.column.present for place in places):
         return None
     data = batch.json()
     for place, column in zip(places, columns.values()):
-        if not (cut := _cut_out(data, place, before=b"")):
+        if not (pieces := _cut_out(data, place)):
             return None
-        start, (head, *tails) = cut
-        cells = encode_lines(list(compress(column.cells, place.column.present)))
-        fields = (start + cells.replace(b"\n", b"\n" + start)).split(b"\n")
-        data = head + b"".join(chain.from_iterable(zip(fields, tails)))
+        parts = [encode(place.key) + b":"] * (3 * len(pieces) - 2)
+        parts[::3] = pieces
+        parts[2::3] = encode_lines(_where_present(column.cells, place)).split(b"\n")[:-1]
+        data = b"".join(parts)
     return BytesIO(data).readlines()
 
 
 def removed(batch: Batch, fields: Sequence[str]) -> list[bytes] | None:
     """The lines of `batch.remove`."""
-    if not (places := _places(batch, fields)):
+    if not (_pays(fields) and (places := _places(batch, fields))):
         return None
     data = batch.json()
     for place in places:
-        if not (cut := _cut_out(data, place, before=rb"(?:\{|, ?)")):
+        if not (pieces := _cut_out(data, place)):
             return None
-        start, pieces = cut
-        if start.startswith(b"{"):  # the first field has its comma behind it
-            data = b"{".join([pieces[0], *map(bytes.lstrip, pieces[1:], repeat(b", \t"))])
+        head, *tails = pieces
+        comma = b", " if head.endswith(b" ") else b","
+        if all(map(bytes.endswith, pieces[:-1], repeat(comma))):
+            data = b"".join([*map(bytes.removesuffix, pieces[:-1], repeat(comma)), pieces[-1]])
+        elif all(map(bytes.endswith, pieces[:-1], repeat(b"{"))):  # the first field has its comma behind it
+            data = b"".join([head, *map(bytes.lstrip, tails, repeat(b", \t"))])
         else:
-            data = b"".join(pieces)
+            return None
     return BytesIO(data).readlines()
 
 
@@ -89,16 +92,23 @@ def renamed(batch: Batch, names: Mapping[str, str]) -> list[bytes] | None:
     """The lines with `{field: new field}`, each in the same object. The caller rules out collisions."""
     if not (places := _places(batch, names)):
         return None
-    data, keys = batch.json(), {}
+    data = batch.json()
+    keys: dict[bytes, bytes] = {}
     for place, (old, new) in zip(places, names.items()):
         prefix = old.removesuffix(place.key)
-        if not (new.startswith(prefix) and _stands_alone(data, place)) or "." in new[len(prefix) :]:
+        name = new.removeprefix(prefix)
+        if "." in name or not new.startswith(prefix) or not (pieces := _split(data, place)):
             return None
         mark = bytes([len(keys)])  # no JSON holds these bytes
-        data, keys[mark] = data.replace(encode(place.key), mark), encode(new[len(prefix) :])
+        data, keys[mark] = mark.join(pieces), encode(name)
     for mark, key in keys.items():
         data = data.replace(mark, key)
     return BytesIO(data).readlines()
+
+
+def _pays(fields: Collection[str]) -> bool:
+    """For several top-level fields, one pass over raw rows is cheaper."""
+    return len(fields) == 1 or any("." in field for field in fields)
 
 
 def _places(batch: Batch, fields: Collection[str]) -> list[Place] | None:
@@ -109,25 +119,25 @@ def _places(batch: Batch, fields: Collection[str]) -> list[Place] | None:
     return places if len(places) == len(fields) else None
 
 
-def _stands_alone(data: bytes, place: Place) -> bool:
-    """Whether every row spells the key one way, and nothing else is spelt so."""
+def _split(data: bytes, place: Place) -> list[bytes] | None:
+    """The bytes between the field's keys, if all rows spell it one way and nothing else is spelt so."""
     may_be_escaped = b"\\" in data and (_escapes_ascii(data) if place.key.isascii() else b"\\u" in data)
-    if may_be_escaped or not _is_plain(place.key):
-        return False
-    return data.count(encode(place.key)) == place.column.present.count(1) > 0
+    if may_be_escaped or not _is_plain(place.key) or 1 not in place.column.present:
+        return None
+    pieces = data.split(encode(place.key))
+    return pieces if len(pieces) - 1 == place.column.present.count(1) else None
 
 
-def _cut_out(data: bytes, place: Place, before: bytes) -> tuple[bytes, list[bytes]] | None:
-    """What leads up to the value, which must be alike in all rows, and the bytes between the fields."""
-    key, cells = encode(place.key), list(compress(place.column.cells, place.column.present))
-    if set(map(type, cells)) != {msgspec.Raw} or not _stands_alone(data, place):
+def _cut_out(data: bytes, place: Place) -> list[bytes] | None:
+    """The same without the colons and values, if all rows space them alike."""
+    cells = _where_present(place.column.cells, place)
+    if set(map(type, cells)) != {msgspec.Raw} or not (pieces := _split(data, place)):
         return None
-    at = data.index(key)
-    start = re.search(before + re.escape(key) + b": ?", data[max(0, at - 2) : at + len(key) + 2])
-    if not start:
-        return None
-    head, *rests = data.split(start[0])
-    tails = list(map(bytes.removeprefix, rests, cells))
-    if len(rests) != len(cells) or sum(map(len, rests)) - sum(map(len, tails)) != sum(map(len, cells)):
-        return None
-    return start[0], [head, *tails]
+    colon = b": " if pieces[1].startswith(b": ") else b":"
+    pieces[1:] = map(bytes.removeprefix, map(bytes.removeprefix, pieces[1:], repeat(colon)), cells)
+    cut = sum(map(len, cells)) + len(cells) * len(encode(place.key) + colon)
+    return pieces if sum(map(len, pieces)) == len(data) - cut else None
+
+
+def _where_present(cells: list[Any], place: Place) -> list[Any]:
+    return list(compress(cells, place.column.present)) if 0 in place.column.present else cells

@@ -85,8 +85,6 @@ def _finder(format: str) -> Callable[[str], Layout | None]:
         pattern = "".join(
             _PARTS.get(piece) or re.sub(r"(\\\s)+", r"\\s+", re.escape(piece)) for piece in pieces
         )
-        if "%H" in directives:  # as in strptime, AM and PM count only beside %I
-            pattern = pattern.replace("?P<half>", "")
         with suppress(re.error):
             match = compile_shapes(pattern)
             return lambda shape: layout_of(found) if (found := match(shape)) else None

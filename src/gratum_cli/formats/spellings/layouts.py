@@ -120,7 +120,9 @@ def _with_century(layout: Layout) -> Layout:
 
 
 def _with_24_hours(layout: Layout, afternoon: bool) -> Layout:
-    hours = {f"{hour:02}": f"{hour % 12 + 12 * afternoon:02}" for hour in range(1, 13)}
+    hours = {
+        f"{hour:02}": f"{hour % 12 + 12 * afternoon:02}" for hour in range(afternoon, 24 if afternoon else 13)
+    }
 
     def timed(text: str) -> str:
         iso = layout(text)

@@ -5,6 +5,8 @@ from datetime import datetime, timedelta, timezone, tzinfo
 from functools import cache, lru_cache
 from typing import Any
 
+from msgspec import to_builtins  # several times as fast as isoformat
+
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import nearest
 from gratum_cli.engine.values import show
@@ -69,7 +71,7 @@ def in_utc(iso: str) -> str:
         moment = datetime.fromisoformat(iso[:_SECONDS_END]) - _duration(offset)
     except OverflowError:
         raise Unfit("is outside the years 1 to 9999 in UTC") from None
-    return f"{moment.isoformat()}{iso[_SECONDS_END : -len(offset)]}+00:00"
+    return f"{to_builtins(moment)}{iso[_SECONDS_END : -len(offset)]}+00:00"
 
 
 @cache
