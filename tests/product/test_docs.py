@@ -8,6 +8,8 @@ from support import EXAMPLES, ROOT, shell
 
 from gratum_cli.cli.reference import pages
 
+# Never run as written: test_docs_with_servers points these at servers of its own.
+NAMES_A_SERVER = re.compile(r"://|example\.com|gratum ssh")
 DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -30,6 +32,7 @@ def examples():
 @pytest.mark.parametrize("path", [path for path in DOCS if list(sessions(path))], ids=lambda path: path.name)
 def test_a_page_shows_what_its_commands_print(path):
     for command, shown in sessions(path):
+        assert not NAMES_A_SERVER.search(command.replace("sqlite://", ""))
         result = shell(command, env={"COLUMNS": "80"})
         shows_stderr = re.search(r"^(==> |gratum[ :])", shown, re.M)
         assert steady(result.stdout + (result.stderr if shows_stderr else "")) == steady(shown), command
@@ -42,7 +45,11 @@ def test_links_lead_somewhere(path):
     assert [target for target in targets if not (path.parent / target).exists()] == []
 
 
-@pytest.mark.parametrize("page", pages.all_pages(), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [page for page in pages.all_pages() if not NAMES_A_SERVER.search(page.example)],
+    ids=lambda page: page.name,
+)
 def test_the_example_in_help_works(page):
     result = shell(f"set -o pipefail; {page.example}")
     assert result.status == 0, result.stderr
