@@ -124,3 +124,13 @@ def test_rows_of_a_decoded_document():
     assert rows_of({"a": 1}, "b", missing_ok=True) == []
     with pytest.raises(UsageError):
         rows_of({"a": 1}, "b")
+
+
+def test_a_long_array_is_read_alike_wherever_a_batch_ends(monkeypatch):
+    monkeypatch.setattr("gratum_cli.formats.readers.json_rows.BLOCK_BYTES", 40)
+    table = [{"n": n} for n in range(50)]
+    assert rows("json", stdin=json.dumps([*table, table, 1, [{}]])) == [
+        *table,
+        *({"value": value} for value in (table, 1, [{}])),
+    ]
+    assert rows("json", stdin=json.dumps([*table, table, *table])) == table * 3

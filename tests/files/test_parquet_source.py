@@ -56,9 +56,9 @@ MOMENT = datetime(2024, 3, 1, 12, 30)
     ids=str,
 )
 def test_types(kind, value, text):
-    pq.write_table(pa.table({"v": pa.array([value, None, value], kind)}), "a.parquet")
+    pq.write_table(pa.table({"v": pa.array([value, None, value] * 40, kind)}), "a.parquet")
     result = gratum("parquet", "a.parquet")
-    assert result.stdout.splitlines() == [f'{{"v":{text}}}', '{"v":null}', f'{{"v":{text}}}'], result.stderr
+    assert result.stdout == f'{{"v":{text}}}\n{{"v":null}}\n{{"v":{text}}}\n' * 40, result.stderr
     assert ("NaN" in result.stderr) == (isinstance(value, float) and value not in (0.1, 0.5))
 
 

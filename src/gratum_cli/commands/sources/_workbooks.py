@@ -53,7 +53,8 @@ class Sheets:
             raise UsageError("give only one of --sheet, --all-sheets and --list-sheets.")
         if self.date_format is not None and "%" not in self.date_format:
             raise UsageError(f"--date-format takes strftime codes, such as %d/%m/%Y, not {self.date_format}.")
-        given = asdict(self) | {"columns": () if self.columns is None else parse_fields(self.columns)}
+        given = asdict(self)
+        given["columns"] = () if self.columns is None else parse_fields(self.columns)
         variable = given.pop("password_env")
         options = Options(**given, password=None if variable is None else secret_from(variable))
         return files.source(partial(read, options=options), tabular=not self.all_sheets)

@@ -4,7 +4,7 @@
 """
 
 import importlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from gratum_cli.engine.batches import Batch
@@ -18,4 +18,5 @@ _MODULES = {"tsv": "csv", "xlsx": "excel"}
 def read(format: str, stream: BinaryIO, name: str, ctx: Context, options: Any = None) -> Iterator[Batch]:
     """`options` are the format's own; None gives its defaults."""
     module = importlib.import_module(f"{__name__}.{_MODULES.get(format, format)}")
-    return iter(module.read(stream, name, ctx, options))
+    batches: Iterable[Batch] = module.read(stream, name, ctx, options)
+    return iter(batches)

@@ -62,7 +62,7 @@ class Grid:
 
     def _filled(self, rows: Iterator[list[Any]]) -> Iterator[list[Any]]:
         """With the value of each merged range in all of its cells."""
-        starting = defaultdict(list)
+        starting: dict[int, list[tuple[int, range]]] = defaultdict(list)
         for (top, left), (bottom, right) in self._merges:
             if columns := range(left - self._left, min(right - self._left + 1, self.width)):
                 starting[top] += [(bottom, columns)] * (columns.start >= 0)

@@ -15,10 +15,10 @@ from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import MAX_DEPTH, Row, decode, encode, show
+from gratum_cli.engine.values import MAX_DEPTH, Row, decode, encode
 from gratum_cli.formats.json_lines import parse_blocks
-from gratum_cli.formats.readers.json_rows import Walk, in_groups
-from gratum_cli.formats.text import _as_utf8, check_encoding, count_lines
+from gratum_cli.formats.readers.json_rows import Walk, gathered
+from gratum_cli.formats.text import as_utf8, check_encoding, count_lines, invalid_text
 from gratum_cli.locations.chunks import chunks_of, limited, spooled
 
 
@@ -42,7 +42,7 @@ def rows_of(
 ) -> list[Row]:
     """The rows of a decoded document. A path that it does not have is a UsageError."""
     walk = Walk(path)
-    rows = list(map(decode, walk.rows(Raw(encode(document)))))
+    rows = [decode(line) for block in walk.blocks(Raw(encode(document))) for line in block.splitlines()]
     if not missing_ok:
         walk.check(name)
     return rows
@@ -53,8 +53,8 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
     walk = Walk(options.path, options.include_root)
     try:
         documents = _documents(_load(stream, name, ctx, options.encoding), name)
-        rows = chain.from_iterable(map(walk.rows, documents))
-        yield from parse_blocks(map(b"\n".join, in_groups(rows, name)), ctx, ctx.wanted)
+        blocks = chain.from_iterable(map(walk.blocks, documents))
+        yield from parse_blocks(gathered(blocks), ctx, ctx.wanted)
     except RecursionError as error:
         raise Failure(f"{name} is nested more than {MAX_DEPTH} levels deep, the limit.") from error
     if not ctx.settings.missing_ok:
@@ -76,15 +76,12 @@ def _load(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> by
 def _valid_utf8(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> Iterator[bytes]:
     check, lines = codecs.getincrementaldecoder("utf-8")().decode, 0
     try:
-        for chunk in _as_utf8(chunks_of(stream), name, ctx.note, encoding):
+        for chunk in as_utf8(chunks_of(stream), name, ctx.note, encoding):
             check(chunk)
             lines += count_lines(chunk)
             yield chunk
-    except UnicodeDecodeError as error:
-        raise Failure(
-            f"{name}, line {lines + count_lines(error.object[: error.start]) + 1}: the byte "
-            f"0x{error.object[error.start]:02x} is not valid. Name the file's encoding with --encoding."
-        ) from error
+    except UnicodeError as error:
+        raise invalid_text(error, name, lines) from error
 
 
 def _documents(text: bytes, name: str) -> list[Raw]:
@@ -97,5 +94,5 @@ def _documents(text: bytes, name: str) -> list[Raw]:
         near = text[max(0, at - 20) : at + 20].decode(errors="ignore")
         raise Failure(
             f"{name}, line {count_lines(text[:at]) + 1}: this is not JSON: {fault[1]} "
-            f"near {show(' '.join(near.split()))}."
+            f"near: {' '.join(near.split())}"
         ) from error

@@ -1,7 +1,8 @@
 """The rows of JSON documents. Values stay raw text throughout, so that they keep their spelling."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -9,13 +10,13 @@ from msgspec import Raw
 
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.fields import nearest, splits
-from gratum_cli.engine.values import MAX_ROW_BYTES, encode, show
+from gratum_cli.engine.values import MAX_ROW_BYTES, encode, encode_lines, show
 from gratum_cli.formats.text import BLOCK_BYTES
 
 _OBJECT, _ARRAY, _NULL = b"{[n"
 _fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _elements = msgspec.json.Decoder(list[Raw]).decode
-_compact = partial(msgspec.json.format, indent=-1)
+_compact: Callable[[bytes], bytes] = partial(msgspec.json.format, indent=-1)
 
 
 def _kind(value: Raw) -> int:
@@ -30,15 +31,16 @@ class Walk:
         self._arrived = False
         self._dead_end: tuple[str, list[str]] | None = None  # the rest of the path, and the names there
 
-    def rows(self, document: Raw) -> Iterator[bytes]:
-        """Each as one compact object."""
+    def blocks(self, document: Raw) -> Iterator[bytes]:
+        """Its rows, as compact JSON Lines."""
         if not self.path:
-            return _rows([document])
+            return _blocks(document)
         if self.include_root and _kind(document) == _ARRAY:  # each element is a document of its own
-            return (row for element in _elements(document) for row in self.rows(element))
+            return chain.from_iterable(map(self.blocks, _elements(document)))
         found: list[Raw] = []
         rest = self._take(document, self.path, found)
-        return _with_root(_rows(found), _compact(encode(rest))) if self.include_root else _rows(found)
+        blocks = chain.from_iterable(map(_blocks, found))
+        return _with_root(blocks, _compact(encode(rest))) if self.include_root else blocks
 
     def _take(self, value: Raw, path: str, found: list[Raw]) -> Any:
         """Move what is at the path into `found`, and return the rest of the value."""
@@ -73,16 +75,38 @@ class Walk:
         raise UsageError(f"{name} has nothing at --path {self.path}. {hint} (--missing-ok allows this.)")
 
 
-def _rows(values: Iterable[Raw]) -> Iterator[bytes]:
-    for value in values:
-        kind = _kind(value)
-        if kind == _NULL:
-            continue
-        elements = _elements(value) if kind == _ARRAY else [value]
-        if kind == _ARRAY and _ARRAY in map(_kind, elements):
-            elements = _only_objects(elements) or elements
-        for row in map(_compact, elements):
-            yield row if row[0] == _OBJECT else b'{"value":%b}' % row
+def _blocks(value: Raw) -> Iterator[bytes]:
+    kind = _kind(value)
+    if kind == _ARRAY:
+        return _element_blocks(_elements(value), len(value))
+    return iter(() if kind == _NULL else [_wrapped(_lines([value]))])
+
+
+def _element_blocks(elements: list[Raw], size: int) -> Iterator[bytes]:
+    step, may_be_pages = max(1, BLOCK_BYTES * len(elements) // size), True
+    for start in range(0, len(elements), step):
+        some = elements[start : start + step]
+        block = _lines(some)
+        if block.count(b"\n{") + block.startswith(b"{") < len(some):
+            if may_be_pages and (objects := _only_objects(elements[start:])):
+                yield from _element_blocks(objects, size)
+                return
+            block, may_be_pages = _wrapped(block), False
+        yield block
+
+
+def _lines(values: list[Raw]) -> bytes:
+    if max(map(len, values)) > MAX_ROW_BYTES:
+        raise Failure(
+            f"the JSON has a row of more than {MAX_ROW_BYTES >> 20} MiB, the limit. "
+            "If the rows are inside it, name their place with --path."
+        )
+    return encode_lines(_elements(_compact(encode(values))))
+
+
+def _wrapped(block: bytes) -> bytes:
+    lines = block.splitlines()
+    return b"".join(line + b"\n" if line[0] == _OBJECT else b'{"value":%b}\n' % line for line in lines)
 
 
 def _only_objects(elements: list[Raw]) -> list[Raw] | None:
@@ -98,26 +122,21 @@ def _only_objects(elements: list[Raw]) -> list[Raw] | None:
     return objects
 
 
-def _with_root(rows: Iterable[bytes], root: bytes) -> Iterator[bytes]:
-    for row in rows:
+def _with_root(blocks: Iterable[bytes], root: bytes) -> Iterator[bytes]:
+    for row in chain.from_iterable(map(bytes.splitlines, blocks)):
         if b'"_root"' in row and "_root" in _fields(row):
             raise Failure("a row already has a field _root, which --include-root would overwrite.")
-        yield b'%b%b"_root":%b}' % (row[:-1], b"," * (row != b"{}"), root)
+        yield b'%b%b"_root":%b}\n' % (row[:-1], b"," * (row != b"{}"), root)
 
 
-def in_groups(rows: Iterable[bytes], name: str) -> Iterator[list[bytes]]:
-    """As many rows as make a batch."""
-    group, size = [], 0
-    for row in rows:
-        group.append(row)
-        size += len(row)
-        if size >= BLOCK_BYTES:
-            if len(row) > MAX_ROW_BYTES:
-                raise Failure(
-                    f"{name} has a row of more than {MAX_ROW_BYTES >> 20} MiB, the limit. "
-                    "If the rows are inside it, name their place with --path."
-                )
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def gathered(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Small blocks joined, until they make a batch."""
+    some, size = [], 0
+    for block in blocks:
+        some.append(block)
+        size += len(block)
+        if size >= BLOCK_BYTES // 2:
+            yield b"".join(some)
+            some, size = [], 0
+    if some:
+        yield b"".join(some)

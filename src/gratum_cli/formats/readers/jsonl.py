@@ -8,7 +8,7 @@ from msgspec import Raw
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.formats.json_lines import parse_blocks
-from gratum_cli.formats.readers.json_rows import Walk, in_groups
+from gratum_cli.formats.readers.json_rows import Walk, gathered
 from gratum_cli.formats.text import read_blocks
 
 if TYPE_CHECKING:
@@ -32,14 +32,14 @@ def _inside(documents: Batch, walk: Walk, name: str, ctx: Context) -> Iterator[B
     numbers: list[int] = []
     gave_rows = bytearray(len(documents))
 
-    def rows() -> Iterator[bytes]:
+    def blocks() -> Iterator[bytes]:
         for at, (line, number) in enumerate(zip(documents.lines(), documents.numbers)):
-            for row in walk.rows(Raw(line.strip())):
+            for block in walk.blocks(Raw(line.strip())):
                 gave_rows[at] = 1
-                numbers.append(number)
-                yield row + b"\n"
+                numbers.extend([number] * block.count(b"\n"))
+                yield block
 
-    for group in in_groups(rows(), name):
-        yield Lines(group).numbered(numbers.copy(), name)
+    for block in gathered(blocks()):
+        yield Lines(block.splitlines(keepends=True)).numbered(numbers.copy(), name)
         numbers.clear()
     ctx.keep(documents, gave_rows, f"there are no rows at {walk.path}")

@@ -3,6 +3,7 @@
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
 from uuid import UUID
@@ -13,7 +14,8 @@ import pyarrow.parquet as pq
 from msgspec import Raw
 from pyarrow import types
 
-from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.batches import Batch, Column, Table
+from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, text_scalar
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import free_name
@@ -35,7 +37,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
             columns = {}
             for field, array in zip(_distinct(part.schema.names), part.columns):
                 try:
-                    columns[field] = _cells(array, lambda what, field=field: ctx.note(f"{field}: {what}"))
+                    columns[field] = _column(array, partial(_note, ctx, field))
                 except (pa.ArrowException, ValueError, OverflowError) as error:
                     raise Failure(f"{name}: the column {field} cannot be read ({error}).") from error
             yield Table(columns).numbered(range(done + 1, done + len(part) + 1), name)
@@ -80,6 +82,21 @@ def _distinct(names: Sequence[str]) -> list[str]:
     for name in names:
         taken[free_name(name, {*taken, *names}) if name in taken else name] = None
     return list(taken)
+
+
+def _note(ctx: Context, field: str, text: str) -> None:
+    ctx.note(f"{field}: {text}")
+
+
+def _column(array: pa.Array, note: Note) -> Column:
+    """The commonest types stay in Arrow, which writes JSON faster."""
+    kind = array.type
+    if types.is_integer(kind) or types.is_boolean(kind):
+        return JsonColumn(lambda: pc.coalesce(array.cast(pa.string()), text_scalar("null")), len(array))
+    if types.is_string(kind) or types.is_large_string(kind):
+        array.validate(full=True)  # Parquet does not check that it is UTF-8
+        return TextColumn(lambda: array.cast(pa.string()), len(array))
+    return Column(_cells(array, note))
 
 
 def _cells(array: pa.Array, note: Note) -> list[Any]:
@@ -127,7 +144,11 @@ def _iso(array: pa.Array) -> pa.Array:
     if types.is_timestamp(kind):
         array = pc.replace_substring(array.view(pa.timestamp(kind.unit)).cast(pa.string()), " ", "T")
     text = pc.replace_substring_regex(array.cast(pa.string()), r"\.0+$", "")
-    return pc.binary_join_element_wise(text, "+00:00", "") if getattr(kind, "tz", None) else text
+    return (
+        pc.binary_join_element_wise(text, text_scalar("+00:00"), text_scalar(""))
+        if getattr(kind, "tz", None)
+        else text
+    )
 
 
 def _nested(array: pa.Array, note: Note) -> list[Any]:
