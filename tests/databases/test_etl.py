@@ -1,5 +1,6 @@
 import os
 import shutil
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -43,8 +44,23 @@ def test_phases_run_in_order_and_can_be_chosen(sqlite):
     assert etl(sqlite, job, "--except", "afterwards").status == 2
     started, done = etl(sqlite, job, "--only", "after_etl", "--verbose").rows
     assert started["event"] == "query_start"
-    assert list(done) == ["event", "time", "description", "phase", "sql", "lbound", "ubound", "rows", "seconds"]
-    assert (done["event"], done["description"], done["sql"], done["rows"]) == ("query_complete", "D", "SELECT 4", 1)
+    assert list(done) == [
+        "event",
+        "time",
+        "description",
+        "phase",
+        "sql",
+        "lbound",
+        "ubound",
+        "rows",
+        "seconds",
+    ]
+    assert (done["event"], done["description"], done["sql"], done["rows"]) == (
+        "query_complete",
+        "D",
+        "SELECT 4",
+        1,
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,11 +74,16 @@ def test_phases_run_in_order_and_can_be_chosen(sqlite):
         ("2024-02-28", '{ sql = "SELECT 2" }', '"2024-03-01"', ["2024-02-28", "2024-03-01", "2024-03-03"]),
         ("2024-01-31", '"1 month"', "2024-03-30", ["2024-01-31", "2024-02-29", "2024-03-31"]),
         ("2024-01-01", '"12 hours"', "2024-01-01", ["2024-01-01T00:00:00", "2024-01-01T12:00:00"]),
-        ("2024-01-01T00:00:00.5Z", 90, "2024-01-01T00:01:00", ["2024-01-01T00:00:00.500000+00:00", "2024-01-01T00:01:30.500000+00:00"]),
+        (
+            "2024-01-01T00:00:00.5Z",
+            90,
+            "2024-01-01T00:01:00",
+            ["2024-01-01T00:00:00.500000+00:00", "2024-01-01T00:01:30.500000+00:00"],
+        ),
     ],
 )
 def test_windows(sqlite, start, step, stop, edges):
-    assert bounds(etl(sqlite, ranging(start, step, stop))) == list(zip(edges, edges[1:]))
+    assert bounds(etl(sqlite, ranging(start, step, stop))) == list(pairwise(edges))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +122,11 @@ def test_max_for_its_floors_and_the_time_of_day(db):
 
 
 def test_a_job_that_fails_in_its_third_window_is_resumed(db):
-    db.sql("CREATE TABLE w (l INT, u INT)", "CREATE TABLE once (l INT PRIMARY KEY)", "INSERT INTO once VALUES (10)")
+    db.sql(
+        "CREATE TABLE w (l INT, u INT)",
+        "CREATE TABLE once (l INT PRIMARY KEY)",
+        "INSERT INTO once VALUES (10)",
+    )
     work = 'etl = ["INSERT INTO w VALUES (:lbound, :ubound)", "INSERT INTO once VALUES (:lbound)"]'
     job = ranging(0, 5, 15, work) + 'after_etl = "DELETE FROM once"'
     failed = etl(db, job)
@@ -129,10 +154,17 @@ def test_casts_patterns_and_intervals_in_postgres(postgres):
 
 def test_a_pipeline_commits_each_window_by_itself(db):
     db.loaded([{"i": n, "x": 3 - n} for n in range(6)])
-    read = f"sql {db.url} 'SELECT * FROM t WHERE i >= :a AND i < :b' --param a={{lbound}} --param b={{ubound}}"
-    result = etl(db, ranging(0, 2, 5, f'etl = {{ pipeline = "{read} | add-field y=6/x | load {db.url} out" }}'))
+    read = (
+        f"sql {db.url} 'SELECT * FROM t WHERE i >= :a AND i < :b' --param a={{lbound}} --param b={{ubound}}"
+    )
+    result = etl(
+        db, ranging(0, 2, 5, f'etl = {{ pipeline = "{read} | add-field y=6/x | load {db.url} out" }}')
+    )
     assert result.status == 1 and "--start 2" in result.stderr and "s3cret" not in result.stdout
-    assert [(row["event"], row["rows"]) for row in result.rows] == [("query_complete", 2), ("query_failed", None)]
+    assert [(row["event"], row["rows"]) for row in result.rows] == [
+        ("query_complete", 2),
+        ("query_failed", None),
+    ]
     assert db.values("SELECT i FROM `out`" if db.kind == "mariadb" else "SELECT i FROM out") == [(0,), (1,)]
 
 

@@ -30,11 +30,15 @@ def test_long_numbers_keep_their_digits(db):
 def test_nested_values_are_json(db):
     db.loaded('{"a":{"z":1.50,"b":[true,"x\\ny"]}}\n')
     found = db.sql("SELECT a FROM t")[0]["a"]
-    assert found == ('{"z":1.50,"b":[true,"x\\ny"]}' if db.kind == "mariadb" else {"z": 1.5, "b": [True, "x\ny"]})
+    assert found == (
+        '{"z":1.50,"b":[true,"x\\ny"]}' if db.kind == "mariadb" else {"z": 1.5, "b": [True, "x\ny"]}
+    )
 
 
 def test_types_fit_all_the_rows(db):
-    db.loaded([{"a": n, "b": n, "c": n} for n in range(30_000)] + [{"a": "007", "b": 0.5, "c": "", "d": "late"}])
+    db.loaded(
+        [{"a": n, "b": n, "c": n} for n in range(30_000)] + [{"a": "007", "b": 0.5, "c": "", "d": "late"}]
+    )
     assert db.values("SELECT * FROM t WHERE d IS NOT NULL") == [("007", 0.5, None, "late")]
 
 
@@ -87,18 +91,26 @@ def test_an_absent_field_gets_the_default_and_empty_text_is_null_outside_text(db
 
 def test_what_a_server_would_damage_is_refused(server):
     stamp = "TIMESTAMP(0)" if server.kind == "postgres" else "DATETIME"
-    server.sql(f"CREATE TABLE t (i INT, d DECIMAL(9, 2), v VARCHAR(3), day DATE, at {stamp}, f FLOAT4, g FLOAT8)")
+    server.sql(
+        f"CREATE TABLE t (i INT, d DECIMAL(9, 2), v VARCHAR(3), day DATE, at {stamp}, f FLOAT4, g FLOAT8)"
+    )
     damaged = [("i", 1.5), ("i", "007"), ("i", 2**40), ("d", 1.005), ("v", "abc "), ("f", 16777217)]
     damaged += [("day", "2024-01-01T10:00"), ("day", "04/05/2021"), ("day", "2023-02-30"), ("g", 2**53 + 1)]
     damaged += [("at", "2024-01-01T10:00:00.5"), ("at", "2024-01-01T10:00:00+02:00")]
     for name, value in damaged:
         result = server.load([{name: None}, {name: value}])
         assert result.status == 1 and "gratum load: row 2: " in result.stderr, (name, value, result.stderr)
-    server.loaded('{"i":7.0,"d":1.500,"v":12,"day":"2024-01-01T00:00:00","at":"2024-01-01T10:00:00Z","f":0.1}\n')
-    assert server.values("SELECT * FROM t") == [(7, 1.5, "12", "2024-01-01", "2024-01-01T10:00:00", 0.1, None)]
+    server.loaded(
+        '{"i":7.0,"d":1.500,"v":12,"day":"2024-01-01T00:00:00","at":"2024-01-01T10:00:00Z","f":0.1}\n'
+    )
+    assert server.values("SELECT * FROM t") == [
+        (7, 1.5, "12", "2024-01-01", "2024-01-01T10:00:00", 0.1, None)
+    ]
 
 
-@pytest.mark.parametrize("line", ['{"i":"007"}', '{"i":"1e3"}', '{"r":9007199254740993}', '{"i":1.00000000000000001}'])
+@pytest.mark.parametrize(
+    "line", ['{"i":"007"}', '{"i":"1e3"}', '{"r":9007199254740993}', '{"i":1.00000000000000001}']
+)
 def test_what_sqlite_would_convert_is_refused(sqlite, line):
     sqlite.sql("CREATE TABLE t (i INTEGER, r REAL)")
     result = sqlite.load(line)
@@ -107,7 +119,13 @@ def test_what_sqlite_would_convert_is_refused(sqlite, line):
 
 def test_bytes_and_arrays_go_back_in(postgres):
     postgres.sql("CREATE TABLE t (b BYTEA, a TEXT[], n INT[], u UUID, j JSONB)")
-    row = {"b": "AP8=", "a": ['x"\\,', None, ""], "n": [[1], [2]], "u": "0" * 8 + "-0000" * 3 + "-" + "0" * 12, "j": "s"}
+    row = {
+        "b": "AP8=",
+        "a": ['x"\\,', None, ""],
+        "n": [[1], [2]],
+        "u": "0" * 8 + "-0000" * 3 + "-" + "0" * 12,
+        "j": "s",
+    }
     postgres.loaded([row])
     assert postgres.sql("SELECT * FROM t") == [row]
 
@@ -148,7 +166,11 @@ def test_upsert_agrees_with_a_model(db, has_key):
     for _ in range(3):
         data = [
             {"k": rng.randrange(40), "l": rng.choice("xy")}
-            | {name: rng.choice([None, value]) for name, value in [("a", n), ("b", f"b{n}")] if rng.random() < 0.6}
+            | {
+                name: rng.choice([None, value])
+                for name, value in [("a", n), ("b", f"b{n}")]
+                if rng.random() < 0.6
+            }
             for n in range(90)
         ]
         db.loaded(data, "--mode", "upsert", "-k", "k,l")
@@ -166,6 +188,18 @@ def test_upsert_makes_an_exact_key_and_needs_no_absent_column(db):
     db.sql("CREATE TABLE u (k INT PRIMARY KEY, a INT NOT NULL, b INT)", "INSERT INTO u VALUES (1, 1, 1)")
     db.loaded([{"k": 1, "b": 2}], *upsert, table="u")
     assert db.values("SELECT * FROM u") == [(1, 1, 2)]
+
+
+def test_upsert_by_a_text_column_leaves_no_index(db):
+    db.loaded([{"k": "a", "n": 1}])
+    db.loaded([{"K": "a", "n": 2}, {"K": "b"}], "--mode", "upsert", "-k", "K")
+    assert db.values("SELECT * FROM t ORDER BY k") == [("a", 2), ("b", None)]
+    indexes = {
+        "sqlite": "PRAGMA index_list(t)",
+        "postgres": "SELECT * FROM pg_indexes WHERE tablename = 't'",
+        "mariadb": "SHOW INDEX FROM t",
+    }
+    assert db.sql(indexes[db.kind]) == []
 
 
 def test_a_blank_or_misspelt_key(sqlite):
@@ -192,10 +226,15 @@ def test_a_pipe_reads_and_replaces_one_table(db):
 
 def test_the_loads_of_a_run_commit_together(db):
     load = f"load {db.url} --timeout 2"
-    rows("run", f"range 3 | branch '{load} a' | branch '{load} b' | filter i>1 --on-reject '{load} c' | {load} b")
+    rows(
+        "run",
+        f"range 3 | branch '{load} a' | branch '{load} b' | filter i>1 --on-reject '{load} c' | {load} b",
+    )
     assert [db.values(f"SELECT count(*) FROM {name}") for name in "abc"] == [[(3,)], [(5,)], [(1,)]]
     db.sql("CREATE TABLE small (i INT CHECK (i < 3))")
-    result = gratum("run", f"range 3 | branch 'save a.csv' | branch '{load} a' | branch '{load} d' | {load} small")
+    result = gratum(
+        "run", f"range 3 | branch 'save a.csv' | branch '{load} a' | branch '{load} d' | {load} small"
+    )
     assert result.status == 1 and "row 3: " in result.stderr and not Path("a.csv").exists()
     assert db.tables() == ["a", "b", "c", "small"] and db.values("SELECT count(*) FROM a") == [(3,)]
 
@@ -203,7 +242,10 @@ def test_the_loads_of_a_run_commit_together(db):
 @pytest.mark.parametrize("kind", ["sqlite", "postgres"])
 def test_a_deferred_constraint_stops_every_sink(kind, request):
     db = request.getfixturevalue(kind)
-    db.sql("CREATE TABLE p (i INT PRIMARY KEY)", "CREATE TABLE t (i INT REFERENCES p DEFERRABLE INITIALLY DEFERRED)")
+    db.sql(
+        "CREATE TABLE p (i INT PRIMARY KEY)",
+        "CREATE TABLE t (i INT REFERENCES p DEFERRABLE INITIALLY DEFERRED)",
+    )
     for other in ("save other.csv", "load other.db t"):
         assert gratum("run", f"range 1 | branch '{other}' | load {db.url} t").status == 1
     assert not list(Path().glob("other*")) and db.values("SELECT * FROM t") == []
@@ -237,7 +279,9 @@ def test_a_loader_killed_in_mid_load_leaves_nothing(server):
 
 @pytest.mark.parametrize("signal", [2, 9])
 def test_sqlite_stopped_in_mid_load_keeps_its_rows(sqlite, signal):
-    endless = "SELECT count(*) FROM (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n)"
+    endless = (
+        "SELECT count(*) FROM (WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT i FROM n)"
+    )
     sqlite.loaded([{"i": 0}])
     sqlite.sql(f"CREATE TRIGGER stall AFTER INSERT ON t WHEN new.i = 5000 BEGIN {endless}; END")
     with subprocess.Popen([GRATUM, "run", "range 5000 | load test.db t --mode replace"]) as loader:

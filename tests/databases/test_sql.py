@@ -112,7 +112,9 @@ def test_a_connection_that_drops_in_mid_query_commits_nothing(server):
 
 def test_passwords(server):
     bare = server.url.replace(f":{PASSWORD}", "").replace("postgresql:", "postgres:")
-    assert gratum("sql", bare, "SELECT 1 AS a", "--password-env", "PW", env={"PW": PASSWORD}).rows == [{"a": 1}]
+    assert gratum("sql", bare, "SELECT 1 AS a", "--password-env", "PW", env={"PW": PASSWORD}).rows == [
+        {"a": 1}
+    ]
     wrong = gratum("sql", server.url.replace(PASSWORD, "wrong@horse"), "SELECT 1", "--stats", "stats")
     assert wrong.status == 1 and "password" in wrong.stderr
     assert "horse" not in wrong.stderr + Path("stats").read_text()

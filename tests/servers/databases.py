@@ -83,11 +83,11 @@ def mongodb():
 
         def set_up():
             with pymongo.MongoClient("127.0.0.1", port, serverSelectionTimeoutMS=1000) as client:
-                client[DATABASE].command("createUser", USER, pwd=PASSWORD, roles=["dbOwner"])
+                client.admin.command("createUser", USER, pwd=PASSWORD, roles=["root"])
 
         # It may be installed where only its owner can run it, and does not mind being root.
         with _serving(folder, [*server, "--auth", "--nounixsocket"], set_up, account={}):
-            yield f"mongodb://{USER}:{PASSWORD}@127.0.0.1:{port}/{DATABASE}"
+            yield f"mongodb://{USER}:{PASSWORD}@127.0.0.1:{port}/{DATABASE}?authSource=admin"
 
 
 def _account():
@@ -125,7 +125,7 @@ def _start(folder, words, account):
 
 def _run(folder, *words):
     if _start(folder, words, _account()).wait():
-        raise RuntimeError((folder / "log").read_text())
+        raise RuntimeError((folder / "log").read_text()[-3000:])
 
 
 @contextmanager
@@ -140,7 +140,7 @@ def _serving(folder, words, first_use, stop=signal.SIGKILL, account=None):
                 break
             except Exception as error:
                 if server.poll() is not None or time.monotonic() > deadline:
-                    raise RuntimeError((folder / "log").read_text()) from error
+                    raise RuntimeError((folder / "log").read_text()[-3000:]) from error
                 time.sleep(0.1)
         yield
     finally:

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
+from secrets import token_hex
 from typing import Any, Self
 
 import sqlalchemy as sa
@@ -38,6 +39,7 @@ class Database:
         self.url, self.timeout = url, timeout
         self.label = str(sa.URL.create(url.get_backend_name(), None, None, url.host, url.port, url.database))
         self.identity: Hashable = url
+        self._lent_indexes: list[str] = []
 
     # Connecting
 
@@ -130,6 +132,9 @@ class Database:
         """The columns of a result whose 0 and 1 stand for false and true."""
         return set()
 
+    def release(self, result: Result) -> None:
+        """For a database where an unfinished result keeps its lock after the connection is closed."""
+
     def begin(self) -> None:
         """Start a transaction that writes."""
 
@@ -146,6 +151,8 @@ class Database:
         yield
 
     def commit(self) -> None:
+        while self._lent_indexes:
+            self.run(self._lent_indexes.pop())
         self.connection.commit()
 
     # Tables
@@ -257,10 +264,21 @@ class Database:
     def drop_scratch(self, table: TableName) -> None:
         self.run(f"DROP TABLE {self.quote(table)}")
 
-    @contextmanager
-    def looking_up(self, table: TableName, keys: Sequence[str]) -> Iterator[None]:
-        """Around many searches by these columns."""
-        yield
+    def is_indexed(self, table: TableName, keys: Sequence[str]) -> bool:
+        with self.inspector() as inspector:
+            indexes = [index["column_names"] for index in inspector.get_indexes(*table)]
+            primary = inspector.get_pk_constraint(*table)["constrained_columns"]
+        return any(set(columns[: len(keys)]) == set(keys) for columns in (primary, *indexes))
+
+    def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
+        """Where the key has no index, make one that lasts until the commit."""
+        if not self.is_indexed(table, keys):
+            self._lent_indexes.append(self.lend_index(table, keys, f"gratum_upsert_{token_hex(4)}"))
+
+    def lend_index(self, table: TableName, keys: Sequence[str], name: str) -> str:
+        """Gives the statement that drops it."""
+        self.run(f"CREATE INDEX {name} ON {self.quote(table)} ({self.listed(keys)})")
+        return f"DROP INDEX {self.quote(TableName(name, table.schema))}"
 
     def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
         for chunk in chunks:

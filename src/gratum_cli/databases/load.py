@@ -64,8 +64,8 @@ class Load:
     def define(self, database: Database) -> None:
         """Create the table, or add the columns that it lacks."""
         columns = database.columns(self.table)
-        new = {}
-        for name, column in self.match(database, columns).items():
+        matches, new = self.match(database, columns), {}
+        for name, column in matches.items():
             if not column:
                 profile = self.spool.profiles[name]
                 new[name] = database.type_for(profile, len(self.keys) * (name in self.keys))
@@ -79,6 +79,8 @@ class Load:
             raise Failure(f"the rows have no fields, so {self.table} cannot be made.")
         else:
             self.ctx.note(f"no rows came, so {self.table} was not made")
+        if self.keys and self.spool.rows:
+            database.index_for_upsert(self.table, [getattr(matches[key], "name", key) for key in self.keys])
 
     def fill(self, database: Database) -> None:
         columns = database.columns(self.table)
@@ -113,9 +115,7 @@ class Load:
     def _cascades(self, key: Mapping[str, Any]) -> bool:
         action = key.get("options", {}).get("ondelete", "").upper()
         referred: str = key["referred_table"]
-        return referred.lower() == self.table.name.lower() and action.startswith(
-            ("CASCADE", "SET")
-        )
+        return referred.lower() == self.table.name.lower() and action.startswith(("CASCADE", "SET"))
 
     def _chunks(self, targets: Mapping[str, TableColumn], keys: Sequence[str]) -> Iterator[Chunk]:
         for numbers, columns in self.spool:

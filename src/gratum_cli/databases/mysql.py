@@ -43,7 +43,7 @@ class MySQL(Database):
     def __init__(self, url: sa.URL, timeout: float) -> None:
         super().__init__(url, timeout)
         self._new_tables: dict[TableName, Sequence[str]] = {}  # and their keys
-        self._new_columns: list[tuple[TableName, str]] = []
+        self._undo: list[str] = []  # statements that take back what a rollback does not
 
     def make_engine(self) -> sa.Engine:
         seconds = str(math.ceil(self.timeout))
@@ -70,11 +70,11 @@ class MySQL(Database):
             self.connection.invalidate()
         with suppress(*self.errors):
             super().close()
-        if self._new_columns:  # on a new connection, since the failure may have broken the old one
-            added, self._new_columns = self._new_columns, []
-            with self.connected():
-                for table, name in added:
-                    self.run(f"ALTER TABLE {self.quote(table)} DROP COLUMN {self.quote(name)}")
+        undo, self._undo, self._lent_indexes = self._lent_indexes + self._undo, [], []
+        if undo:
+            with self.connected():  # anew, since a failure may have broken the old connection
+                for statement in undo:
+                    self.run(statement)
 
     def describe(self, error: BaseException) -> str:
         return str(error.args[1]) if len(error.args) == 2 and error.args[1] else super().describe(error)
@@ -96,13 +96,14 @@ class MySQL(Database):
 
     def columns(self, table: TableName) -> list[TableColumn] | None:
         columns = super().columns(table)
-        if columns is not None:
-            with self.inspector() as inspector:
-                options = inspector.get_table_options(*table)
-            engine = options.get(f"{self.engine.dialect.name}_engine", "")
-            if engine.lower() in ("myisam", "aria", "memory", "csv", "archive"):
-                raise Failure(f"{table} is a {engine} table, which cannot undo half a load. Make it InnoDB.")
-        return columns
+        if columns is None:
+            return None
+        with self.inspector() as inspector:
+            engine = inspector.get_table_options(*table).get(f"{self.engine.dialect.name}_engine", "")
+        if engine.lower() in ("myisam", "aria", "memory", "csv", "archive"):
+            raise Failure(f"{table} is a {engine} table, which cannot undo half a load. Make it InnoDB.")
+        # SQLAlchemy leaves a backtick in a name doubled.
+        return [column._replace(name=column.name.replace("``", "`")) for column in columns]
 
     def column_type(self, found: Any) -> types.ColumnType:
         declared = self.spell_type(found).partition(" CHARACTER SET")[0].partition(" COLLATE")[0]
@@ -149,14 +150,25 @@ class MySQL(Database):
         for name, declared in columns.items():
             super().add_columns(table, {name: declared})
             if table not in self._new_tables:
-                self._new_columns.append((table, name))
+                self._undo.append(f"ALTER TABLE {self.quote(table)} DROP COLUMN {self.quote(name)}")
+
+    def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
+        if table not in self._new_tables:
+            with suppress(sa.exc.OperationalError):  # without the right to, it is only slower
+                super().index_for_upsert(table, keys)
+
+    def lend_index(self, table: TableName, keys: Sequence[str], name: str) -> str:
+        types_of = {column.name: column.type.declared for column in self.columns(table) or ()}
+        parts = (self.quote(key) + "(64)" * types_of[key].endswith(("TEXT", "BLOB")) for key in keys)
+        self.run(f"CREATE INDEX {name} ON {self.quote(table)} ({', '.join(parts)})")
+        return f"DROP INDEX {name} ON {self.quote(table)}"
 
     def drop_scratch(self, table: TableName) -> None:
         self.run(f"DROP TEMPORARY TABLE {self.quote(table)}")
 
     def commit(self) -> None:
-        super().commit()
-        self._new_columns = []
+        self.connection.commit()
+        self._undo = []
         for table, keys in self._new_tables.items():
             filled = TableName("gratum_new_table", table.schema)
             key = f"({self.definition({}, keys)})" if keys else ""

@@ -122,6 +122,21 @@ class Postgres(Database):
             return "JSONB"
         return _TYPES.get(profile.kind or "", "TEXT")  # JSON, since JSONB reorders an object's fields
 
+    def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
+        try:
+            with self.connection.begin_nested():
+                super().index_for_upsert(table, keys)
+        except sa.exc.ProgrammingError:  # only the table's owner may
+            return
+        # For a few thousand keys the planner would read the whole table, and again for the next few.
+        self.run("SET LOCAL enable_hashjoin = off; SET LOCAL enable_mergejoin = off; SET LOCAL jit = off")
+        self.run("SET LOCAL enable_material = off; SET LOCAL random_page_cost = 1")
+
+    def commit(self) -> None:
+        if self._lent_indexes:  # none can be dropped while checks wait
+            self.run("SET CONSTRAINTS ALL IMMEDIATE")
+        super().commit()
+
     def clear_scratch(self, table: TableName) -> None:
         # Deleted rows slow every scan until the transaction ends, and TRUNCATE costs a new file.
         self._cleared += 1
@@ -142,17 +157,18 @@ class Postgres(Database):
 def _copy_texts(values: Sequence[Any]) -> Sequence[str]:
     """A column in COPY's text format."""
     try:
-        joined = "".join(values)
+        joined, has_nulls = "".join(values), False
     except TypeError:
         json = encode(values)
         if b'"' not in json:  # numbers and booleans
             return json[1:-1].decode().replace("null", r"\N").split(",")
-        texts = _copy_texts([value if type(value) is str else to_text(value) for value in values])
-        return [r"\N" if value is None else text for value, text in zip(values, texts)]
+        if float in set(map(type, values)):  # beside "NaN"
+            values = [None if value is None else str(value) for value in values]
+        joined, has_nulls = "".join(filter(None, values)), True
     for special, escaped in _COPY_ESCAPES.items():
         if special in joined:
-            values = [value.replace(special, escaped) for value in values]
-    return values
+            values = [value and value.replace(special, escaped) for value in values]
+    return [r"\N" if value is None else value for value in values] if has_nulls else values
 
 
 class _Bytea(types.Binary):

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from decimal import Decimal
 from typing import Any
 
@@ -23,13 +22,21 @@ def query(
     database: Database, statement: Statement, parameters: Mapping[str, Any], ctx: Context
 ) -> Iterator[Table]:
     """A statement that writes is committed at once."""
-    with database.connected(), nullcontext() if statement.only_reads else database.autocommitting():
-        result = database.execute(statement, parameters, stream=statement.only_reads)
-        if result.returns_rows:
-            yield from _batches(result, database.booleans(result))
-        elif result.rowcount > 0:
-            ctx.note(f"changed {result.rowcount:,} row{'s' * (result.rowcount != 1)}")
-        database.commit()
+    with database.connected():
+        if statement.only_reads:
+            result = database.execute(statement, parameters, stream=True)
+            try:
+                yield from _batches(result, database.booleans(result))
+            finally:
+                database.release(result)
+            database.commit()
+            return
+        with database.autocommitting():
+            result = database.execute(statement, parameters)
+            batches = list(_batches(result, database.booleans(result))) if result.returns_rows else []
+    if not batches and result.rowcount > 0:
+        ctx.note(f"changed {result.rowcount:,} row{'s' * (result.rowcount != 1)}")
+    yield from batches
 
 
 def _batches(result: Result, booleans: set[int]) -> Iterator[Table]:

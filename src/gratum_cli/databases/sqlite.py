@@ -15,12 +15,12 @@ import sqlalchemy as sa
 
 from gratum_cli.databases import column_types as types
 from gratum_cli.databases import numbers
-from gratum_cli.databases.database import Database
+from gratum_cli.databases.database import Database, Result
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import TableColumn, TableName
 from gratum_cli.engine.batches import Column
-from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.values import decode, to_text
 
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
@@ -53,6 +53,7 @@ class SQLite(Database):
         is_path = self.label != ":memory:" and "uri" not in url.query
         self.path = os.path.realpath(self.label) if is_path else None
         self.identity = self.path or url
+        self._interruption: Interrupted | None = None
 
     def make_engine(self) -> sa.Engine:
         # Left to itself, sqlite3 begins a transaction before an INSERT, but not before a CREATE TABLE.
@@ -85,8 +86,26 @@ class SQLite(Database):
                     os.unlink(self.path)
 
     def set_up(self) -> None:
-        # Python handles a signal only while it runs, and a query may not return to it for long.
-        self.driver.set_progress_handler(lambda: None, 1_000_000)
+        next(watch := self._watch_for_signals())
+        self.driver.set_progress_handler(watch.__next__, 1_000_000)
+
+    def _watch_for_signals(self) -> Iterator[bool]:
+        """Python sees a signal only while it runs, so a long query comes by here. True stops it."""
+        try:
+            while True:
+                yield False
+        except Interrupted as interruption:  # sqlite3 would swallow it
+            self._interruption = interruption
+            yield True
+
+    def reason(self, error: BaseException) -> str:
+        if self._interruption:
+            raise self._interruption
+        return super().reason(error)
+
+    def release(self, result: Result) -> None:
+        with suppress(*self.errors):
+            result.close()
 
     def describe(self, error: BaseException) -> str:
         hint = f" after {self.timeout:g} s. Wait longer with --timeout" * ("database is locked" in str(error))
@@ -140,17 +159,15 @@ class SQLite(Database):
         self.run("PRAGMA defer_foreign_keys = ON")  # the rows that others point to may come back
         super().delete_rows(table)
 
-    @contextmanager
-    def looking_up(self, table: TableName, keys: Sequence[str]) -> Iterator[None]:
+    def is_indexed(self, table: TableName, keys: Sequence[str]) -> bool:
         search = " AND ".join(f"{self.quote(key)} = 0" for key in keys)
         plan = self.run(f"EXPLAIN QUERY PLAN SELECT 1 FROM {self.quote(table)} WHERE {search}").all()
-        if plan[0].detail.startswith("SEARCH") and plan[0].detail.count("=?") >= len(keys):
-            yield
-            return
-        index = self.quote(TableName("gratum_upsert_key", table.schema))
+        return bool(plan[0].detail.startswith("SEARCH") and plan[0].detail.count("=?") >= len(keys))
+
+    def lend_index(self, table: TableName, keys: Sequence[str], name: str) -> str:
+        index = self.quote(TableName(name, table.schema))
         self.run(f"CREATE INDEX {index} ON {self.quote(table.name)} ({self.listed(keys)})")
-        yield
-        self.run(f"DROP INDEX {index}")
+        return f"DROP INDEX {index}"
 
 
 def _column_type(declared: str) -> types.ColumnType:

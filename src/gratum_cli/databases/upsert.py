@@ -52,9 +52,10 @@ def upserting(
             database.insert(_SCRATCH, [chunk])
             if changes := {target.c[name]: scratch.c[name] for name in chunk.columns if name not in keys}:
                 execute(sa.update(target).where(*same_key).values(changes))
-            execute(sa.delete(scratch).where(sa.exists().where(*same_key).correlate(scratch)))
-            names = database.listed(chunk.columns)
-            database.run(f"INSERT INTO {database.quote(table)} ({names}) SELECT {names} FROM {_SCRATCH}")
+            known = execute(sa.delete(scratch).where(sa.exists().where(*same_key).correlate(scratch)))
+            if known.rowcount < len(chunk.numbers):
+                names = database.listed(chunk.columns)
+                database.run(f"INSERT INTO {database.quote(table)} ({names}) SELECT {names} FROM {_SCRATCH}")
             database.clear_scratch(_SCRATCH)
 
     # The outer join copies the columns' types without their NOT NULL.
@@ -63,8 +64,7 @@ def upserting(
         f"CREATE TEMPORARY TABLE {_SCRATCH} AS SELECT {picked} "
         f"FROM (SELECT 1) one LEFT JOIN {database.quote(table)} t ON 1 = 0 WHERE 1 = 0"
     )
-    with database.looking_up(table, keys):
-        yield write
+    yield write
     database.drop_scratch(_SCRATCH)
 
 

@@ -1,12 +1,12 @@
 """Runs a job's phases and windows, and gives a row for each statement."""
 
 from collections.abc import Callable, Generator, Iterator, Mapping
-from contextlib import nullcontext
 from datetime import UTC, date, datetime
 from functools import partial
 from time import perf_counter
 from typing import Any
 
+from gratum_cli.databases.address import database_at
 from gratum_cli.databases.jobs.job import BOUNDS, MaxFor, Pipeline
 from gratum_cli.databases.jobs.plan import Plan
 from gratum_cli.databases.jobs.spelling import compared_sample, is_sample, spelt_like
@@ -32,8 +32,9 @@ class Runner:
         self._sample = ""  # a timestamp as the data spells it
 
     def run(self) -> Events:
-        absent = self.dry_run and not self.database.exists()
-        with nullcontext() if absent else self.database.connected(create=True):
+        if self.dry_run and not self.database.exists():
+            self.database = database_at(":memory:", None, self.database.timeout)
+        with self.database.connected(create=True):
             for phase in self.plan.phases:
                 try:
                     yield from (
@@ -92,8 +93,6 @@ class Runner:
                 raise Failure(f"the query for {name} must give one value.")
             return len(rows)
 
-        if self.dry_run and not self.database.exists():
-            raise Failure(f"{self.database.label} is not there yet.")
         if not (
             self.dry_run
             and isinstance(limit, MaxFor)
@@ -117,7 +116,7 @@ class Runner:
         return bool(isinstance(limit.floor, date) and limit.column.lower().endswith("_at"))
 
     def _choose_sample(self, start: Bound, found: Mapping[str, Any]) -> None:
-        if isinstance(self.database, SQLite) and isinstance(start, date) and self.database.exists():
+        if isinstance(self.database, SQLite) and isinstance(start, date):
             work = self.plan.phases["etl"]
             compared = None if isinstance(work, Pipeline) else compared_sample(self.database, work)
             self._sample = next(filter(is_sample, (compared, found["stop"], found["start"])), None) or ""
@@ -132,7 +131,7 @@ class Runner:
         elif not self._window and any(statement.refuses_transaction for statement in work):
             with self.database.autocommitting():
                 yield from self._statements(phase, work)
-        else:
+        elif work:
             with self.database.explaining():
                 self.database.begin()
                 yield from self._statements(phase, work)
