@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support import EXAMPLES, ROOT, shell
@@ -53,3 +54,14 @@ def test_links_lead_somewhere(path):
 def test_the_example_in_help_works(page):
     result = shell(f"set -o pipefail; {page.example}")
     assert result.status == 0, result.stderr
+
+
+def test_the_operator_in_the_architecture_page_works():
+    shutil.copytree(ROOT / "src", "src")
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    Path("src/gratum_cli/commands/fields/shout.py").write_text(
+        re.findall(r"```python\n(.*?)```", page, re.S)[0]
+    )
+    assert shell("""gratum from '{"a":"é"}' | gratum shout a""", env={"PYTHONPATH": "src"}).rows == [
+        {"a": "É"}
+    ]
