@@ -148,6 +148,7 @@ def test_formats_are_tried_in_order_and_iso_stays():
 )
 def test_counts_both_ways(form, value, iso):
     assert dates([value, str(value), 10**19, "x"], "--format", form) == [iso, iso, None, None]
+    assert dates([value], "--format", form) == [iso]
     assert dates([iso], "--to", form) == [value]
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.values import show
 from gratum_cli.formats.spellings import layouts
-from gratum_cli.formats.spellings.day_counts import READERS, WRITERS
+from gratum_cli.formats.spellings.day_counts import READERS, WRITERS, from_whole_seconds
 from gratum_cli.formats.spellings.layouts import (
     Layout,
     compile_shapes,
@@ -56,6 +56,8 @@ def reader(formats: Sequence[str]) -> Callable[[list[str]], list[Any]]:
         # What is a date already, such as a workbook's date cell among typed ones, stays one.
         return (lambda iso: iso.replace("Z", "+00:00")) if _ISO_SHAPE.fullmatch(shape) else refusing(why)
 
+    if formats[0] == "epoch":
+        return lambda texts: from_whole_seconds(texts) or read_all(texts, layout_for, why)
     return lambda texts: read_all(texts, layout_for, why)
 
 

@@ -1,25 +1,36 @@
 """Dates as numbers: seconds or milliseconds since 1970 in UTC, and Excel's days since 1900."""
 
+import re
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-from functools import cache, lru_cache, partial
+from functools import partial
+from itertools import repeat
+
+from msgspec import to_builtins  # several times as fast as isoformat
 
 from gratum_cli.formats.spellings import Unfit
 
 _EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 _DAY = 86400
+_is_whole_seconds = re.compile("[0-9]{1,11}").fullmatch
 _LEAP_DAY_1900 = 60  # Excel counts a 29 February that never was
 
 
 def _from_epoch(places: int, text: str) -> str:
     """`places` is how many of the whole digits are a fraction of a second."""
-    if not places and text.isdigit():
-        return _after(_EPOCH, int(text)) + "+00:00"
     whole, _, fraction = text.partition(".")
     places += len(fraction)
     seconds, rest = divmod(int(whole + fraction), 10**places)
     iso = _after(_EPOCH, seconds)
     return f"{iso}.{rest:0{places}}+00:00" if rest else iso + "+00:00"
+
+
+def from_whole_seconds(texts: list[str]) -> list[str] | None:
+    """The short way for `epoch`, if every text is such a count."""
+    if not all(map(_is_whole_seconds, texts)):
+        return None
+    moments = map(_EPOCH.__add__, map(timedelta, repeat(0), map(int, texts)))
+    return [iso + "+00:00" for iso in to_builtins(list(moments))]
 
 
 def _from_excel(text: str) -> str:
@@ -31,20 +42,11 @@ def _from_excel(text: str) -> str:
 
 
 def _after(start: datetime, seconds: int) -> str:
-    return f"{_day(start, seconds // _DAY)}T{_time(seconds % _DAY)}"
-
-
-@lru_cache(maxsize=2**16)
-def _day(start: datetime, days: int) -> str:
     try:
-        return (start + timedelta(days)).date().isoformat()
+        iso: str = to_builtins(start + timedelta(0, seconds))
     except OverflowError as error:
-        raise ValueError(days) from error
-
-
-@cache
-def _time(seconds: int) -> str:
-    return f"{seconds // 3600:02}:{seconds // 60 % 60:02}:{seconds % 60:02}"
+        raise ValueError(seconds) from error
+    return iso
 
 
 def _to_epoch(unit: timedelta, iso: str) -> int | float:

@@ -5,6 +5,7 @@ The work is done once for each shape: the text with every digit as 9, such as `9
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from operator import itemgetter
 from typing import Any
@@ -40,11 +41,14 @@ def read_all(texts: list[str], layout_for: Callable[[bytes], Layout], unreal: st
     shapes = shape_of("\n".join(texts)).split(b"\n")
     if len(shapes) != len(texts):
         shapes = list(map(shape_of, texts))
-    results: list[Any] = []
+    layouts = {shape: layout_for(shape) for shape in set(shapes)}
     check = datetime.fromisoformat
-    for text, layout in zip(
-        texts, map({shape: layout_for(shape) for shape in set(shapes)}.__getitem__, shapes)
-    ):
+    if len(layouts) == 1 and isinstance(only := layouts[shapes[0]], _Moves) and shapes[0].isascii():
+        with suppress(ValueError):
+            if all(map(check, moved := only.for_all(texts))):
+                return moved
+    results: list[Any] = []
+    for text, layout in zip(texts, map(layouts.__getitem__, shapes)):
         try:
             check(iso := layout(text))
             results.append(iso)
@@ -89,24 +93,40 @@ def layout_of(found: re.Match[str], swapped: bool = False) -> Layout:
         plan += [".", *digits("fraction")] if "fraction" in parts else []
         if "zone" in parts:
             plan += [parts.get("sign", "+"), *digits("zone_hour"), ":", *digits("zone_minute")]
-    layout = _following(plan, found.string)
+    layout: Layout = _Moves(plan, found.string)
     layout = _with_century(layout) if "short_year" in parts else layout
     return _with_24_hours(layout, parts["half"] in "pP") if "half" in parts and "hour" in parts else layout
 
 
-def _following(plan: list[int | str], shape: str) -> Layout:
-    """A plan gives each character, or the place to take it from. What is in order moves in one piece."""
-    template, pieces = "", [slice(0)]
-    for item in plan:
-        last = pieces[-1]
-        if template.endswith("%s") and item in (last.stop, shape[last.stop : last.stop + 1]) and item != "9":
-            pieces[-1] = slice(last.start, last.stop + 1)
-        elif isinstance(item, int):
-            template, pieces = template + "%s", [*pieces, slice(item, item + 1)]
-        else:
-            template += item
-    cut = itemgetter(*pieces[1:])
-    return cut if template == "%s" else lambda text: template % cut(text)
+class _Moves:
+    """The layout that follows a plan, which gives each character or the place to take it from."""
+
+    def __init__(self, plan: list[int | str], shape: str) -> None:
+        template, pieces = "", [slice(0)]
+        for item in plan:
+            last = pieces[-1]
+            is_next = item in (last.stop, shape[last.stop : last.stop + 1]) and item != "9"
+            if is_next and template.endswith("%s"):  # what is in order already moves in one piece
+                pieces[-1] = slice(last.start, last.stop + 1)
+            elif isinstance(item, int):
+                template, pieces = template + "%s", [*pieces, slice(item, item + 1)]
+            else:
+                template += item
+        self._plan, self._template = plan, template
+        self._cut: Callable[[str], object] = itemgetter(*pieces[1:])
+
+    def __call__(self, text: str) -> str:
+        return self._template % self._cut(text)
+
+    def for_all(self, texts: list[str]) -> list[str]:
+        """For ASCII texts of one length: each move is made in all of them at once."""
+        source, width = "".join(texts).encode(), len(texts[0])
+        blank = "".join(item if isinstance(item, str) else "?" for item in self._plan) + "\n"
+        target = bytearray(blank.encode() * len(texts))
+        for at, item in enumerate(self._plan):
+            if isinstance(item, int):
+                target[at :: len(blank)] = source[item::width]
+        return target.decode().splitlines()
 
 
 def _with_century(layout: Layout) -> Layout:
