@@ -7,8 +7,10 @@ from pathlib import Path
 import pytest
 from support import EXAMPLES, gratum, jsonl, shell
 
+from gratum_cli.engine.batches import Lines, Table
+from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, strings
 from gratum_cli.engine.nesting import flatten
-from gratum_cli.formats.writers import flat
+from gratum_cli.formats.writers import Layout, flat, write
 
 BITS = [
     "a",
@@ -86,6 +88,35 @@ def test_it_agrees_with_the_csv_module_wherever_a_block_ends(seed, monkeypatch):
     rows = [{name: make() for name, make in makers.items() if chance.random() < share} for _ in range(25)]
     delimiter = chance.choice(",;\t|:")
     assert printed(rows, "-d", delimiter) == model(rows, delimiter)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_columns_in_arrow_give_the_same_text(seed):
+    chance = random.Random(seed)
+    names = chance.sample(["text", "number", "json", "list"], chance.randrange(1, 5))
+    makers = {
+        "text": lambda: chance.choice([None, "".join(chance.choices(BITS, k=chance.randrange(3)))]),
+        "number": lambda: chance.choice([None, True, -1.5, 7]),
+        "json": random_maker(chance),
+        "list": random_maker(chance),
+    }
+    rows = [{name: makers[name]() for name in names} for _ in range(20)]
+
+    def column(name):
+        values = [row[name] for row in rows]
+        if name == "text":
+            return TextColumn(lambda: strings(values), len(rows))
+        return (
+            values
+            if name == "list"
+            else JsonColumn(lambda: strings(list(map(json.dumps, values))), len(rows))
+        )
+
+    late = [{"late": 1}] * (seed % 2)
+    batches = [Table({name: column(name) for name in names}), Lines.of(late)]
+    delimiter = chance.choice(",;\t")
+    write(batches, stream := io.BytesIO(), Layout("csv", delimiter=delimiter), print)
+    assert stream.getvalue().decode() == model(rows + late, delimiter)
 
 
 def test_a_long_input_with_late_columns_and_a_late_fault(monkeypatch):

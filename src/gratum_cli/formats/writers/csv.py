@@ -9,8 +9,8 @@ from typing import BinaryIO
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
-from gratum_cli.formats.writers.csv_records import records
-from gratum_cli.formats.writers.flat import Block, Header
+from gratum_cli.formats.writers.csv_records import is_usual, records
+from gratum_cli.formats.writers.flat import Block, Header, in_arrow
 
 # Some rows, written before the last column was known: their columns, each record's length, and their lines.
 Part = tuple[int, list[int], bytes]
@@ -25,6 +25,10 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note
 
 
 def _part(layout: Layout, block: Block) -> Part:
+    if layout.encoding == "utf-8" and is_usual(layout) and any(map(in_arrow, block.columns.values())):
+        from gratum_cli.formats.writers.csv_arrow import arrow_records
+
+        return len(block.columns), *arrow_records(block, layout)
     lines = records(block, layout)
     return len(block.columns), list(map(len, lines)), (layout.line_end.join(lines) + layout.line_end).encode()
 

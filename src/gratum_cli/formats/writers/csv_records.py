@@ -18,20 +18,26 @@ def records(block: Block, layout: Layout) -> list[str]:
     if not layout.encoding.startswith("utf"):
         _check_encodable(block, layout.encoding)
     pieces = []
-    for plain, columns in groupby(block.columns.values(), lambda column: _is_plain(column, layout)):
+    for plain, columns in groupby(
+        block.columns.values(), lambda column: is_usual(layout) and _is_plain(column)
+    ):
         if plain:
             pieces.append(_plain_records(columns, layout.delimiter))
         else:
-            pieces += [_quoted(_cells(column, layout), layout) for column in columns]
+            pieces += [csv_cells(column, layout) for column in columns]
     if len(pieces) == 1:
         return pieces[0]
     return list(map(layout.delimiter.join, zip(*pieces))) or [""] * len(block.numbers)
 
 
-def _is_plain(column: Column, layout: Layout) -> bool:
+def is_usual(layout: Layout) -> bool:
+    """Whether cells are only quoted where they must be, and no number needs that."""
+    changes_cells = layout.quote_all or layout.decimal_comma or layout.excel
+    return not changes_cells and layout.delimiter in _USUAL_DELIMITERS
+
+
+def _is_plain(column: Column) -> bool:
     """Whether its cells are its JSON without the quotes."""
-    if layout.quote_all or layout.decimal_comma or layout.excel or layout.delimiter not in _USUAL_DELIMITERS:
-        return False
     marks = column.json.translate(None, _ORDINARY)
     return len(marks) == len(column.cells) + 1 and b"null" not in column.json
 
@@ -41,7 +47,7 @@ def _plain_records(columns: Iterable[Column], delimiter: str) -> list[str]:
     return arrays.translate(bytes.maketrans(b",", delimiter.encode()), b'["]').decode().split("\n")[:-1]
 
 
-def _cells(column: Column, layout: Layout) -> list[str]:
+def csv_cells(column: Column, layout: Layout) -> list[str]:
     cells = texts(column)
     if layout.decimal_comma and not column.kinds.isdisjoint(NUMBERS):
         cells = [
@@ -55,7 +61,7 @@ def _cells(column: Column, layout: Layout) -> list[str]:
             else cell
             for cell, value in zip(cells, column.values)
         ]
-    return cells
+    return _quoted(cells, layout)
 
 
 def _quoted(cells: list[str], layout: Layout) -> list[str]:

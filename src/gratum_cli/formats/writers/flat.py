@@ -89,7 +89,17 @@ def _slices(batch: Batch) -> list[Batch]:
     return [Lines(batch.lines()[cut], batch.numbers[cut]) for cut in cuts]
 
 
+def in_arrow(column: Column) -> bool:
+    """Whether it is an `ArrowColumn`. Importing that class would load Arrow for small inputs too."""
+    return hasattr(type(column), "array")
+
+
 def _has_objects(column: Column) -> bool:
+    if in_arrow(column):
+        from gratum_cli.engine.batches.arrow import TextColumn
+
+        if isinstance(column, TextColumn):
+            return False
     json = column.json
     return b"{" in json and (json.startswith(b"[{") or (b",{" in json and dict in column.kinds))
 

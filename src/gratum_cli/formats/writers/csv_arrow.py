@@ -1,0 +1,40 @@
+"""The same CSV text from columns that a large source left in Arrow, without a Python object for each cell."""
+
+from functools import reduce
+from typing import Any
+
+import pyarrow.compute as pc
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, characters, joined, strings, text_scalar
+from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers.csv_records import csv_cells
+from gratum_cli.formats.writers.flat import Block, has_no_text
+
+
+def arrow_records(block: Block, layout: Layout) -> tuple[list[int], bytes]:
+    """Each record's length, and their lines."""
+    arrays = [_cells(column, layout) for column in block.columns.values()]
+    records = pc.binary_join_element_wise(*arrays, text_scalar(layout.delimiter))
+    return pc.utf8_length(records).to_pylist(), joined(records, layout.line_end) + layout.line_end.encode()
+
+
+def _cells(column: Column, layout: Layout) -> Any:
+    if isinstance(column, TextColumn):
+        return _quoted(pc.coalesce(column.array, text_scalar("")), layout.delimiter)
+    if isinstance(column, JsonColumn) and has_no_text(column):
+        return pc.replace_substring(column.array, "null", "") if b"null" in column.json else column.array
+    return strings(csv_cells(column, layout))
+
+
+def _quoted(array: Any, delimiter: str) -> Any:
+    whole = characters(array)
+    marks = [mark for mark in (delimiter, '"', "\n", "\r") if mark.encode() in whole]
+    if not marks:
+        return array
+    needed = reduce(pc.or_, (pc.match_substring(array, mark) for mark in marks))
+    inner = pc.replace_substring(array.filter(needed), '"', '""')
+    quote = text_scalar('"')
+    return pc.replace_with_mask(
+        array, needed, pc.binary_join_element_wise(quote, inner, quote, text_scalar(""))
+    )
