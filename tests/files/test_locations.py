@@ -212,3 +212,11 @@ def test_links_and_undecodable_names():
     result = gratum("files", ".")
     assert [row["name"] for row in result.rows] == ["a", "link"]
     assert result.status == 1 and r"caf\xe9" in result.stderr
+
+
+@pytest.mark.parametrize("method", [zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_other_ways_to_pack_a_zip(method):
+    with zipfile.ZipFile("a.zip", "w", method) as archive:
+        archive.writestr("a", jsonl({"n": n} for n in range(5000)))
+        archive.writestr("b", "")
+    assert numbers("read", "a.zip::*") == list(range(5000))

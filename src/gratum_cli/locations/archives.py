@@ -1,5 +1,6 @@
 """The members of zip, tar and 7z archives. Nothing is ever unpacked under a member's name."""
 
+import errno
 import io
 import os
 import re
@@ -8,13 +9,16 @@ import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from copy import copy
 from datetime import UTC, datetime
-from typing import Any, BinaryIO, NamedTuple
+from functools import cached_property
+from typing import Any, BinaryIO, NamedTuple, cast
 
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import nearest
 from gratum_cli.locations.chunks import CHUNK_BYTES, as_file, chunks_of, spooled, stream_of
+from gratum_cli.locations.compression import unpack
 from gratum_cli.locations.names import glob_matches
 
 _last = threading.local()
@@ -65,7 +69,10 @@ class Archive(ABC):
         try:
             yield
         except Exception as error:  # damage comes out of these libraries as any kind of error
-            if isinstance(error, Failure | MemoryError) or getattr(error, "errno", None) not in (None, 22):
+            if isinstance(error, Failure | MemoryError) or getattr(error, "errno", None) not in (
+                None,
+                errno.EINVAL,
+            ):
                 raise
             if re.search("password", str(error), re.IGNORECASE):
                 raise Failure(f"{name} is encrypted. Unpack it with its password first.") from error
@@ -98,8 +105,18 @@ class _Zip(Archive):
                 yield info.filename, Member(info.file_size, modified, info)
 
     def _read(self, member: Member) -> Iterator[bytes]:
-        with self._zip.open(member.handle) as stream:
-            yield from chunks_of(stream)  # type: ignore[arg-type]
+        from zipfile import ZIP_BZIP2, ZIP_LZMA, ZIP_STORED
+
+        # zipfile bounds only what deflate gives at once, and a few bytes of the others can fill the memory.
+        info, method = copy(member.handle), member.handle.compress_type
+        if method == ZIP_BZIP2:
+            info.compress_type, info.file_size = ZIP_STORED, info.compress_size
+            del info.CRC  # bzip2 has its own
+        with cast(BinaryIO, self._zip.open(info)) as stream:
+            if method == ZIP_BZIP2:
+                yield from unpack(chunks_of(stream), "bz2", f"{self.name}::{info.filename}")
+            else:
+                yield from chunks_of(stream, 2**14 if method == ZIP_LZMA else CHUNK_BYTES)
 
 
 class _Tar(Archive):
@@ -127,7 +144,6 @@ class _SevenZip(Archive):
         from py7zr import SevenZipFile
 
         self._seven = SevenZipFile(self._file)
-        self._unpacked: BinaryIO | None = None
         start = 0
         for info in self._seven.list():
             if info.is_file:
@@ -135,13 +151,16 @@ class _SevenZip(Archive):
             start += info.uncompressed
 
     def _read(self, member: Member) -> Iterator[bytes]:
-        file = self._unpacked = self._unpacked or self._unpack()
+        if isinstance(file := self._unpacked, Exception):
+            raise file.with_traceback(None)
         end = member.handle + member.size
         for start in range(member.handle, end, CHUNK_BYTES):
             file.seek(start)
             yield file.read(min(CHUNK_BYTES, end - start))
 
-    def _unpack(self) -> BinaryIO:
+    @cached_property
+    def _unpacked(self) -> BinaryIO | Exception:
+        """A failure is kept too, or each member would unpack it all again."""
         file = spooled(())
         weakref.finalize(self, file.close)
 
@@ -155,10 +174,12 @@ class _SevenZip(Archive):
             def seek(self, *_: int) -> int:
                 return 0
 
-        self._seven.reset()
-        self._seven.extractall(factory=Appender())  # type: ignore[arg-type]
+        try:
+            self._seven.extractall(factory=Appender())  # type: ignore[arg-type]
+        except Exception as error:
+            return error
         if file.tell() != sum(info.uncompressed for info in self._seven.list()):
-            raise EOFError("its members are not of the sizes that it lists")
+            return NotImplementedError()  # py7zr loses members of some archives that were added to
         return file
 
 
@@ -185,9 +206,9 @@ def recent(
     key = (location, os.getpid(), stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
     if getattr(_last, "key", None) != key or _last.streams is not ctx.session.streams:
         with open_input(location, ctx) as stream:
-            archive = _load(as_file(stream), "stdin" if location == "-" else location)
-        _last.key, _last.streams, _last.archive = key, ctx.session.streams, archive
-    archive = _last.archive
+            loaded = _load(as_file(stream), "stdin" if location == "-" else location)
+        _last.key, _last.streams, _last.archive = key, ctx.session.streams, loaded
+    archive: Archive = _last.archive
     if archive.repeats:
         ctx.note(f"{archive.name} has several members of one name; the last of them counts")
     return archive

@@ -67,9 +67,9 @@ def _named_by(location: str) -> _Codec | None:
 def decompressed(stream: BinaryIO, name: str, trust_name: bool = False) -> BinaryIO:
     """The stream's bytes, unpacked if they are packed. With `trust_name`, a suffix says that they are."""
     head, stream = _with_head(stream)
-    for codec in _CODECS.values():
+    for suffix, codec in _CODECS.items():
         if re.match(codec.magic, head):
-            return stream_of(_unpack(chunks_of(stream), codec, name))
+            return stream_of(unpack(chunks_of(stream), suffix, name))
     if trust_name and (promised := _named_by(name)):
         raise Failure(f"{name} is not {promised.name} data. It is cut off or corrupt, or needs another name.")
     return stream
@@ -87,7 +87,8 @@ def _with_head(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
     return head, stream_of(chain([head], chunks))
 
 
-def _unpack(chunks: Iterator[bytes], codec: _Codec, name: str) -> Iterator[bytes]:
+def unpack(chunks: Iterator[bytes], suffix: str, name: str) -> Iterator[bytes]:
+    codec = _CODECS[suffix]
     module = import_module(codec.module)
     for packed in chunks:
         while packed := packed.lstrip(b"\0"):  # several parts may follow each other, with padding

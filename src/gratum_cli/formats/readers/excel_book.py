@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from typing import Any, BinaryIO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, MergedCellsNotSupported
 
@@ -94,10 +94,17 @@ class Book:
             check_held(sum(part.file_size for part in parts), self.name)
             self.is_xlsx = any(part.filename.lower().endswith("workbook.xml") for part in parts)
             for part in parts:
+                if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+                    raise ValueError(f"{part.filename} is packed as no workbook is")
                 with package.open(part) as content:
                     for chunk in chunks_of(content):  # type: ignore[arg-type]
-                        self._has_negatives = self._has_negatives or b"v>-" in chunk
-                        self.lacks_results = self.lacks_results or _lacks_result(chunk)
+                        self._look_at(chunk, part.filename)
+
+    def _look_at(self, chunk: bytes, part: str) -> None:
+        if part == "META-INF/manifest.xml" and b":encryption-data" in chunk:
+            raise Failure(f"{self.name} is an encrypted ods. Save it as xlsx, or without a password.")
+        self._has_negatives = self._has_negatives or b"v>-" in chunk
+        self.lacks_results = self.lacks_results or _lacks_result(chunk)
 
     def _decrypt(self, password: str | None) -> bool:
         if not self._head().startswith(_COMPOUND):
