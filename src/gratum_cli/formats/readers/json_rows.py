@@ -1,7 +1,6 @@
 """The rows of JSON documents. Values stay raw text throughout, so that they keep their spelling."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -16,7 +15,10 @@ from gratum_cli.formats.text import BLOCK_BYTES
 _OBJECT, _ARRAY, _NULL = b"{[n"
 _fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _elements = msgspec.json.Decoder(list[Raw]).decode
-_compact: Callable[[bytes], bytes] = partial(msgspec.json.format, indent=-1)
+
+
+def _compact(value: Any) -> bytes:
+    return msgspec.json.format(encode(value), indent=-1)
 
 
 def _kind(value: Raw) -> int:
@@ -40,7 +42,7 @@ class Walk:
         found: list[Raw] = []
         rest = self._take(document, self.path, found)
         blocks = chain.from_iterable(map(_blocks, found))
-        return _with_root(blocks, _compact(encode(rest))) if self.include_root else blocks
+        return _with_root(blocks, _compact(rest)) if self.include_root else blocks
 
     def _take(self, value: Raw, path: str, found: list[Raw]) -> Any:
         """Move what is at the path into `found`, and return the rest of the value."""
@@ -101,7 +103,7 @@ def _lines(values: list[Raw]) -> bytes:
             f"the JSON has a row of more than {MAX_ROW_BYTES >> 20} MiB, the limit. "
             "If the rows are inside it, name their place with --path."
         )
-    return encode_lines(_elements(_compact(encode(values))))
+    return encode_lines(_elements(_compact(values)))
 
 
 def _wrapped(block: bytes) -> bytes:
