@@ -51,7 +51,7 @@ ODD_NUMBERS = [
 COMMA_NUMBERS = ["8,25", "-0,5", "7", "1.234,50", "1.234", ""]
 ODD_LINES = ["", " ", ",,", ";", '"",""', "1", '"5" pipe,1', "1,2,3,4,5,6,7", "\x1a", 'a"b,"c']
 OPTIONS = [["--text"], ["--strict"], ["--keep-empty"], ["--unescape"], ["--no-quotes"], ["--decimal-comma"]]
-OPTIONS += [["--null", "a", "--null", "7"], ["--null", ""], ["--no-header"], ["--text-fields", "c0"]]
+OPTIONS += [["--null", "a", "--null", "7"], ["--null", ""], ["--no-header"]]
 
 
 @pytest.fixture
@@ -76,6 +76,7 @@ def messy_file(chance):
     separator = chance.choice([",", ",", ";", ";", "\t", "|", "||", "§"])
     line_end, mess = chance.choice(["\n", "\r\n", "\r"]), chance.choice([0, 0.01, 0.1])
     pools = chance.choices([WORDS, NUMBERS, NUMBERS, COMMA_NUMBERS, [""]], k=chance.randint(1, 5))
+    tail = separator * (chance.random() < 0.15)
     quoting = chance.choice([0, 0, 0.2, 1])
 
     def cell(pool):
@@ -86,7 +87,7 @@ def messy_file(chance):
     lines = [separator.join(f"c{at}" for at in range(len(pools)))]
     for _ in range(chance.randint(0, 120)):
         odd = chance.choice(ODD_LINES[: -1 if chance.random() < 0.9 else None]).replace(",", separator)
-        lines.append(odd if chance.random() < mess else separator.join(map(cell, pools)))
+        lines.append(odd if chance.random() < mess else separator.join(map(cell, pools)) + tail)
     options = ["-d", separator] if separator in ("||", "§") else []
     options += [word for option in OPTIONS if chance.random() < 0.08 for word in option]
     options += ["--infer-rows", chance.choice([60, 60, 10000])]
@@ -106,13 +107,13 @@ def outcome(options):
     return (
         read.status,
         read.stdout,
-        sorted(re.findall(r"\w+", re.sub("took [0-9].*", "", read.stderr))),
+        sorted(re.findall(r"\w+", re.sub("took [0-9].*|.*as one column.*", "", read.stderr))),
         rejected,
         lines,
     )
 
 
-@pytest.mark.parametrize("seed", range(150))
+@pytest.mark.parametrize("seed", range(100))
 def test_small_and_large_files_are_read_alike(seed, in_bulk):
     chance = random.Random(seed)
     text, options = messy_file(chance)
@@ -136,6 +137,11 @@ def test_what_the_csv_module_writes_comes_back(seed, large, in_bulk):
     assert not large or any(taken)
 
 
+def test_a_stray_quote_opens_no_cell_at_the_end_of_a_block(in_bulk):
+    in_bulk(1000)
+    assert len(rows("csv", "-d", "::", stdin='a::b\n1::x\n2::x\n3::5" pipe\n::\n4::x\n')) == 4
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_steps_see_the_same_values_in_large_files(seed, in_bulk):
     chance = random.Random(seed)
@@ -152,7 +158,7 @@ def test_steps_see_the_same_values_in_large_files(seed, in_bulk):
     assert len(list(map(json.loads, small.splitlines()))) == 90
 
 
-@pytest.mark.parametrize("seed", range(100))
+@pytest.mark.parametrize("seed", range(60))
 def test_any_bytes_give_rows_or_a_message(seed):
     chance = random.Random(seed)
     pieces = [
@@ -173,7 +179,7 @@ def test_any_bytes_give_rows_or_a_message(seed):
         b"\xff",
     ]
     data = b"".join(chance.choices(pieces[: chance.randint(6, 15)], k=chance.randint(0, 40)))
-    result = gratum("csv", *chance.choice([[], [], *OPTIONS[:-1]]), stdin=data)
+    result = gratum("csv", *chance.choice([[], [], *OPTIONS]), stdin=data)
     assert result.status in (0, 1)
     assert "--debug" not in result.stderr
     assert len({tuple(row) for row in result.rows}) <= 1

@@ -83,6 +83,15 @@ class JsonColumn(ArrowColumn):
     def cells(self) -> list[Any]:
         return _decode_cells(self.json)
 
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        """Its characters tell where all are whole numbers, or all have a fraction."""
+        text = characters(self.array)
+        others = text.translate(None, b"-0123456789")
+        if self.size and others in (b"", b"." * self.size):
+            return frozenset([float if others else int])
+        return frozenset(map(type, self.values))
+
 
 def strings(texts: Sequence[str | None]) -> Any:
     encoded = [text.encode() if text else b"" for text in texts]

@@ -45,9 +45,17 @@ class Column:
         raise NotImplementedError  # a lazy subclass makes them here instead
 
     @cached_property
-    def _decoded(self) -> bool:
+    def _plain_kinds(self) -> frozenset[type] | None:
+        """The types among the cells, if all are plain values already."""
         cells = self.cells
-        return not (cells and type(cells[0]) is msgspec.Raw) and set(map(type, cells)) <= SCALARS - {Number}
+        if cells and type(cells[0]) is msgspec.Raw:
+            return None
+        kinds = frozenset(map(type, cells))
+        return kinds if kinds <= SCALARS - {Number} else None
+
+    @property
+    def _decoded(self) -> bool:
+        return self._plain_kinds is not None
 
     @cached_property
     def json(self) -> bytes:
@@ -67,7 +75,8 @@ class Column:
     @cached_property
     def kinds(self) -> frozenset[type]:
         """The types among `values`."""
-        return frozenset(map(type, self.values))
+        values = self.values
+        return vars(self).get("_plain_kinds") or frozenset(map(type, values))
 
     @cached_property
     def exact(self) -> list[Any]:
@@ -78,7 +87,7 @@ class Column:
     @cached_property
     def present(self) -> bytes:
         """A mask of the rows that have the field."""
-        return bytes(map(is_not, self.cells, repeat(ABSENT)))
+        return b"\1" * len(self.cells) if self._decoded else bytes(map(is_not, self.cells, repeat(ABSENT)))
 
     def filled(self) -> "Column":
         """With null where the field is absent."""

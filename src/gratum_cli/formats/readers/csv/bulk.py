@@ -22,6 +22,7 @@ from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.tokens import Tokens
 
 pa.enable_signal_handlers(False)  # they would take the place of the step's own
+pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, and is no faster here
 
 MIN_BYTES, MAX_BYTES = 2**15, 2**24
 _MAX_PATTERN_COLUMNS = 300  # RE2 has no room for the pattern of a wider row
@@ -36,6 +37,8 @@ class Tokeniser:
         """`regular` are the columns that probably hold simple numbers only. It may change at any time."""
         self._dialect, self._names = layout.dialect, layout.names
         self._options, self._regular = options, regular
+        # Some programs end each row, but not the header, with a separator.
+        self._width = max(len(self._names), min(map(len, layout.sample), default=0))
         separator = self._dialect.separator or ""
         self._byte = separator if len(separator.encode()) == 1 else _STAND_IN
         self._separator = f"\\x{ord(self._byte):02x}"  # as a pattern
@@ -75,12 +78,12 @@ class Tokeniser:
 
     def _sift(self, block: bytes) -> Tokens | None:
         """Where each line is a row, the odd ones can be taken out."""
-        if self._byte != (self._dialect.separator or _STAND_IN) or len(self._names) > _MAX_PATTERN_COLUMNS:
+        if self._byte != (self._dialect.separator or _STAND_IN) or self._width > _MAX_PATTERN_COLUMNS:
             return None
         if b"\r" in block and block.count(b"\r") != block.count(b"\r\n"):
             return None
         lines = pc.split_pattern(one_value(block[:-1]), "\n").values
-        row = self._separator.join([self._cell] * len(self._names))
+        row = self._row([self._cell] * len(self._names))
         empty = pc.match_substring_regex(lines, rf'^[{self._separator}\s\v"]*$')
         ordinary = pc.and_not(pc.match_substring_regex(lines, rf"^{row}\r?$"), empty)
         if 2 * ordinary.true_count < len(lines):
@@ -133,16 +136,19 @@ class Tokeniser:
         separator, cell = self._separator, self._cell
         numeric = list(map(self._likely_notation, self._names))
         if any(numeric):
-            row = separator.join(self._number(notation) if notation else cell for notation in numeric)
+            row = self._row(self._number(notation) if notation else cell for notation in numeric)
             if pc.match_substring_regex(text, f"^(?:{row}{_LINE_END})*$").true_count:
                 return numeric
         if has_quotes and not pc.match_substring_regex(text, rf"^(?:{cell}[{separator}\r\n])*$").true_count:
             return None
         return [None] * len(self._names)
 
+    def _row(self, cells: Iterable[str]) -> str:
+        return self._separator.join(cells) + self._separator * (self._width - len(self._names))
+
     def _likely_notation(self, name: str) -> Notation | None:
         notation = self._regular.get(name)
-        if len(self._names) > _MAX_PATTERN_COLUMNS or self._byte not in SEPARATORS + _STAND_IN:
+        if self._width > _MAX_PATTERN_COLUMNS or self._byte not in SEPARATORS + _STAND_IN:
             return None
         return notation if notation and notation.mark != self._byte else None
 
@@ -151,7 +157,7 @@ class Tokeniser:
         return f'(?:{bare}|"{bare}")' if self._dialect.quotes else bare
 
     def _cut(self, buffer: Any) -> list[Any] | None:
-        names = list(map(str, range(len(self._names))))
+        names = list(map(str, range(self._width)))
         try:
             table = csv.read_csv(
                 buffer,
@@ -166,7 +172,8 @@ class Tokeniser:
             )
         except pa.ArrowInvalid:  # a short or long row
             return None
-        return [column.chunk(0) for column in table.combine_chunks().columns]
+        arrays = [column.chunk(0) for column in table.combine_chunks().columns]
+        return None if any(map(characters, arrays[len(self._names) :])) else arrays[: len(self._names)]
 
 
 def _start_of_open_row(block: bytes) -> int:

@@ -30,10 +30,11 @@ class Dialect(NamedTuple):
         """Raises `LostQuote`. A blank line has no cells."""
         csv.field_size_limit(MAX_ROW_BYTES)
         reader, start = self._reader(lines, strict=True), 0
+        rows = map(self._restored, reader) if len(self.separator or "") > 1 else reader
         while start < len(lines):
             try:
-                for cells in reader:
-                    yield start, reader.line_num, self._restored(cells), True
+                for cells in rows:
+                    yield start, reader.line_num, cells, True
                     start = reader.line_num
             except csv.Error as error:
                 if "end of data" in str(error):

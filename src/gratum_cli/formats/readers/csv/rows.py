@@ -55,13 +55,14 @@ class Rows:
         """A block that is already cut into cells."""
         first = self._line
         self._line += tokens.lines
-        self._keep_open(tokens.rest)
         for start, text, (_, _, cells, sound) in tokens.odd:
             self._mend(cells, sound, text, first + start)
         mended, lines = self._gathered()
         if lines:
             tokens = tokens.merged(mended, [line - first for line in lines])
         yield from starmap(self._batch, tokens.parts(first))
+        if tokens.rest:
+            yield from self.parse(tokens.rest)
 
     def parse(self, block: bytes) -> Iterator[Batch]:
         lines, first, width = block.splitlines(keepends=True), self._line, len(self._names)
@@ -77,7 +78,8 @@ class Rows:
                     yield self._table()
         except LostQuote as lost:
             self._line = first + lost.start
-            self._keep_open(b"".join(lines[lost.start :]))
+            self._open = [b"".join(lines[lost.start :])]
+            self._open_bytes = len(self._open[0])
             if not lost.still_open:
                 yield self._table()
                 raise self._lost_quote("is not closed where its cell ends") from None
@@ -93,9 +95,6 @@ class Rows:
                 f"{self._name}: padded {self._padded:,} short row{'s' * (self._padded > 1)} with null, "
                 f"from line {self._first_padded} on; --strict rejects such rows"
             )
-
-    def _keep_open(self, rest: bytes) -> None:
-        self._open, self._open_bytes = [rest] if rest else [], len(rest)
 
     def _lost_quote(self, problem: str) -> Failure:
         return Failure(f"{self._name}, line {self._line}: a quote in this row {problem}. {_NO_QUOTES}.")

@@ -21,7 +21,7 @@ class Tokens(NamedTuple):
     proven: Sequence[Notation | None]  # the columns that hold only simple numbers, and in which notation
     starts: Sequence[int]  # each row's line within the block, from 0
     lines: int
-    rest: bytes = b""  # the start of a row that the block ends in
+    rest: bytes = b""  # the end of the block, if that seemed to be inside quotes
     odd: Sequence[tuple[int, bytes, Record]] = ()  # the lines that were taken out, and where they were
 
     def merged(self, columns: Sequence[list[str | None]], starts: Sequence[int]) -> "Tokens":

@@ -14,7 +14,10 @@ from gratum_cli.formats.readers.csv.cells import Cells
 from gratum_cli.formats.readers.csv.layout import Layout
 from gratum_cli.formats.readers.csv.numbers import COMMA, POINT, UNTOLD, Notation, is_ambiguous, is_missing
 from gratum_cli.formats.readers.csv.options import Options
+from gratum_cli.formats.readers.header import is_number
 from gratum_cli.formats.text import Note
+
+_GLANCE = 100
 
 Sample = Sequence[tuple[Batch, Cells]]  # one column's part of the first rows
 
@@ -73,20 +76,23 @@ class Types:
             self._report(note)
 
     def _is_new(self, batch: Batch) -> bool:
-        return not self._options.text and any(
-            name not in self._kinds or (cells.separator == ";" and not self._after_semicolons)
-            for name, cells in _untyped(batch)
-        )
+        if self._options.text:
+            return False
+        is_untold = not self._after_semicolons and _has_semicolons(batch)
+        return is_untold or any(name not in self._kinds for name, _ in _untyped(batch))
 
     def _release(self, held: list[Batch], note: Note) -> Iterator[Batch]:
         samples = self._samples(held)
-        if not self._after_semicolons:
+        for name in [name for name, sample in samples.items() if _is_plainly_text(sample[0][1])]:
+            del samples[name]
+            self._kinds.setdefault(name, Kind.TEXT)
+        if not self._after_semicolons and any(map(_has_semicolons, held)):
             self._find_decimal_mark(samples.values(), note)
         for name, sample in samples.items():
             if name not in self._kinds:
                 self._kinds[name] = self._kind(name, sample, note)
-                if self._kinds[name] is Kind.TEXT:
-                    self.regular.pop(name, None)
+            if self._kinds[name] is Kind.TEXT:
+                self.regular.pop(name, None)
         held.reverse()
         while held:
             yield self._typed(held.pop())
@@ -103,11 +109,10 @@ class Types:
 
     def _find_decimal_mark(self, samples: Iterable[Sample], note: Note) -> None:
         columns = [[cells for _, cells in sample if cells.separator == ";"] for sample in samples]
-        if any(columns):
-            shown = (mark for mark in (COMMA, POINT) if any(_shows(mark, column) for column in columns))
-            self._after_semicolons = next(shown, UNTOLD)
-            if self._after_semicolons is COMMA:
-                note("read numbers with a decimal comma")
+        shown = (mark for mark in (COMMA, POINT) if any(_shows(mark, column) for column in columns))
+        self._after_semicolons = next(shown, UNTOLD)
+        if self._after_semicolons is COMMA:
+            note("read numbers with a decimal comma")
 
     def _notation(self, cells: Cells) -> Notation:
         return self._notation_after(cells.separator)
@@ -178,8 +183,18 @@ def _untyped(batch: Batch) -> list[tuple[str, Cells]]:
     return [(name, column) for name, column in batch.columns().items() if isinstance(column, Cells)]
 
 
+def _has_semicolons(batch: Batch) -> bool:
+    return any(cells.separator == ";" for _, cells in _untyped(batch))
+
+
 def _place(batch: Batch, cells: Cells, text: str) -> str:
     return f"{show(text)} in {batch.origin}, line {batch.numbers[cells.cells.index(text)]}"
+
+
+def _is_plainly_text(cells: Cells) -> bool:
+    """Its first cells show it, which spares a look at all the others."""
+    words = list(filterfalse(is_missing, cells.first(_GLANCE).unusual(UNTOLD)))
+    return 2 * len(words) > _GLANCE and not any(map(is_number, words))
 
 
 def _misfits(cells: Cells, notation: Notation) -> Iterator[str]:
