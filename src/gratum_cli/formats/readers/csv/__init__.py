@@ -83,7 +83,7 @@ class Reader:
 
     def _tables(self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool) -> Iterator[Batch]:
         for block in blocks:
-            if self._bytes >= BULK_BYTES and block:
+            if self._bytes >= BULK_BYTES and len(block) > BULK_BYTES // 50:  # a small block never pays
                 yield from self._tables_in_bulk(chain([block], blocks), layout, rows, live)
             elif (whole := rows.complete(block)) is not None:
                 yield from rows.parse(whole)

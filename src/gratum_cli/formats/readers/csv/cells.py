@@ -2,8 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from itertools import filterfalse, repeat
+from typing import Any
 
 import msgspec
 
@@ -49,8 +50,9 @@ class ListedCells(Cells):
         return self._unusual[notation]
 
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
-        simple = self.cells
+        simple: list[Any] = self.cells
         if notation.mark != ".":
             simple = list(map(str.replace, map(str, simple), repeat(notation.mark), repeat(".")))
         others: dict[Any, Any] = {None: "null", **json}
-        return Column(list(map(msgspec.Raw, map(others.get, self.cells, simple))))
+        texts: Iterable[Any] = map(others.get, self.cells, simple)
+        return Column(list(map(msgspec.Raw, texts)))

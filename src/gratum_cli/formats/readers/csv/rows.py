@@ -149,7 +149,7 @@ class Rows:
             texts = Table({"raw": [text for text, _ in bad.values()]})
             self._ctx.reject(texts.numbered(list(bad), self._name), rejections)
         if empty:
-            rows = Table({name: [""] * len(empty) for name in self._names}).numbered(empty, self._name)
+            rows = Table(dict.fromkeys(self._names, [""] * len(empty))).numbered(empty, self._name)
             self._ctx.keep(rows, bytes(len(empty)), "all its cells are empty", IGNORE_ROW)
         self._ctx.flush()  # rows may be held back for their types, and these need not wait
 
