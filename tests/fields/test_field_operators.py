@@ -267,3 +267,14 @@ def test_a_collision_is_an_error(command, row):
 def test_unflatten_keeps_to_the_limit_on_nesting():
     result = gratum("unflatten", stdin=[{".".join("a" * 501): 1}])
     assert result.status == 1 and "500 levels" in result.stderr
+
+
+def test_an_empty_old_value_finds_missing_fields_too():
+    data = [{"a": ""}, {}, {"a": 1}]
+    assert rows("replace-values", "a", "=none", stdin=data) == [{"a": "none"}, {"a": "none"}, {"a": 1}]
+    assert rows("replace-values", "a", "1=2", stdin=data) == [{"a": ""}, {}, {"a": 2}]
+
+
+def test_a_group_spelt_with_a_dollar_is_noted():
+    assert "write \\1" in gratum("replace-all", "a", "(O)slo", "$1x", stdin=[{"a": "Oslo"}]).stderr
+    assert "write" not in gratum("replace-all", "a", "free", "$1", stdin=[{"a": "free"}]).stderr

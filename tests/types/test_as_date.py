@@ -8,7 +8,7 @@ import pytest
 from support import GRATUM, gratum, jsonl, rows, saved, shell
 
 from gratum_cli.formats.spellings import Unfit
-from gratum_cli.formats.spellings.dates import read_date
+from gratum_cli.formats.spellings.dates import read_dates
 
 
 def dates(values, *options):
@@ -63,8 +63,8 @@ def test_nothing_rolls_over_or_is_guessed():
     assert rows("as-date", "d", "--max-rejects", "all", stdin=[{"d": value} for value in values]) == []
 
 
-def test_blanks_become_null_and_missing_stays_missing():
-    assert rows("as-date", "d", stdin=[{"d": ""}, {"d": " "}, {"d": None}, {}]) == [*[{"d": None}] * 3, {}]
+def test_blanks_become_null():
+    assert rows("as-date", "d", stdin=[{"d": ""}, {"d": " "}, {"d": None}, {}]) == [{"d": None}] * 4
 
 
 def test_each_column_has_its_own_order():
@@ -213,9 +213,8 @@ def test_any_text_is_a_real_date_or_unfit():
         for _ in range(rng.randint(1, 2)):
             at = rng.randrange(len(letters))
             letters[at : at + rng.randint(0, 2)] = rng.choice(["", *"0129 -:/.TZ%é٣\n"])
-        try:
-            iso = read_date("".join(letters))
-        except Unfit:
+        [iso] = read_dates(["".join(letters).strip()])
+        if isinstance(iso, Unfit):
             continue
         read += 1
         normal = datetime.fromisoformat(iso).isoformat()

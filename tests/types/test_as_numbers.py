@@ -126,7 +126,10 @@ def test_written_numbers_come_back(decimal_comma, styles):
 
 def test_a_rejected_row_is_kept_as_it_came_and_names_the_value():
     data = [{"a": "1", "age": "34.5"}, {"a": "2"}, {"a": "x", "age": "y"}, {"a": "", "age": None}]
-    assert rows("as-int", "a,age", "--rejects", "r.jsonl", stdin=data) == [{"a": 2}, {"a": None, "age": None}]
+    assert rows("as-int", "a,age", "--rejects", "r.jsonl", stdin=data) == [
+        {"a": 2, "age": None},
+        {"a": None, "age": None},
+    ]
     first, second = saved("r.jsonl")
     assert (first["a"], first["age"], second["rejectionRow"]) == ("1", "34.5", 3)
     assert first["rejectionReason"] == 'age is "34.5", which is not a whole number. Use as-double'
@@ -150,3 +153,11 @@ def test_as_boolean():
 )
 def test_as_text(value, expected):
     assert converted("as-text", value=value) == expected
+
+
+@pytest.mark.parametrize("command", ["as-int", "as-double", "as-boolean", "as-date", "as-text"])
+def test_a_missing_field_is_blank_and_becomes_null(command):
+    assert rows(command, "v", stdin=[{"v": ""}, {"n": 1}]) == [{"v": None}, {"n": 1, "v": None}]
+    assert rows(command, "v", stdin=[{"v": None}, {}]) == [{"v": None}] * 2
+    nested = rows(command, "u.v", stdin=[{"u": {"v": ""}}, {"u": {}}, {"u": None}, {}])
+    assert nested == [{"u": {"v": None}}, {"u": {"v": None}}, {"u": None}, {}]

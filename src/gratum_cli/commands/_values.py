@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from operator import is_
+from operator import is_, not_
 from typing import Annotated, Any
 
 from typer import Argument
 
+from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
@@ -21,18 +22,22 @@ Change = Callable[[Column], list[Any] | None]
 TEXT_OR_NULL = frozenset({str, type(None)})
 
 
-def changing(fields: str, change: Change) -> Step:
+def changing(fields: str, change: Change, fills: bool = False) -> Step:
     changes = dict.fromkeys(parse_fields(fields), change)
-    return row_by_row(lambda batch, ctx: apply_changes(batch, ctx, changes), needs=list(changes))
+    return row_by_row(lambda batch, ctx: apply_changes(batch, ctx, changes, fills), needs=list(changes))
 
 
-def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change]) -> Batch:
-    """Rows that lack a field go on lacking it, and rows with an unfit value are rejected."""
-    changed: dict[str, Column | list[Any]] = {}
+def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fills: bool = False) -> Batch:
+    """Rows with an unfit value are rejected. Rows that lack a field gain it only with `fills`."""
+    changed: dict[str, list[Any]] = {}
+    lacks = False
     faults: Rejections = {}
     for field, change in changes.items():
         column = batch.column(field)
-        if (cells := change(column)) is None:
+        cells = change(column)
+        if fills and 0 in column.present and _has_room(batch, field, column.present):
+            cells, lacks = cells or column.cells, True
+        elif cells is None:
             continue
         changed[field] = cells
         if Unfit in set(map(type, cells)):
@@ -41,7 +46,26 @@ def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change]) -> 
                 faults.setdefault(index, Rejection(INVALID_FORMAT, reason))
                 cells[index] = None
     ctx.reject(batch, dict(sorted(faults.items())))
-    return batch.set(changed, create=False).without(faults)
+    return (_filled(batch, changed) if lacks else batch.set(changed, create=False)).without(faults)
+
+
+def _has_room(batch: Batch, field: str, present: bytes) -> bool:
+    """Whether some row that lacks the field has an object for it to go into."""
+    parent = field.rpartition(".")[0]
+    return not parent or dict in batch.keep(map(not_, present)).column(parent).kinds
+
+
+def _filled(batch: Batch, columns: Mapping[str, list[Any]]) -> Batch:
+    """Like `set`, but a row with no object `user` does not gain a field named `user.id`."""
+    if not any("." in field for field in columns):
+        return batch.set(columns)
+    rows = batch.rows()
+    for field, cells in columns.items():
+        parent = field.rpartition(".")[0]
+        for row, cell in zip(rows, cells):
+            if not parent or paths.locate(row, field) or type(paths.get(row, parent)) is dict:
+                paths.put(row, field, cell)
+    return batch.with_rows(rows)
 
 
 def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None:

@@ -5,9 +5,12 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.commands._conditions import compile_regex
-from gratum_cli.commands._values import Fields, changing, each_value
+from gratum_cli.commands._values import Fields, apply_changes, each_value
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.engine.values import show, to_text
 from gratum_cli.formats.spellings import Unfit
 
@@ -27,7 +30,8 @@ def replace_all(
 
     The regex sees a number as its digits, and one that it changes becomes text. Null stays null.
     """
-    substitute, template = compile_regex(regex).sub, str(replacement)
+    pattern, template = compile_regex(regex), str(replacement)
+    substitute = pattern.sub
     try:
         substitute(template, "")
     except (re.error, IndexError) as error:
@@ -42,4 +46,12 @@ def replace_all(
         result = substitute(template, digits)
         return value if result == digits else result
 
-    return changing(fields, lambda column: each_value(column, replaced))
+    changes = dict.fromkeys(parse_fields(fields), lambda column: each_value(column, replaced))
+    dollars = [digit for digit in re.findall(r"\$\{?([1-9])", template) if int(digit) <= pattern.groups]
+
+    def each(batch: Batch, ctx: Context) -> Batch:
+        for group in dollars:
+            ctx.note(f"${group} is written as it stands; for the regex's group write \\{group}")
+        return apply_changes(batch, ctx, changes)
+
+    return row_by_row(each, needs=list(changes))

@@ -51,7 +51,7 @@ def replace_values(
 
     def each(batch: Batch, ctx: Context) -> Batch:
         load(ctx)
-        return apply_changes(batch, ctx, dict.fromkeys(names, replaced))
+        return apply_changes(batch, ctx, dict.fromkeys(names, replaced), fills=None in table)
 
     def run(batches: Batches, ctx: Context) -> Batches:
         load(ctx)  # a wrong file shows before any row comes

@@ -17,7 +17,7 @@ def as_boolean(fields: Fields) -> Step:
     It takes true/false, yes/no, y/n, t/f, on/off and 1/0, in any case. Blanks become null. Anything else
     is rejected as INVALID_FORMAT.
     """
-    return changing(fields, lambda column: each_value(column, _convert))
+    return changing(fields, lambda column: each_value(column, _convert), fills=True)
 
 
 def _convert(value: Any) -> bool | None:

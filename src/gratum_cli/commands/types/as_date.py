@@ -27,9 +27,7 @@ def as_date(
     month_first: Annotated[bool, Option("--month-first", help="04/05/2021 is April 5.")] = False,
     formats: Annotated[
         list[str] | None,
-        Option(
-            "--format", metavar="FORMAT", help="As for strptime, or epoch, epoch-ms or excel. Repeatable."
-        ),
+        Option("--format", metavar="FORMAT", help="As for strptime, or epoch, epoch-ms or excel."),
     ] = None,
     to: Annotated[str | None, Option(metavar="FORMAT", help="Write this format instead of ISO.")] = None,
     timezone: Annotated[
@@ -67,7 +65,7 @@ def as_date(
         return None if cells == column.values and column.kinds <= TEXT_OR_NULL else cells
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names})
+        return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names}, fills=True)
 
     def deciding(batches: Batches, ctx: Context) -> Batches:
         return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders))

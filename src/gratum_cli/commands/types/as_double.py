@@ -40,4 +40,4 @@ def as_double(fields: Fields, decimal_comma: DecimalComma = False) -> Step:
             return None
         return unquoted(column) or each_value(column, convert)
 
-    return changing(fields, change)
+    return changing(fields, change, fills=True)

@@ -32,4 +32,4 @@ def as_int(fields: Fields, decimal_comma: DecimalComma = False) -> Step:
             return None
         return unquoted(column) or each_value(column, convert)
 
-    return changing(fields, change)
+    return changing(fields, change, fills=True)

@@ -14,7 +14,7 @@ def as_text(fields: Fields) -> Step:
 
     Booleans, lists and objects become their JSON. Blanks become null.
     """
-    return changing(fields, _change)
+    return changing(fields, _change, fills=True)
 
 
 def _change(column: Column) -> list[Any] | None:

@@ -62,14 +62,6 @@ def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
     return read_all(texts, layout_for, f"is no real date or time{order}")
 
 
-def read_date(text: str, day_first: bool | None = None) -> str:
-    """The same for one text. Raises `Unfit`."""
-    [iso] = read_dates([text.strip()], day_first)
-    if type(iso) is not str:
-        raise iso or Unfit("is blank")
-    return iso
-
-
 def orders_of(text: str) -> set[bool]:
     """The values of `day_first` that give a real date. Empty where the order makes no difference."""
     day_first, month_first = _layouts(shape_of(text))

@@ -1,4 +1,4 @@
-"""Time zones, for ISO text as `read_date` gives it. A date with no time is in none."""
+"""Time zones, for ISO text as `read_dates` gives it. A date with no time is in none."""
 
 import re
 from datetime import datetime, timedelta, timezone, tzinfo
