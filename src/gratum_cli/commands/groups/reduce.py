@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
+from gratum_cli.commands.groups._undo import NAME, Undo, noting
 from gratum_cli.engine.batches import Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
@@ -45,8 +46,10 @@ def reduce(
 
 
 def _folding(scope: Scope, init: str, code: str) -> Step:
+    undo = Undo()
     # Assigned by the script, so that acc may hold sets and the like until the end.
-    script = Script(scope, code, before=f"acc = ({Expression(init, scope).text}\n)", own={"acc": None})
+    before = f"acc = ({Expression(init, scope).text}\n)"
+    script = Script(scope, noting(code), before=before, own={"acc": None, NAME: undo})
 
     def run(batches: Batches, ctx: Context) -> Batches:
         script.begin()
@@ -56,10 +59,14 @@ def _folding(scope: Scope, init: str, code: str) -> Step:
             faults = {}
             read = batch if script.changes is None else batch.clip({name: name for name in script.touches})
             for index, (row, position) in enumerate(zip(script.rows(read), batch.numbers)):
+                acc = script.names["acc"]
                 try:
                     script.step(row, position)
                 except Exception as error:
                     faults[index] = script.explain(error, row)
+                    undo.take_back()
+                    script.names["acc"] = acc
+                undo.clear()
             ctx.reject(batch, faults)
         if not isinstance(acc := script.names["acc"], dict):
             raise UsageError('--step must leave acc a dict. Change its items, as in acc["total"] += amount.')
