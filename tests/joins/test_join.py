@@ -146,3 +146,9 @@ def test_intersect(options, expected):
     other = """from '[{"ref":1},{"ref":1.0},{"ref":""}]'"""
     left = [{"id": "1"}, {"id": 2}, {"id": ""}]
     assert rows("intersect", "--from", other, "-k", "id=ref", *options, stdin=left) == expected
+
+
+def test_a_note_shows_a_key_of_each_side_when_no_row_matches():
+    right = [{"id": "$1,250.00"}, {"id": 5}]
+    assert 'like "1250", and those of the other rows like "$1,250.00"' in join([{"id": 1250}], right).stderr
+    assert "no row matched" not in join([{"id": 1250}, {"id": 5}], right).stderr

@@ -13,6 +13,7 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import show
 
 _MOST_ROWS = 10 * BATCH_ROWS  # in a batch, however many rows share a key
 
@@ -56,6 +57,8 @@ class _Joiner:
     _following: dict[int, int] = field(default_factory=dict)  # the next right row with the same key
     _unmatched: set[int] = field(default_factory=set)
     _matched_several: int = 0
+    _any_matched: bool = False
+    _sample: Any = None  # a key of the left rows, while none has matched
 
     def run(self, batches: Batches, ctx: Context) -> Batches:
         self._load(ctx)  # a missing file is an error even if no row comes
@@ -71,6 +74,8 @@ class _Joiner:
         finally:
             if count := self._matched_several:
                 ctx.note(f"{count:,} row{'s' * (count != 1)} matched several of the other rows")
+            if self._sample and not self._any_matched:
+                ctx.note(self._why_none_matched())
         unmatched = sorted(self._unmatched)
         for start in range(0, len(unmatched), BATCH_ROWS):
             yield self.shape.alone(unmatched[start : start + BATCH_ROWS])
@@ -82,6 +87,11 @@ class _Joiner:
             return parts[0]
         lines = [line for part in parts for line in part.lines()]
         return Lines(lines).numbered([number for part in parts for number in part.numbers], batch.origin)
+
+    def _why_none_matched(self) -> str:
+        first = min(self._firsts, key=self._firsts.__getitem__, default=None)
+        theirs = f"those of the other rows like {show(first)}" if first else "the other rows have none"
+        return f"no row matched: the keys here are like {show(self._sample)}, and {theirs}"
 
     def _load(self, ctx: Context) -> None:
         if self._loaded:
@@ -104,6 +114,9 @@ class _Joiner:
             rights = list(
                 map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW))
             )
+            if not self._any_matched:
+                self._any_matched = rights.count(NO_ROW) < len(rights)
+                self._sample = self._sample or next(filter(None, keys), None)
             if not self.keeps_left and NO_ROW in rights:
                 matched = bytes(map(NO_ROW.__ne__, rights))
                 left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
