@@ -110,3 +110,16 @@ def test_the_recipe():
     assert result.status == 1
     assert "::error file=orders.csv,line=202,title=references customer_id" in result.stderr
     assert list(outcomes(report).values()).count("failure") == 1
+
+
+def test_a_missing_column_is_reported_once():
+    Path("a.csv").write_text("a\n1\n2\n")
+    result = gratum("check", "a.csv", "--columns", "a,id", "--required", "a,id", "--junit", "j.xml")
+    assert result.status == 1
+    assert '"id" is missing' in result.stderr and "is blank" not in result.stderr
+    assert ElementTree.parse("j.xml").find("*/testcase[@name='required id']/skipped") is not None
+
+
+def test_a_check_with_no_rule_says_so():
+    Path("a.csv").write_text("a\n1\n")
+    assert "no rule was given" in gratum("check", "a.csv").stderr

@@ -216,3 +216,8 @@ def test_a_mistake_in_the_rules_file_has_its_place(text, message):
     result = gratum("check", "-f", "c.toml", stdin=[{"a": 1}])
     assert result.status == 2
     assert "c.toml" in result.stderr and message in result.stderr, result.stderr
+
+
+def test_a_fraction_that_no_float_holds_is_not_whole():
+    text = '{"v":9007199254740993.5}\n{"v":1.0000000000000000001}\n{"v":7.00}\n{"v":1e3}\n'
+    assert gratum("check", "--type", "v=int", stdin=text).rows == [{"v": 7}, {"v": 1000}]

@@ -133,3 +133,17 @@ def test_proposed_rules_pass_whatever_the_data(seed):
 def test_a_rising_id_is_proposed_as_unique_however_many_there_are():
     proposed = gratum("describe", "--checks", stdin=[{"id": n} for n in range(30_000)]).stdout
     assert tomllib.loads(proposed)["unique"] == ["id"]
+
+
+@pytest.mark.parametrize("options", [[], ["--checks"]])
+def test_a_file_has_one_summary_line(options):
+    Path("a.csv").write_text("a\n1\n2\n3\n")
+    [line] = gratum("describe", "a.csv", *options).stderr.splitlines()
+    assert "read 3 " in line
+
+
+def test_no_list_is_proposed_for_free_text():
+    data = [
+        {"tier": "gold", "rare": "gift" * (n % 5 == 0), "remark": "at the door, please"} for n in range(99)
+    ]
+    assert tomllib.loads(gratum("describe", "--checks", stdin=data).stdout)["in"] == {"tier": ["gold"]}

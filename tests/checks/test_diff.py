@@ -99,3 +99,8 @@ def test_a_csv_file_against_a_table():
     Path("new.csv").write_text("id,v,w\n1,12.50,\n2,1.00,y\n")
     found = rows("run", """csv new.csv --text | diff -k id --from "sql shop.db 'SELECT * FROM t'\"""")
     assert found == [{"id": "2", "change": "changed", "fields": {"w": {"old": "x", "new": "y"}}}]
+
+
+def test_no_difference_still_has_a_header():
+    Path("a.csv").write_text("id,a\n1,2\n")
+    assert gratum("run", "csv a.csv | diff a.csv -k id | to csv").stdout == "id,change,fields\n"

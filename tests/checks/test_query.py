@@ -126,3 +126,31 @@ def test_ctrl_c_stops_a_long_query():
         finally:
             process.kill()
     assert not os.listdir(os.environ["TMPDIR"])
+
+
+def test_a_column_that_is_only_copied_keeps_its_spellings():
+    text = (
+        '{"a":2.0,"b":1e3,"c":1,"u":{"x":1.50},"l":[2.0,1],"long":0.10000000000000000001}\n'
+        '{"a":2.25,"b":1,"c":1.5,"u":{"x":2},"l":null,"long":1.5}\n'
+        '{"a":12.50,"b":null,"c":-0.0,"u":null,"l":[],"long":2}\n'
+    )
+    assert gratum("query", "FROM stdin", stdin=text).stdout == text
+    found = gratum("query", "SELECT a, a * 1 AS b FROM stdin ORDER BY a DESC LIMIT 1", stdin=text)
+    assert found.stdout == '{"a":12.50,"b":12.5}\n'
+
+
+def test_sparse_rows_among_full_ones():
+    data = [{"n": n, "f1": 0.5} for n in range(3000)] + [{"n": n, f"f{n % 300}": n} for n in range(30_000)]
+    sql = "SELECT count(*) AS n, sum(f1) AS f1, count(f299) AS f299 FROM stdin"
+    assert rows("query", sql, stdin=data) == [
+        {"n": 33_000, "f1": 1500 + sum(range(1, 30_000, 300)), "f299": 100}
+    ]
+    data = [{f"f{n}": value} for n, value in enumerate([1, "a\n", None, [1], {"x": 2.5}, True])] + [{}]
+    assert rows("query", "FROM stdin", stdin=data) == [
+        {f"f{n}": None for n in range(6)} | row for row in data
+    ]
+
+
+def test_a_note_says_that_mixed_values_sort_as_text():
+    data = [{"qty": 10}, {"qty": ""}, {"qty": 9}]
+    assert "qty has values of several types" in gratum("query", "FROM stdin ORDER BY qty", stdin=data).stderr

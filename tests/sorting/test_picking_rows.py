@@ -68,3 +68,13 @@ def test_a_sample_is_even():
 
 def test_a_sample_larger_than_the_input_is_all_of_it():
     assert rows("sample", 5, stdin=numbered(3)) == numbered(3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_unique_finds_a_sparse_row_again_among_any_others(seed):
+    rng = random.Random(seed)
+    data = [{f"f{rng.randrange(30)}": rng.choice([7, "7", "", [1]]) for _ in range(2)} for _ in range(400)]
+    firsts = {}
+    for row in data:
+        firsts.setdefault(frozenset((name, str(value)) for name, value in row.items() if value), row)
+    assert in_batches(rng, ["unique"], data) == list(firsts.values())

@@ -2,18 +2,20 @@
 
 import re
 import tempfile
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from msgspec import Raw
+
+from gratum_cli.databases.duck_store import Store
 from gratum_cli.databases.duck_types import Shape, object_json, quoted, to_json
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Column, Lines, Table
+from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
 from gratum_cli.engine.errors import Failure, UsageError, import_extra
 from gratum_cli.engine.fields import free_name
-from gratum_cli.engine.values import encode_lines
+from gratum_cli.engine.values import show
 
 # These cut their result to a decimal's scale, so that the median of 1.5 and 2.0 would be 1.7.
 _INTERPOLATES = re.compile(r"\b(median|mad|quantile_cont|percentile_cont)\s*\(", re.IGNORECASE)
@@ -47,7 +49,7 @@ def _trimmed(sql: str, duckdb: Any) -> str:
 
 def _message(error: Exception) -> str:
     lines = re.split(r"\s*\n\s*", str(error).partition("\n\nLINE ")[0].strip())
-    text = re.sub(r"^[\w ]+ Error: ", "", " ".join(lines[:2]))
+    text = re.sub(r"^[\w ]+ Error: ", "", " ".join(lines[:2])).removesuffix(" Candidate functions:")
     return f"{text[:1].lower()}{text[1:]}{'' if text.endswith(('.', '?', '!')) else '.'}"
 
 
@@ -56,39 +58,29 @@ class Database:
         self._statements = connection.extract_statements(sql)  # bad syntax shows before any row moves
         if not self._statements:
             raise UsageError("the query is empty.")
-        self._connection, self._unbound = connection, unbound
+        self._connection, self._sql, self._unbound = connection, sql, unbound
         self._new_shape = partial(Shape, money=not _INTERPOLATES.search(sql))
-        self._tables = 0
+        self._stores: list[Store] = []
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
 
-    def load(self, name: str, batches: Iterable[Batch]) -> dict[str, str]:
-        """Make a table of these rows. Returns the fields whose column had to get another name.
-
-        Cells are stored as JSON text, and typed by a view once all of them have been seen.
-        """
-        import pyarrow
-
-        self._tables += 1
-        store, execute = f"gratum_rows_{self._tables}", self._connection.execute
-        execute(f"CREATE TEMP TABLE {store} (nothing BOOLEAN)")
-        shapes: defaultdict[str, Shape] = defaultdict(self._new_shape)
-        stored: dict[str, str] = {}
+    def load(self, name: str, batches: Iterable[Batch]) -> list[str]:
+        """Make a table of these rows. Returns notes on the columns that may surprise."""
+        store = Store(self._connection, f"gratum_rows_{len(self._stores)}", self._new_shape)
         for batch in batches:
-            cells = {"nothing": pyarrow.nulls(len(batch))}
-            for field, column in batch.columns().items():
-                if field not in stored:
-                    stored[field] = f"c{len(stored)}"
-                    execute(f"ALTER TABLE {store} ADD COLUMN {stored[field]} VARCHAR")
-                shapes[field].see(column)
-                cells[stored[field]] = _json_texts(column)
-            self._connection.register("gratum_batch", pyarrow.table(cells))
-            execute(f"INSERT INTO {store} BY NAME FROM gratum_batch")
-            self._connection.unregister("gratum_batch")
-        names = _column_names(stored)
-        typed = [f"{shapes[field].from_json(stored[field])} AS {quoted(names[field])}" for field in stored]
-        execute(f"CREATE TEMP VIEW {quoted(name)} AS SELECT {', '.join(typed) or 'nothing'} FROM {store}")
-        self._unknown += [name] * (not stored)
-        return {field: column for field, column in names.items() if field != column}
+            store.add(batch)
+        self._stores.append(store)
+        store.show_as(name)
+        self._unknown += [name] * (not store.fields)
+        notes = []
+        for column, field in store.fields.items():
+            if field != column:
+                notes.append(f"the field {show(field)} of {name} is the column {column}")
+            if store.shapes[field].is_mixed and column.lower() in self._sql.lower():
+                notes.append(
+                    f"{column} has values of several types, so it sorts and compares as JSON text; "
+                    "as-double or as-text before this step gives it one"
+                )
+        return notes
 
     def rows(self) -> Iterator[Batch]:
         """The result of the last statement."""
@@ -96,15 +88,20 @@ class Database:
         if result is None:
             return
         members: dict[str, str] = {}
-        for at, (name, type) in enumerate(zip(result.columns, result.types), 1):
-            members[free_name(name, members)] = to_json(f"#{at}", type)
+        spellings: dict[str, dict[bytes, Raw]] = {}
+        for at, (column, type) in enumerate(zip(result.columns, result.types), 1):
+            name = free_name(column, members)
+            members[name] = to_json(f"#{at}", type)
+            for store in self._stores:
+                if spelt := store.spellings(column, type):
+                    spellings.setdefault(name, spelt)
         yield Table({name: [] for name in members})
         self._connection.register(
             "gratum_result", result.project(f"encode({object_json(members)} || chr(10))")
         )
         self._wait_for(self._connection.execute, "FROM gratum_result")
         while found := self._wait_for(self._connection.fetchmany, BATCH_ROWS):
-            yield Lines([line for (line,) in found])
+            yield _respelt(Lines([line for (line,) in found]), spellings)
 
     def _wait_for(self, work: Callable[[Any], Any], argument: Any) -> Any:
         """Work in another thread, since DuckDB may run on after Ctrl-C until it is told to stop."""
@@ -137,20 +134,9 @@ class Database:
                 )
 
 
-def _json_texts(column: Column) -> Any:
-    import pyarrow.compute
-
-    lines = pyarrow.array([encode_lines(column.cells)], pyarrow.large_string())
-    return pyarrow.compute.split_pattern(lines, "\n").flatten()[:-1]
-
-
-def _column_names(fields: Iterable[str]) -> dict[str, str]:
-    """DuckDB takes no empty name, and to it `id` and `ID` are one."""
-    names: dict[str, str] = {}
-    taken: set[str] = set()
-    for field in fields:
-        name = field.replace("\0", "") or "column"
-        free = free_name(name.lower(), taken)
-        taken.add(free)
-        names[field] = name + free.removeprefix(name.lower())
-    return names
+def _respelt(batch: Batch, spellings: dict[str, dict[bytes, Raw]]) -> Batch:
+    batch.load(spellings)
+    columns = {name: batch.named(name).cells for name in spellings}
+    return batch.set(
+        {name: list(map(spellings[name].get, map(bytes, cells), cells)) for name, cells in columns.items()}
+    )

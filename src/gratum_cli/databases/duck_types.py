@@ -3,6 +3,7 @@
 DuckDB's own JSON reader guesses from a sample, takes text for dates and passes decimals through doubles.
 """
 
+import re
 from typing import Any
 
 from gratum_cli.engine.batches import Column
@@ -14,6 +15,7 @@ _MONEY_SCALE = 6
 _MAX_MEMBERS = 200
 _MAX_DEPTH = 20
 _ZEROED = bytes.maketrans(b"123456789E", b"000000000e")
+_ends_in_zero = re.compile(rb"\.[0-9]*0[],]").search
 
 
 def quoted(name: str, quote: str = '"') -> str:
@@ -29,7 +31,7 @@ class Shape:
         self._kinds: set[type] = set()
         self._digits = 0  # the most before a point
         self._scales: set[int] = set()  # the counts after it
-        self._doubles_hold, self._has_exponent = True, False
+        self._doubles_hold, self._has_exponent, self._ends_in_zero = True, False, False
         self._members: dict[str, Shape] | None = None
         self._element: Shape | None = None
         self._ragged = depth > _MAX_DEPTH
@@ -53,6 +55,7 @@ class Shape:
             self._digits = max(self._digits, len(whole))
             self._scales.add(len(fraction))
             self._has_exponent |= b"e" in pattern
+        self._ends_in_zero = self._ends_in_zero or bool(_ends_in_zero(column.json))
         small = self._digits <= 15 or max(map(abs, filter(None, column.values)), default=0) <= 2**53
         if self._doubles_hold and not (small and floats_are_exact(column)):
             self._doubles_hold = all(map(_double_holds, filter(None, column.exact)))
@@ -67,9 +70,23 @@ class Shape:
         for name, member in () if self._ragged else self._members.items():
             member.see(Column([found[name] for found in objects]))
 
+    @property
+    def is_mixed(self) -> bool:
+        return len(self._kinds) > 1 and self._kinds != {int, float}
+
+    @property
+    def is_respelt(self) -> bool:
+        """Whether its type may give a number back in other digits, as DOUBLE gives 2 for 2.0."""
+        if not (type := self.type()):
+            return False
+        if type.startswith("DECIMAL"):
+            return len(self._scales) > 1
+        parts = [self._element] if self._element else (self._members or {}).values()
+        return self._ends_in_zero or self._has_exponent or any(part.is_respelt for part in parts)
+
     def type(self) -> str | None:
         """None if no type holds all of the values, which then stay JSON."""
-        if self._ragged or (len(self._kinds) > 1 and self._kinds != {int, float}):
+        if self._ragged or self.is_mixed:
             return None
         if self._element:
             element = self._element.type()

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Lines, batches_of
+from gratum_cli.engine.batches import Batch, Lines, Table, batches_of
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import free_name, get
 from gratum_cli.engine.keys import row_keys
@@ -58,6 +58,9 @@ class Comparison:
             self._row("removed", line, self._old_key, changed_fields(line, _NO_ROW, self._old_key, ()))
             for line in filter(None, self._old.values())
         )
+
+    def header(self) -> Batch:
+        return Table({name: [] for name in (*self._names, "change", "fields")})
 
     def _row(self, change: str, line: bytes, key: Sequence[str], fields: Row) -> Row:
         self.counts[change] += 1

@@ -73,6 +73,9 @@ class Header(Rule):
             found += [Finding(f"the column {show(name)} is missing", None, origin) for name in missing]
         return found
 
+    def missing_everywhere(self) -> set[str]:
+        return set(self.names).difference(*self._seen.values()) if self._seen else set()
+
     def expect(self, file: str) -> None:
         """After a file that gave nothing, not even a header."""
         self._seen.setdefault(file, {})

@@ -58,6 +58,11 @@ class Gate:
                 self._object(ctx, ended=False)
                 yield valid
             self._object(ctx, ended=True)
+            self._skip_rules_on_missing_columns()
+            if not self._rules:
+                ctx.note(
+                    "no rule was given, so this shows only that the rows can be read; see describe --checks"
+                )
 
     def _read(self, ctx: Context) -> Batches:
         exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
@@ -99,6 +104,13 @@ class Gate:
                     ctx.fail(f"{findings[0]}.")
                 outcome.objections += len(findings)
                 outcome.add(findings)
+
+    def _skip_rules_on_missing_columns(self) -> None:
+        """The report names a missing column once, and not again for each row and rule."""
+        missing = {name for header in self._headers for name in header.missing_everywhere()}
+        for rule, outcome in self._rules.items():
+            if not missing.isdisjoint(rule.needs):
+                outcome.rows, outcome.first, outcome.skipped = 0, [], "its column is missing"
 
     def _hear(self, faults: Sequence[tuple[int, str | None, Rejection]]) -> None:
         """Take the faults of whatever reads the input."""

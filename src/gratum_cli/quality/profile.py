@@ -5,13 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
-from itertools import chain, islice, repeat
+from itertools import islice, repeat
 from operator import is_not, lt
 from typing import Any
 
 import msgspec
 
-from gratum_cli.engine.batches import Batch, Column, Lines, Selection
+from gratum_cli.engine.batches import Batch, Column, Selection
+from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.keys import floats_are_exact, key
 from gratum_cli.engine.order import one_class, order_key, rank_key, ranks
 from gratum_cli.engine.values import Row, decode, encode, is_blank
@@ -180,7 +181,7 @@ class Profile:
         self.fields: defaultdict[str, FieldProfile] = defaultdict(FieldProfile)
         self.tabular = True  # every row has every field
         for batch in batches:
-            columns = _columns(batch)
+            columns = gapless_columns(batch.raw_rows()) if is_sparse(batch) else batch.columns()
             if batch and self.tabular:
                 same = not self.rows or list(columns) == list(self.fields)
                 self.tabular = same and all(
@@ -189,15 +190,3 @@ class Profile:
             self.rows += len(batch)
             for name, column in columns.items():
                 self.fields[name].add(column)
-
-
-def _columns(batch: Batch) -> dict[str, Column]:
-    """Where each row has few of many fields, the columns leave out the rows that lack them."""
-    head = batch.take(range(min(len(batch), 50))).raw_rows() if isinstance(batch, Lines) else []
-    if len(set(chain.from_iterable(head))) * len(head) <= 3 * sum(map(len, head)):
-        return batch.columns()
-    cells = defaultdict(list)
-    for row in batch.raw_rows():
-        for name, cell in row.items():
-            cells[name].append(cell)
-    return {name: Column(found) for name, found in cells.items()}

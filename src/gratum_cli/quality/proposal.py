@@ -6,7 +6,6 @@ from typing import Any
 from gratum_cli.engine.fields import splits
 from gratum_cli.quality.profile import FieldProfile, Profile
 from gratum_cli.quality.rules_file import toml, toml_key
-from gratum_cli.quality.sketches import Shortened
 from gratum_cli.quality.types import TYPES
 
 _OPENING = """\
@@ -17,6 +16,7 @@ _OPENING = """\
 _MOST_CHOICES = 8
 _ROWS_PER_CHOICE = 10
 _names_a_key = re.compile(r"(?i:(?:^|[\W_])(?:id|key|code|uuid|sku))$|[a-z]I[dD]$").search
+_is_label = re.compile(r"[^\s,;!?]{1,40}(?: [^\s,;!?]{1,40}){0,2}").fullmatch
 
 
 def propose(profile: Profile) -> str:
@@ -35,7 +35,7 @@ def propose(profile: Profile) -> str:
     }
     tables: dict[str, dict[str, Any]] = {
         "type": {name: field.type for name, field in fields.items() if field.type in TYPES},
-        "in": {name: choices for name, field in fields.items() if (choices := _choices(field))},
+        "in": {name: choices for name, field in fields.items() if (choices := _choices(field, profile.rows))},
     }
     parts = [_OPENING, "".join(f"{key} = {toml(value)}\n" for key, value in lists.items() if value)]
     for key, table in tables.items():
@@ -51,10 +51,13 @@ def _is_key(field: FieldProfile) -> bool:
     return different and field.count > 1 and field.type in ("int", "text")
 
 
-def _choices(field: FieldProfile) -> list[str]:
-    """The values of a field that has a few, each often enough for no others to be expected."""
+def _choices(field: FieldProfile, rows: int) -> list[str]:
+    """The values of a field that has a few, each often enough for no others to be expected.
+
+    One that is mostly blank, or that holds a phrase, is more likely free text.
+    """
     distinct = field.frequencies.distinct
     if field.type != "text" or not distinct or distinct > min(_MOST_CHOICES, field.count / _ROWS_PER_CHOICE):
         return []
     values = [value for value, _ in field.frequencies.commonest(distinct)]
-    return [] if Shortened in map(type, values) else sorted(values)
+    return sorted(values) if 2 * field.count >= rows and all(map(_is_label, values)) else []

@@ -19,6 +19,7 @@ class Outcome:
     rows: int = 0  # that broke it
     objections: int = 0  # to the input as a whole, which --max-rejects never allows
     first: list[Finding] = field(default_factory=list)
+    skipped: str | None = None  # why it says nothing of the data
 
     def add(self, findings: Iterable[Finding]) -> None:
         self.first += (finding for _, finding in zip(range(SHOWN_FINDINGS - len(self.first)), findings))
@@ -82,8 +83,8 @@ class Report:
             headline, details = _printable(outcome.headline), "\n".join(outcome.details)
             if self.fails(outcome):
                 SubElement(case, "failure", message=headline, type="violation").text = details
-            elif self.error:
-                SubElement(case, "skipped", message="not all rows were checked")
+            elif self.error or outcome.skipped:
+                SubElement(case, "skipped", message=outcome.skipped or "not all rows were checked")
             elif outcome.rows:
                 SubElement(case, "system-out").text = f"{headline}, which --max-rejects allows\n{details}"
         if self.error:

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from gratum_cli.engine.batches import Column
+from gratum_cli.engine.keys import key
 from gratum_cli.engine.values import is_plain_number, to_text
 from gratum_cli.formats.spellings import Unfit
 from gratum_cli.formats.spellings.booleans import read_boolean
@@ -25,7 +26,10 @@ def are_dates(texts: Collection[str]) -> bool:
 def _is_int(value: Any) -> bool:
     if type(value) is str:
         return bool(_is_whole(value.strip()))
-    return type(value) is int or (isinstance(value, float) and value.is_integer())
+    # The digits decide, since a float may have rounded a fraction away.
+    return type(value) is int or (
+        isinstance(value, float) and value.is_integer() and _is_whole(str(key(value))) is not None
+    )
 
 
 def _is_number(value: Any) -> bool:
@@ -66,4 +70,4 @@ def fitting(name: str, column: Column) -> bytes:
     if column.kinds <= {str, type(None)}:  # text repeats, so ask once for each
         texts = set(filter(None, column.values))
         fits = (texts if name == "date" and are_dates(texts) else set(filter(fits, texts))).__contains__
-    return bytes(map(fits, column.values))
+    return bytes(map(fits, column.exact))

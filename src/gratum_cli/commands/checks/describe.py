@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,7 +8,7 @@ from gratum_cli.commands.checks._batches import enlarged
 from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step, sink, source
+from gratum_cli.engine.step import Batches, Step, sink
 from gratum_cli.quality.profile import Profile
 from gratum_cli.quality.proposal import propose
 
@@ -30,15 +31,21 @@ def describe(
     (null past 10,000), min, max, the mean to seven digits, the commonest values that repeat (top) and a
     histogram. That runs from min to max for numbers and dates, and else shows the commonest values' counts.
     """
-    if files:
-        steps = [scope.step("read", "--", *files), scope.step("describe", *["--checks"] * checks)]
-        return source(lambda ctx: ctx.run(steps), inner=steps, gives_rows=not checks)
+    reader = [scope.step("read", "--", *files)] if files else []
+
+    def profile_of(batches: Batches, ctx: Context) -> Profile:
+        if not reader:
+            return Profile(enlarged(batches))
+        profile = Profile(enlarged(ctx.run(reader)))
+        # The summary counts the rows of the files as read, as it does those of stdin.
+        ctx.tally.step, ctx.tally.received = replace(ctx.step, takes_rows=True), ctx.tally.nested_rows
+        return profile
 
     def profiles(batches: Batches, ctx: Context) -> Batches:
-        profile = Profile(enlarged(batches))
+        profile = profile_of(batches, ctx)
         yield from batches_of(field.describe(name, profile.rows) for name, field in profile.fields.items())
 
     def rules(batches: Batches, ctx: Context) -> None:
-        ctx.stdout().write(propose(Profile(enlarged(batches))).encode())
+        ctx.stdout().write(propose(profile_of(batches, ctx)).encode())
 
-    return sink(rules) if checks else Step(profiles)
+    return sink(rules, takes_rows=not reader) if checks else Step(profiles, takes_rows=not reader)

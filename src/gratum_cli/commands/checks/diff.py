@@ -42,6 +42,8 @@ def diff(
                     ctx.tally.status = DIFFERENT
                 yield differences
         counts = comparison.counts
+        if counts.total() == counts["the same"]:
+            yield comparison.header()
         ctx.note(
             ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "removed", "the same"))
         )

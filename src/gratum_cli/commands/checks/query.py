@@ -11,7 +11,7 @@ from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import show, split_pair
+from gratum_cli.engine.values import split_pair
 
 
 @command(
@@ -47,8 +47,8 @@ def query(
         inputs: list[tuple[str, Iterable[Batch]]] = [(name, ctx.run([reader])) for name, reader in readers]
         with database(sql) as duck:
             for name, rows in inputs + [("stdin", batches)] * reads_stdin:
-                for field, column in duck.load(name, enlarged(rows)).items():
-                    ctx.note(f"the field {show(field)} of {name} is the column {column}")
+                for note in duck.load(name, enlarged(rows)):
+                    ctx.note(note)
             yield from duck.rows()
 
     return Step(run, takes_rows=reads_stdin)

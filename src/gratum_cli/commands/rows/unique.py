@@ -6,6 +6,7 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.keys import column_keys, row_keys
@@ -43,6 +44,14 @@ def unique(
 
 def _whole_row_keys(batch: Batch, numbers: dict[str, int]) -> list[bytes]:
     """The keys of the fields that are not blank, as compact JSON under each name's number."""
+    if is_sparse(batch):
+        rows = batch.raw_rows()
+        found = {
+            name: (numbers.setdefault(name, len(numbers)), iter(column_keys(column)))
+            for name, column in gapless_columns(rows).items()
+        }
+        pairs = ([(at, next(keys)) for at, keys in map(found.__getitem__, row)] for row in rows)
+        return [encode({f"f{at}": key for at, key in sorted(row) if key is not None}) for row in pairs]
     columns = {numbers.setdefault(name, len(numbers)): column for name, column in batch.columns().items()}
     order = sorted(columns)
     record = msgspec.defstruct("Key", [(f"f{at}", Any, None) for at in order], omit_defaults=True, gc=False)
