@@ -27,6 +27,11 @@ def test_long_numbers_keep_their_digits(db):
     assert printed.replace('"', "") == "{a:123456789012345678901234567890,b:0.12345678901234567890120}\n"
 
 
+def test_a_number_past_any_double_is_kept_in_sqlite(sqlite):
+    sqlite.loaded('{"a":1e999,"b":1.0e-999}')
+    assert sqlite.values("SELECT * FROM t") == [("1e999", "1.0e-999")]
+
+
 def test_nested_values_are_json(db):
     db.loaded('{"a":{"z":1.50,"b":[true,"x\\ny"]}}\n')
     found = db.sql("SELECT a FROM t")[0]["a"]

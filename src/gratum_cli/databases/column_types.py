@@ -113,8 +113,7 @@ class Exact(ColumnType):
             self.places is not None and numbers.digits(column)[1] > self.places
         ):
             return None
-        texts = numbers.spellings(column)
-        return [None if text == "null" else text for text in texts] if NULL in column.kinds else texts
+        return numbers.spellings(column)
 
     def one(self, value: Any) -> str:
         if value in _NOT_FINITE:

@@ -266,7 +266,7 @@ class Database:
 
     def is_indexed(self, table: TableName, keys: Sequence[str]) -> bool:
         with self.inspector() as inspector:
-            indexes = [index["column_names"] for index in inspector.get_indexes(*table)]
+            indexes: list[Any] = [index["column_names"] for index in inspector.get_indexes(*table)]
             primary = inspector.get_pk_constraint(*table)["constrained_columns"]
         return any(set(columns[: len(keys)]) == set(keys) for columns in (primary, *indexes))
 

@@ -2,6 +2,8 @@
 
 import math
 from decimal import Decimal
+from itertools import count
+from typing import Any
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.values import encode
@@ -14,20 +16,24 @@ DOUBLE_DIGITS = 15  # any decimal of this many digits survives as a double
 _AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")
 
 
-def spellings(column: Column) -> list[str]:
-    """Each number as it was written, and `null` for the others."""
-    return column.json[1:-1].decode().split(",")
+def spellings(column: Column) -> list[Any]:
+    """Each number as it was written, or None."""
+    texts = column.json[1:-1].decode().split(",")
+    return [None if text == "null" else text for text in texts] if NULL in column.kinds else texts
 
 
 def digits(column: Column) -> tuple[int, int]:
     """The most digits that a number has before its point, and the most after it."""
     zeros = column.json[1:-1].translate(_AS_ZEROS, b"-nul")
     if b"e" in zeros:
-        numbers = [Decimal(text) for text in spellings(column) if text != "null"]
+        numbers = [Decimal(text) for text in spellings(column) if text]
         places = [-int(number.as_tuple().exponent) for number in numbers]
         return max(0, *(number.adjusted() + 1 for number in numbers)), max(0, *places)
-    shapes = [shape.partition(b".") for shape in set(zeros.split(b","))]
-    return max(len(whole) for whole, _, _ in shapes), max(len(places) for _, _, places in shapes)
+    return _longest_run(b"," + zeros, b","), _longest_run(zeros, b".")
+
+
+def _longest_run(zeros: bytes, after: bytes) -> int:
+    return next(size for size in count() if after + b"0" * (size + 1) not in zeros)
 
 
 def is_double(text: str) -> bool:
@@ -40,9 +46,9 @@ def all_doubles(column: Column) -> bool:
     zeros = column.json.translate(_AS_ZEROS, b".")
     if b"e" not in zeros and b"0" * (DOUBLE_DIGITS + 1) not in zeros:
         return True
-    if int not in column.kinds and encode(column.values) == column.json:
+    if set(map(type, column.values)) <= {float, NULL} and encode(column.values) == column.json:
         return True
-    return all(text == "null" or is_double(text) for text in spellings(column))
+    return all(map(is_double, filter(None, spellings(column))))
 
 
 def all_int64(column: Column) -> bool:

@@ -14,10 +14,12 @@ from psycopg.types.string import TextLoader
 from sqlalchemy.dialects.postgresql import DOMAIN
 
 from gratum_cli.databases import column_types as types
+from gratum_cli.databases import numbers
 from gratum_cli.databases.database import Database, driver_error
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableName
+from gratum_cli.engine.batches import Column
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.values import decode, encode, show, to_text
 
@@ -111,6 +113,8 @@ class Postgres(Database):
             return self.column_type(found.data_type)
         if isinstance(found, sa.ARRAY):
             return _Array(self.spell_type(found), self.column_type(found.item_type))
+        if isinstance(found, sa.Integer):
+            return _Integer(self.spell_type(found))
         if isinstance(found, sa.Enum):
             return types.ColumnType(self.spell_type(found))
         return _Bytea("BYTEA") if isinstance(found, sa.LargeBinary) else super().column_type(found)
@@ -169,6 +173,11 @@ def _copy_texts(values: Sequence[Any]) -> Sequence[str]:
         if special in joined:
             values = [value and value.replace(special, escaped) for value in values]
     return [r"\N" if value is None else value for value in values] if has_nulls else values
+
+
+class _Integer(types.Whole):
+    def all_at_once(self, column: Column) -> list[Any] | None:
+        return numbers.spellings(column) if column.kinds <= numbers.WHOLE else None  # COPY takes text
 
 
 class _Bytea(types.Binary):

@@ -28,10 +28,11 @@ class Profile:
         return "text" if len(self.kinds) > 1 else next(iter(self.kinds), None)
 
     def see(self, column: Column) -> None:
+        if "text" in self.kinds:  # nothing can change that
+            return
         kinds = column.kinds - {numbers.NULL}
         if kinds == {str}:
-            if "text" not in self.kinds:
-                self.kinds |= _kinds_of_text(column)
+            self.kinds |= _kinds_of_text(column)
         elif str in kinds and "" in column.values:
             self.see(Column([value for value in column.exact if not is_blank(value)]))
         else:

@@ -17,11 +17,12 @@ class Spool(Spill):
 
     def add(self, batch: Batch) -> None:
         columns = batch.columns()
-        for name, column in columns.items():
-            self.profiles.setdefault(name, Profile()).see(column)
-        if batch:
-            self._write((batch.numbers, {name: _Spooled(column) for name, column in columns.items()}))
+        spooled = {name: _Spooled(column, len(batch)) for name, column in columns.items()}
+        if batch:  # before a profile decodes anything that would be written too
+            self._write((batch.numbers, spooled))
             self.rows += len(batch)
+        for name, column in spooled.items():
+            self.profiles.setdefault(name, Profile()).see(column)
 
     def __iter__(self) -> Iterator[tuple[Sequence[int], dict[str, Column]]]:
         """Each batch's row numbers and columns, as often as asked."""
@@ -29,10 +30,23 @@ class Spool(Spill):
 
 
 class _Spooled(Column):
-    def __init__(self, column: Column) -> None:
-        self.json, self.kinds = column.json, column.kinds
-        self.present = column.present if type(None) in self.kinds else b"\1" * len(column.values)
+    """A column as its JSON alone. Numbers often reach the database without being decoded."""
+
+    def __init__(self, column: Column, size: int) -> None:
+        self.json = column.json
+        self.present = column.present if b"null" in self.json else b"\1" * size
 
     @cached_property
     def values(self) -> list[Any]:
         return self._decode()
+
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        if b'"' not in self.json:
+            marks = self.json[1:-1].translate(None, b"0123456789,-")
+            if not marks.translate(None, b".nul"):
+                points, nulls = marks.count(b"."), marks.count(b"n")
+                whole = len(self.present) - points - nulls
+                counts: dict[type, int] = {float: points, type(None): nulls, int: whole}
+                return frozenset(kind for kind, count in counts.items() if count)
+        return frozenset(map(type, self.values))

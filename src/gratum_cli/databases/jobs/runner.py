@@ -161,7 +161,7 @@ class Runner:
 
         drain(self.ctx.run([*above, *[Step(counting)] * bool(above), sink]))
         if not self.ctx.commit():
-            raise Failure(" ".join(f"{name}: {why}" for name, why in self.ctx.tally.complaints()))
+            raise Failure(" ".join(why for _, why in self.ctx.tally.complaints()))
         return rows
 
     def _spelt_bounds(self) -> dict[str, Bound]:
