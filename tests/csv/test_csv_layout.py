@@ -154,3 +154,8 @@ def test_a_workbook_is_named_as_one():
 @pytest.mark.parametrize("options", [["-d", ""], ["-d", '"'], ["--encoding", "nope"], ["--text-fields", "c"]])
 def test_wrong_options(options):
     assert gratum("csv", *options, stdin="a,b\n1,2\n").status == 2
+
+
+def test_a_web_page_is_no_table():
+    result = gratum("csv", stdin="\n<!DOCTYPE html>\n<p>Log in</p>\n")
+    assert (result.status, result.rows) == (1, []) and "web page" in result.stderr

@@ -37,3 +37,8 @@ def test_a_line_that_does_not_match_is_a_fault():
 @pytest.mark.parametrize("options", [["--regex", "("], ["--regex", "(a)"], ["--text-fields", "nope"]])
 def test_wrong_options(options):
     assert gratum("lines", *options, stdin="a\n").status == 2
+
+
+def test_a_token_for_null():
+    found = rows("lines", "--regex", REQUEST, "--null", "-", stdin="GET / - a-b\nPUT / 7 -\n")
+    assert [(row["code"], row["rest"]) for row in found] == [(None, "a-b"), (7, None)]

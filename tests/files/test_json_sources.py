@@ -6,9 +6,6 @@ from pathlib import Path
 import pytest
 from support import gratum, jsonl, rows, saved
 
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.formats.readers.json import rows_of
-
 PAGES = '{"page": 1.0, "data": [{"id": 1, "items": [{"a": 1}, {}]}, {"id": 2}, {"id": 3, "items": {"a": 3}}]}'
 
 
@@ -117,13 +114,6 @@ def test_limits(monkeypatch):
     assert "has a row of more than" in gratum("read", "a.json.gz").stderr
     monkeypatch.setattr("gratum_cli.locations.chunks.MAX_HELD_BYTES", 2**19)
     assert "once unpacked" in gratum("read", "a.json.gz").stderr
-
-
-def test_rows_of_a_decoded_document():
-    assert rows_of({"a": [{"b": 1}, 2]}, "a") == [{"b": 1}, {"value": 2}]
-    assert rows_of({"a": 1}, "b", missing_ok=True) == []
-    with pytest.raises(UsageError):
-        rows_of({"a": 1}, "b")
 
 
 def test_a_long_array_is_read_alike_wherever_a_batch_ends(monkeypatch):

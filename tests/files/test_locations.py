@@ -6,6 +6,7 @@ import sys
 import tarfile
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import py7zr
 import pytest
@@ -220,3 +221,41 @@ def test_other_ways_to_pack_a_zip(method):
         archive.writestr("a", jsonl({"n": n} for n in range(5000)))
         archive.writestr("b", "")
     assert numbers("read", "a.zip::*") == list(range(5000))
+
+
+@pytest.mark.parametrize("name", ["a.tar.gz", "a.7z"])
+def test_an_archive_may_not_fill_the_disk(name, monkeypatch):
+    Path("a.jsonl").write_text("{}\n" * 100_000)
+    with tarfile.open("a.tar.gz", "w:gz") as tar, py7zr.SevenZipFile("a.7z", "w") as seven:
+        tar.add("a.jsonl")
+        seven.write("a.jsonl")
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=500_000))
+    result = gratum("read", f"{name}::a.jsonl")
+    assert result.status == 1 and "half the free space" in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "text", "lines"),
+    [
+        ("csv", 'a\n"x\ny"\n\n2\n', [2, 5]),
+        ("jsonl", '{}\n\n{"a":1}\n', [1, 3]),
+        ("json", "[1,\n\n2]", [1, 2]),
+    ],
+)
+def test_line_field(command, text, lines):
+    assert [row["at"] for row in rows(command, "--line-field", "at", stdin=text)] == lines
+
+
+def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
+    for variable in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(variable, str(tmp_path / "home"))
+    assert gratum("run", "range 1 | save ~/a.csv").status == 0
+    assert (tmp_path / "home/a.csv").exists() and not Path("~").exists()
+    assert rows("read", "~/a.csv", "~/*.csv") == [{"i": 1}] * 2
+
+
+def test_the_attributes_that_macos_adds_to_a_zip_are_no_members():
+    with zipfile.ZipFile("a.zip", "w") as package:
+        package.writestr("a.csv", "a\n1\n")
+        package.writestr("__MACOSX/._a.csv", b"\0\5\x16\7")
+    assert [row["name"] for row in rows("archive", "a.zip", "--glob", "*.csv")] == ["a.csv"]

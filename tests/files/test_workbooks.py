@@ -69,6 +69,7 @@ def test_cells_keep_their_types(epoch):
 @pytest.mark.parametrize("kind", ["xls", "ods"])
 def test_books_that_libreoffice_saved(kind, tmp_path):
     cells = [*CELLS, ("=1+2", 3), ('=""', None), ("=1/0", None)]
+    cells += [(date(1850, 6, 1), "1850-06-01"), (datetime(1899, 6, 1, 12, 30), "1899-06-01T12:30:00")]
     names = [typed_book(CALENDAR_WINDOWS_1900, cells), typed_book(CALENDAR_MAC_1904, cells, "b.xlsx")]
     soffice, profile = need(shutil.which("soffice"), "LibreOffice"), (tmp_path / "profile").as_uri()
     subprocess.run([soffice, f"-env:UserInstallation={profile}", "--convert-to", kind, *names], check=True)
@@ -181,3 +182,20 @@ def test_limits(monkeypatch):
     book([["a"], ["x" * 30_000]])
     monkeypatch.setattr("gratum_cli.locations.chunks.MAX_HELD_BYTES", 20_000)
     assert "once unpacked" in gratum("xlsx", "a.xlsx").stderr
+
+
+def test_a_stray_cell_is_refused_before_it_takes_the_memory():
+    book([["a"], [1]], [["b"], [2]], edit=lambda sheet: sheet.cell(5000, 16000, "x"))
+    assert "stray cell" in gratum("xlsx", "a.xlsx").stderr
+    assert rows("xlsx", "a.xlsx", "--sheet", "S2") == [{"b": 2}]
+    book([["a"], [1]], edit=lambda sheet: setattr(sheet.cell(5000, 16000), "number_format", "0.0"))
+    assert rows("xlsx", "a.xlsx") == [{"a": 1}]
+
+
+def test_the_line_of_a_row_is_its_row_in_the_sheet():
+    book([["Report"], [], ["a", "b"], [1, 2], [], [3, 4]])
+    assert [row["at"] for row in rows("xlsx", "a.xlsx", "--line-field", "at")] == [4, 6]
+
+
+def test_a_repeated_name_in_columns_shifts_nothing():
+    assert rows("xlsx", book([[1, 2, 3]]), "--columns", "x,x,b") == [{"x": 1, "x_2": 2, "b": 3}]

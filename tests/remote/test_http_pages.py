@@ -35,11 +35,11 @@ def test_every_row_comes_once(web, waits, style, seed):
     assert rows("http", web.url + "/v1/items", "--path", "items", "--retries", 30, *STYLES[style]) == items
 
 
-@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("style", ["link", "url", "page", "offset"])
 def test_a_page_that_leads_to_itself(web, style):
     clock = count()
     web.routes["/"] = lambda request: Reply(
-        {"items": [{"id": 1}], "time": next(clock), "meta": {"url": "/", "cursor": "a"}},
+        {"items": [{"id": 1}], "time": next(clock), "meta": {"url": "/"}},
         headers={"Link": "</>; rel=next"},
     )
     result = gratum("http", web.url + "/", "--path", "items", *STYLES[style])
@@ -88,9 +88,36 @@ def test_counting_needs_to_know_the_rows(web):
     assert result.status == 2 and "--path data.items" in result.stderr
 
 
-def test_a_misspelt_next_is_noted(web):
-    web.routes["/"] = {"next_url": "/2"}
-    assert "did you mean next_url?" in gratum("http", web.url, "--next", "next_uri").stderr
+def test_a_cursor_that_the_server_ignores_is_not_the_end(web):
+    web.routes["/"] = {"items": [{"id": 1}], "meta": {"cursor": "a"}}
+    result = gratum("http", web.url, "--path", "items", *STYLES["cursor"])
+    assert (result.status, result.rows) == (1, [{"id": 1}]) and "parameter from?" in result.stderr
+
+
+def test_a_last_page_that_names_its_own_cursor(web):
+    web.routes["/"] = lambda request: {"items": [request.query], "meta": {"cursor": "a"}}
+    assert rows("http", web.url, "--path", "items", *STYLES["cursor"]) == [{}, {"from": "a"}]
+
+
+@pytest.mark.parametrize("given", ["meta.cursor", "next_cursor", "meta.nextCursor"])
+def test_a_misspelt_next_is_an_error(web, given):
+    web.routes["/"] = {"meta": {"total": 9, "next_cursor": "b"}}
+    result = gratum("http", web.url, "--next", given)
+    assert result.status == 2 and "Did you mean meta.next_cursor?" in result.stderr
+    assert gratum("http", web.url, "--next", given, "--missing-ok").status == 0
+
+
+@pytest.mark.parametrize("options", [["--next", "links.next"], ["--next", "next_page"], ["--paginate"]])
+def test_an_only_page_is_noted(web, options):
+    web.routes["/"] = {"links": {"self": "/", "last": "/"}, "page": 1, "per_page": 9, "has_next": False}
+    result = gratum("http", web.url, *options)
+    assert result.status == 0 and "so it was the last" in result.stderr
+
+
+def test_a_cursor_that_is_taken_for_a_url(web):
+    web.routes["/"] = {"next": "50"}
+    result = gratum("http", web.url, "--next", "next")
+    assert result.status == 1 and "--cursor-param" in result.stderr
 
 
 def test_an_envelope_for_each_page(web):

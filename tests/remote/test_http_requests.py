@@ -1,5 +1,6 @@
 import base64
 import gzip
+import shlex
 import threading
 from pathlib import Path
 
@@ -251,3 +252,33 @@ def test_a_request_for_each_row_shares_connections(web):
     found = rows("exchange", "-j", 8, f"http {web.url}/?id={{id}}", stdin=outer)
     assert found == [{"got": row["id"]} for row in outer]
     assert len({request.client_port for request in web.requests}) <= 8
+
+
+@pytest.mark.parametrize(
+    "tail",
+    [
+        "?f=a eq 'b'&key=s3cret",
+        "#token=s3cret",
+        "#s3cret",
+        "?s3cret",
+        '?a="b"#s3cret',
+        "?to=a@b.org&key=s3cret",
+    ],
+)
+@pytest.mark.parametrize("login", ["", "me:s3cret@", "me:a s3cret@"])
+def test_no_part_of_a_url_leaks(web, login, tail):
+    web.routes["/a.json"] = [{"id": 1}]
+    url = web.url.replace("://", f"://{login}") + f"/a.json{tail}"
+    marked = ["json", url, "--source-field", "file"]
+    for words in (marked, ["http", url], ["run", shlex.join(marked)], ["json", url.replace("a.json", "b")]):
+        result = gratum(*words)
+        assert ".json" in result.stderr or result.status == 1
+        assert "s3cret" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize("format", ["json", "xlsx", "parquet"])
+def test_a_body_with_no_type_or_name_is_told_by_its_start(web, format):
+    rows("save", "body", "--format", format, stdin=[{"id": 1}])
+    body = b"\xef\xbb\xbf" * (format == "json") + Path("body").read_bytes()
+    web.routes["/"] = Reply(body, "application/octet-stream")
+    assert rows("http", web.url) == [{"id": 1}]

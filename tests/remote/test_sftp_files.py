@@ -220,3 +220,15 @@ def test_no_rows_do_not_replace_a_file(sshd, remote):
 def test_rejects_go_to_a_server(sshd, remote):
     rows("filter", "id > 1", "--rejects", sshd.url(remote / "r.jsonl"), stdin=[{"id": 1}])
     assert saved(remote / "r.jsonl")[0]["id"] == 1
+
+
+def test_save_by_many_values_with_few_descriptors(sshd, remote):
+    save = f"gratum save {sshd.url(remote)}/new/p.csv --by i"
+    assert shell(f"ulimit -n 64; gratum range 150 | {save}").status == 0
+    assert len(os.listdir(remote / "new")) == 150
+
+
+def test_a_failed_save_by_leaves_nothing(sshd, remote):
+    before = sorted(os.listdir(remote))
+    result = gratum("save", f"{sshd.url(remote)}/new/p.csv", "--by", "i", stdin='{"i":1}\n{"i":2}\nbad\n')
+    assert result.status == 1 and sorted(os.listdir(remote)) == before

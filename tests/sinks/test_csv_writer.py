@@ -68,7 +68,11 @@ def model(rows, delimiter):
         return "" if value is None else value if isinstance(value, str) else text
 
     rows = list(map(flatten, rows))
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    seen = dict.fromkeys(name for row in rows for name in row)
+    names = {}
+    for name in seen:
+        inner = [other for other in seen if other.startswith(f"{name}.")]
+        names |= dict.fromkeys(inner if inner and all(row.get(name) is None for row in rows) else [name])
     lines = []
     for cells in [names, *([cell(row.get(name)) for name in names] for row in rows)]:
         csv.writer(line := io.StringIO(), delimiter=delimiter, lineterminator="\r\n").writerow(cells)
@@ -230,3 +234,16 @@ def test_markdown_is_escaped():
         r"| &lt;b&gt;\*x\*&lt;/b&gt; | \_y\_ \[l\](u)<br>\`z\`\\ |  |",
         "|  |  | 1.5 |",
     ]
+
+
+@pytest.mark.parametrize("nulls", [1, 3000])
+def test_null_in_place_of_an_object_makes_no_column(nulls):
+    absent = [{"id": 1, "user": None, "note": None}] * nulls
+    users = [{"id": 2, "user": {"home": home, "age": 3}, "note": None} for home in (None, {"city": "Oslo"})]
+    lines = gratum("to", "csv", stdin=[*absent, *users, *absent]).stdout.splitlines()
+    assert lines[0] == "id,user.home.city,user.age,note"
+    assert lines[nulls : nulls + 4] == ["1,,,", "2,,3,", "2,Oslo,3,", "1,,,"]
+
+
+def test_a_null_column_stays_beside_names_that_only_look_nested():
+    assert gratum("to", "csv", stdin=[{"a": None, "a.b": 1}]).stdout == "a,a.b\n,1\n"

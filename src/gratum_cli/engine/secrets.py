@@ -5,9 +5,11 @@ import re
 
 from gratum_cli.engine.errors import UsageError
 
-_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)\S+(?=@)")
-_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@]+(?=@)")
-_QUERY = re.compile(r"(://[^\s?]*\?)([^\s\"']*[^\s\"':,.)])")
+# A password may hold any sign, so it reaches to the last @, unless that is in a query's value.
+_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)(?:(?:(?![?#][^\s@]*=\S*@)\S)+|(?!\d+[/?#])\S+)(?=@)")
+_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@?#]+(?=@)", re.I)
+_WEB_TAIL = re.compile(r"(https?://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])", re.I)  # query and fragment
+_QUERY = re.compile(r"(://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])")
 _masks: dict[str, str] = {}
 
 
@@ -31,10 +33,11 @@ def secret_from(variable: str) -> str:
 
 
 def redact(text: str) -> str:
-    """The text without known secrets, and without the passwords and query values of its URLs."""
+    """The text without known secrets, and without the passwords, query values and fragments of its URLs."""
     for secret in sorted(_masks, key=len, reverse=True):
         text = text.replace(secret, _masks[secret])
     if "://" not in text:
         return text
     text = _TOKEN_AS_USER.sub(r"\1***", _PASSWORD.sub(r"\1***", text))
+    text = _WEB_TAIL.sub(lambda url: url[1] + re.sub(r"(?<![^&])[^&=]+(?![^&])", "***", url[2]), text)
     return _QUERY.sub(lambda url: url[1] + re.sub(r"=[^&]*", "=***", url[2]), text)

@@ -17,7 +17,15 @@ from typing import Any, BinaryIO, NamedTuple, cast
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import nearest
-from gratum_cli.locations.chunks import CHUNK_BYTES, as_file, chunks_of, spooled, stream_of
+from gratum_cli.locations.chunks import (
+    CHUNK_BYTES,
+    as_file,
+    check_room,
+    chunks_of,
+    spooled,
+    stream_of,
+    temporary_room,
+)
 from gratum_cli.locations.compression import unpack
 from gratum_cli.locations.names import glob_matches
 
@@ -98,7 +106,8 @@ class _Zip(Archive):
         except UnicodeDecodeError:
             self._zip = ZipFile(self._file)
         for info in self._zip.infolist():
-            if not info.filename.endswith(("/", "\\")):
+            # The Finder adds __MACOSX/._a.csv for each a.csv, which holds only its attributes.
+            if not (info.filename.endswith(("/", "\\")) or info.filename.startswith("__MACOSX/")):
                 modified = None
                 with suppress(ValueError):
                     modified = datetime(*info.date_time)  # zip keeps no time zone
@@ -161,6 +170,8 @@ class _SevenZip(Archive):
     @cached_property
     def _unpacked(self) -> BinaryIO | Exception:
         """A failure is kept too, or each member would unpack it all again."""
+        size = sum(info.uncompressed for info in self._seven.list())
+        check_room(size, temporary_room(), self.name)
         file = spooled(())
         weakref.finalize(self, file.close)
 
@@ -178,7 +189,7 @@ class _SevenZip(Archive):
             self._seven.extractall(factory=Appender())  # type: ignore[arg-type]
         except Exception as error:
             return error
-        if file.tell() != sum(info.uncompressed for info in self._seven.list()):
+        if file.tell() != size:
             return NotImplementedError()  # py7zr loses members of some archives that were added to
         return file
 
@@ -206,7 +217,8 @@ def recent(
     key = (location, os.getpid(), stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
     if getattr(_last, "key", None) != key or _last.streams is not ctx.session.streams:
         with open_input(location, ctx) as stream:
-            loaded = _load(as_file(stream), "stdin" if location == "-" else location)
+            name = "stdin" if location == "-" else location
+            loaded = _load(as_file(stream, name), name)
         _last.key, _last.streams, _last.archive = key, ctx.session.streams, loaded
     archive: Archive = _last.archive
     if archive.repeats:

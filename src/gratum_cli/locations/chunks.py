@@ -51,16 +51,16 @@ def spooled(chunks: Iterable[bytes]) -> BinaryIO:
     return file
 
 
-def as_file(stream: BinaryIO, held_as: str | None = None) -> BinaryIO:
-    """The bytes in a local file, for the caller to close. `held_as` names one that must fit in memory."""
+def as_file(stream: BinaryIO, name: str, held: bool = False) -> BinaryIO:
+    """The bytes in a local file, for the caller to close. One that is `held` must fit in memory."""
     try:
         descriptor = stream.fileno() if stream.seekable() and not stream.tell() else None
     except OSError:
         descriptor = None
     if descriptor is None:
-        return spooled(limited(chunks_of(stream), held_as) if held_as else chunks_of(stream))
-    if held_as:
-        check_held(os.fstat(descriptor).st_size, held_as)
+        return spooled(limited(chunks_of(stream), name) if held else _within_room(chunks_of(stream), name))
+    if held:
+        check_held(os.fstat(descriptor).st_size, name)
     file = open(os.dup(descriptor), "rb")  # noqa: SIM115
     file.seek(0)
     return file
@@ -79,4 +79,28 @@ def check_held(size: int, name: str) -> None:
         raise Failure(
             f"{name} is more than {MAX_HELD_BYTES >> 30} GiB once unpacked, the limit for what is held in "
             "memory. Split it, or use a format that streams: CSV, JSON Lines or Parquet."
+        )
+
+
+def _within_room(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+    size, room = 0, temporary_room()
+    for chunk in chunks:
+        size += len(chunk)
+        check_room(size, room, name)
+        yield chunk
+
+
+def temporary_room() -> int:
+    """What one unpacked file may take: a small archive can hold enough zeros to fill any disk."""
+    import shutil
+    import tempfile
+
+    return shutil.disk_usage(tempfile.gettempdir()).free // 2
+
+
+def check_room(size: int, room: int, name: str) -> None:
+    if size > room:
+        raise Failure(
+            f"{name} is more than {room >> 20:,} MiB once unpacked, the limit, which is half the free space "
+            "for temporary files. Unpack it first, or set TMPDIR to a folder with more room."
         )

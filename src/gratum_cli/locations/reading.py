@@ -31,13 +31,18 @@ def expand(names: Sequence[str], ctx: Context) -> list[str]:
 def pattern_of(name: str) -> str | None:
     """The glob that an argument is, if any. A value that was filled in cannot make it one."""
     pattern = name.glob if isinstance(name, Filled) else name
-    return pattern if pattern and glob.has_magic(after_server(pattern)) else None
+    return _at_home(pattern) if pattern and glob.has_magic(after_server(pattern)) else None
 
 
 def literal(name: str) -> str:
     """As plain text. A value that was filled in names a file, even if it is `-`."""
     is_dash = isinstance(name, Filled) and name.partition("::")[0] == "-"
-    return os.path.join(os.curdir, name) if is_dash else str.__str__(name)
+    return os.path.join(os.curdir, name) if is_dash else _at_home(str.__str__(name))
+
+
+def _at_home(path: str) -> str:
+    """No shell has replaced the ~ in a quoted glob or in a pipeline's text."""
+    return os.path.expanduser(path) if path.startswith(("~/", "~\\")) and not os.path.exists("~") else path
 
 
 def _matches(name: str, pattern: str | None, ctx: Context) -> list[str]:

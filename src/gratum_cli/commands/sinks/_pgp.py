@@ -22,9 +22,9 @@ Conversion = Callable[[str, str], None]  # from the file at one path to the file
 @dataclass
 class Pgp:
     field: Annotated[str, Argument(metavar="[FIELD]", help="The field that names each row's file.")] = "path"
-    keys: Annotated[
-        list[str] | None, Option("--key", metavar="FILE", help="Keys, as gpg exports them. Repeatable.")
-    ] = None
+    keys: Annotated[list[str] | None, Option("--key", metavar="FILE", help="Keys, as gpg exports them.")] = (
+        None
+    )
     recipients: Annotated[
         list[str] | None,
         Option("--recipient", metavar="WHO", help="Use only this key: an address, a name or a fingerprint."),

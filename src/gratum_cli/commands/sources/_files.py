@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, BinaryIO
+from typing import Annotated, Any, BinaryIO
 
 from typer import Argument, Option
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step, source
 from gratum_cli.formats import extension_of
@@ -25,6 +26,10 @@ class Files:
     ] = None
     source_field: Annotated[
         str | None, Option(metavar="NAME", help="Add a field that tells each row's file.")
+    ] = None
+    line_field: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Add a field that tells each row's line, or else its position."),
     ] = None
 
     def source(
@@ -48,10 +53,22 @@ class Files:
         return source(read)
 
     def _marked(self, batch: Batch, name: str) -> Batch:
-        if self.source_field is None:
-            return batch
-        if batch.has(self.source_field):
-            raise UsageError(
-                f"{name} already has a field {self.source_field}. Give --source-field another name."
-            )
-        return batch.set({self.source_field: [redact(name)] * len(batch)})
+        if self.source_field is not None:
+            batch = _adding(batch, self.source_field, [redact(name)] * len(batch), name, "--source-field")
+        if self.line_field is not None:
+            batch = _adding(batch, self.line_field, list(batch.numbers), name, "--line-field")
+        return batch
+
+
+def column_names(columns: str) -> list[str]:
+    """Those of --columns, with any repeats, which `parse_fields` would drop and so shift the columns."""
+    from csv import reader
+
+    parse_fields(columns)
+    return next(reader([columns], skipinitialspace=True))
+
+
+def _adding(batch: Batch, field: str, values: list[Any], name: str, option: str) -> Batch:
+    if batch.has(field):
+        raise UsageError(f"{name} already has a field {field}. Give {option} another name.")
+    return batch.set({field: values})

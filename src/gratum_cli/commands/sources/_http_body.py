@@ -36,6 +36,12 @@ _MEDIA_TYPES = {
     "xml": r"(?!.*xhtml).*[/+]xml",
     "parquet": r".*parquet",
 }
+_STARTS = {
+    "json": rb"\s*(\[|\{\s*\n)",
+    "xml": rb"\s*<\?xml",
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "parquet": rb"PAR1",
+}
 _HELD_BYTES = 2**24
 
 
@@ -95,11 +101,12 @@ class Reading:
                 f"{transfer.name} is a web page ({_media_type(transfer)}), perhaps one to log in. "
                 "If it is data, name its --format; --envelope shows it."
             )
-        return "json" if re.match(rb"\s*(\[|\{\s*\n)", start) else "jsonl"
+        start = start.removeprefix(codecs.BOM_UTF8)
+        return next((format for format, mark in _STARTS.items() if re.match(mark, start)), "jsonl")
 
     def document(self, transfer: "Transfer", body: bytes, ctx: Context) -> Any:
         """The value of a JSON or XML body."""
-        if self._told_format(transfer) == "xml":
+        if self.format_of(transfer, body) == "xml":
             from gratum_cli.formats.readers import xml
 
             return xml.load(io.BytesIO(body), transfer.name)

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 from itertools import count
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -16,7 +17,7 @@ from gratum_cli.commands.sources._http_request import json_in
 from gratum_cli.engine import fields
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import encode, is_blank, show, to_text
 
 if TYPE_CHECKING:
@@ -78,13 +79,13 @@ class Paging:
                 return
             # By its bytes first, so that its faults are not counted twice; then by its rows alone.
             if not is_new(b"body", page.body) or not is_new(b"rows", *page.parse()):
-                ctx.note(f"stopped at page {number}, which repeats an earlier one")
+                self._end_at_repeat(page, number, ctx)
                 return
             if self._counter and number == 1 and not self.max_pages:
                 page.check_countable()
             if page.size or number == 1:
                 yield from [reading.enveloped(transfer, page.body, ctx)] if reading.envelope else page.batches
-            if not (following := self._following(request, page)):
+            if not (following := self._following(request, page, ctx)):
                 return
             request = following
             if not page.size:
@@ -97,12 +98,20 @@ class Paging:
                 ctx.note(f"stopped after page {number}, as --max-pages asks; there may be more")
                 return
 
-    def _following(self, request: "Request", page: "_Page") -> "Request | None":
+    def _end_at_repeat(self, page: "_Page", number: int, ctx: Context) -> None:
+        """A server that does not know the parameter gives its first page again."""
+        parameter = self.cursor_param or self._counter
+        doubt = f"; does the API take the parameter {parameter}?" if parameter and number == 2 else ""
+        if doubt and self.cursor_param and _leads_on(page.value_at(self.next_path or "")):
+            raise Failure(f"page 2 repeats page 1 and still names a cursor, so rows are missing{doubt}")
+        ctx.note(f"stopped at page {number}, which repeats an earlier one{doubt}")
+
+    def _following(self, request: "Request", page: "_Page", ctx: Context) -> "Request | None":
         if self._counter:
             position = self._position(request) + (1 if self.page_param else page.size)
             return _with_parameter(request, self._counter, position) if page.size else None
         pointer = page.value_at(self.next_path) if self.next_path else page.next_link()
-        if is_blank(pointer) or pointer is False:
+        if not _leads_on(pointer):
             return None
         if self.cursor_param:
             return _with_parameter(request, self.cursor_param, pointer)
@@ -110,6 +119,8 @@ class Paging:
             raise UsageError(
                 f"--next {self.next_path} is no URL. If it is a cursor, add --cursor-param NAME."
             )
+        if self.next_path and not re.search("[/?]", pointer):
+            ctx.note(f"took --next {self.next_path} for a URL; if it is a cursor, add --cursor-param NAME")
         # A link is relative to where a redirect led.
         return replace(request, url=page.transfer.request.url).following(pointer)
 
@@ -142,19 +153,27 @@ class _Page:
         return [self.body] if rejected else [batch.json() for batch in self.batches]
 
     def next_link(self) -> str | None:
-        for target, parameters in _LINK.findall(self.transfer.response.headers.get("link", "")):
-            if (relation := _RELATION.search(parameters)) and "next" in relation[1].strip(
-                '"'
-            ).lower().split():
+        links = _LINK.findall(self.transfer.response.headers.get("link", ""))
+        if self._is_first and not links:
+            self._ctx.note(
+                "the first page has no Link header, so it was the last; "
+                "see --next, --page-param and --offset-param"
+            )
+        for target, parameters in links:
+            relation = _RELATION.search(parameters)
+            if relation and "next" in relation[1].strip('"').lower().split():
                 return str(target)
         return None
 
     def value_at(self, path: str) -> Any:
         document = self._document()
-        if self._is_first and isinstance(document, dict) and not fields.locate(document, path):
-            near = fields.nearest(path, fields.paths(document))
-            hint = f"; did you mean {near}?" if near else ""
-            self._ctx.note(f"the first page has nothing at --next {path}, so it was the last{hint}")
+        if self._is_first and not fields.locate(document, path):
+            if not self._ctx.settings.missing_ok and (meant := _meant_by(path, document)):
+                raise UsageError(
+                    f"the first page has nothing at --next {path}. "
+                    f"Did you mean {meant}? (--missing-ok allows this.)"
+                )
+            self._ctx.note(f"the first page has nothing at --next {path}, so it was the last")
         return fields.get(document, path)
 
     def check_countable(self) -> None:
@@ -173,6 +192,21 @@ class _Page:
 
     def _document(self) -> Any:
         return self._reading.document(self.transfer, self.body, self._ctx) if self.body else None
+
+
+def _leads_on(pointer: Any) -> bool:
+    return not is_blank(pointer) and pointer is not False
+
+
+def _meant_by(path: str, document: Any) -> str | None:
+    """The field that a misspelt --next stands for. An only page may lack it, so links.self is none."""
+    wanted, likely = path.rpartition(".")[2].lower(), []
+    for name in fields.paths(document) if isinstance(document, dict) else ():
+        value, leaf = fields.get(document, name), name.rpartition(".")[2].lower()
+        is_alike = "next" in name.lower() or SequenceMatcher(None, wanted, leaf).ratio() >= 0.8
+        if is_alike and value and not isinstance(value, dict | list):
+            likely.append(name)
+    return fields.nearest(path, likely) or next(iter(likely), None)
 
 
 def _with_parameter(request: "Request", name: str, value: Any) -> "Request":

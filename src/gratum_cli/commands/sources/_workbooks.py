@@ -6,9 +6,8 @@ from typing import Annotated
 
 from typer import Option
 
-from gratum_cli.commands.sources._files import Files
+from gratum_cli.commands.sources._files import Files, column_names
 from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.secrets import secret_from
 from gratum_cli.engine.step import Step
 
@@ -54,7 +53,7 @@ class Sheets:
         if self.date_format is not None and "%" not in self.date_format:
             raise UsageError(f"--date-format takes strftime codes, such as %d/%m/%Y, not {self.date_format}.")
         given = asdict(self)
-        given["columns"] = () if self.columns is None else parse_fields(self.columns)
+        given["columns"] = () if self.columns is None else column_names(self.columns)
         variable = given.pop("password_env")
         options = Options(**given, password=None if variable is None else secret_from(variable))
         return files.source(partial(read, options=options), tabular=not self.all_sheets)

@@ -4,7 +4,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands._separator import parse_separator
-from gratum_cli.commands.sources._files import Files
+from gratum_cli.commands.sources._files import Files, column_names
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, source
 from gratum_cli.formats.readers.csv import Options, Reader
@@ -62,7 +62,7 @@ def csv(
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header=not no_header,
-        columns=None if columns is None else _names(columns),
+        columns=None if columns is None else column_names(columns),
         quotes=not no_quotes,
         unescape=unescape,
         nulls=nulls or (),
@@ -76,11 +76,3 @@ def csv(
     reader = Reader(options)
     cells = files.source(reader.cells, tabular=True)
     return source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))
-
-
-def _names(columns: str) -> list[str]:
-    """With any repeats, which `parse_fields` would drop and so shift the columns."""
-    from csv import reader
-
-    parse_fields(columns)
-    return next(reader([columns], skipinitialspace=True))

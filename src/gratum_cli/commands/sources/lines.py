@@ -32,6 +32,9 @@ def lines(
     text_fields: Annotated[
         list[str] | None, Option(metavar="FIELDS", help="Keep these groups as text.")
     ] = None,
+    nulls: Annotated[
+        list[str] | None, Option("--null", metavar="TOKEN", help="A group with this text is null.")
+    ] = None,
 ) -> Step:
     """Read lines of text, whole or taken apart by a regex.
 
@@ -43,7 +46,9 @@ def lines(
     as_text = [field for given in text_fields or () for field in parse_fields(given)]
     if unknown := [field for field in as_text if field not in fields]:
         raise UsageError(f"there is no field {show(unknown[0])}. The fields are {', '.join(fields)}.")
-    options = Options(pattern, encoding and check_encoding(encoding), fields if text else as_text)
+    options = Options(
+        pattern, encoding and check_encoding(encoding), fields if text else as_text, nulls or ()
+    )
     return files.source(partial(read, options=options), tabular=True)
 
 

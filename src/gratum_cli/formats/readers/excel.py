@@ -117,6 +117,8 @@ def _table(grid: Grid, origin: str, ctx: Context, options: Options) -> Iterator[
         if not options.keep_empty:
             batch = ctx.keep(batch, map(is_filled, some), "the row is empty")
         yield batch
+    if grid.book.is_xlsb and converter.saw_times_among_dates:
+        ctx.note(f"{origin}: a time among dates may be a date before 1900, which only xlsx and xls tell")
     if count := converter.errors.total():
         ctx.note(
             f"{origin}: {count:,} error cell{'s' * (count > 1)} ({', '.join(converter.errors)}) became null"
@@ -137,6 +139,6 @@ def _top(grid: Grid, origin: str, ctx: Context, options: Options) -> int | None:
     if titles := sum(not is_empty(row) for row in head[:index]):
         ctx.note(
             f"{origin}: skipped {titles} title row{'s' * (titles > 1)}, so the header is row "
-            f"{first + index + 1}; --skip N says otherwise"
+            f"{first + index + 1}, as with --skip {first + index}"
         )
     return first + index

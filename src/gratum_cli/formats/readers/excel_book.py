@@ -4,7 +4,8 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from datetime import datetime
+from datetime import date, datetime, time, timedelta
+from io import StringIO
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -16,14 +17,17 @@ from gratum_cli.locations.chunks import as_file, check_held, chunks_of, spooled
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NO_PASSWORD = "VelvetSweatshop"  # Excel encrypts with this when a workbook is only protected from changes
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+_FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
+_ROW = re.compile(rb' r="[A-Z]*(\d+)"')
+MAX_CELLS = 2**25  # calamine holds a sheet's whole rectangle, at 32 bytes a cell
 Cells = dict[tuple[int, int], Any]  # by row and column, from 0
 
 
 class Book:
     def __init__(self, stream: BinaryIO, name: str, password: str | None, closing: ExitStack) -> None:
         self.name, self._closing = name, closing
-        self.is_xlsx = self.lacks_results = self._has_negatives = False
-        self._file = closing.enter_context(as_file(stream, held_as=name))
+        self.is_xlsx = self.is_xlsb = self.lacks_results = self._has_negatives = self._may_be_vast = False
+        self._file = closing.enter_context(as_file(stream, name, held=True))
         with self._explaining():
             try:
                 self._workbook = self._load()
@@ -34,6 +38,8 @@ class Book:
         self.sheets = self._workbook.sheets_metadata
 
     def sheet(self, title: str, with_merges: bool) -> CalamineSheet:
+        if self.is_xlsx and self._may_be_vast:
+            self._check_extent(title)
         with self._explaining():
             try:
                 return self._workbook.get_sheet_by_name(title, load_merged_cells=with_merges)
@@ -53,15 +59,49 @@ class Book:
 
     def early_dates(self, title: str) -> Cells:
         """The dates before the workbook's epoch, which calamine takes for times of day."""
-        if not self._has_negatives:
+        if self._head().startswith(_COMPOUND):
+            return self._early_xls_dates(title)
+        if not (self.is_xlsx and self._has_negatives):
             return {}
         return {
-            (cell.row - 1, cell.column - 1): cell.value
-            if cell.value.time() != datetime.min.time()
-            else cell.value.date()
+            (cell.row - 1, cell.column - 1): _without_midnight(cell.value)
             for cell in self._slow_cells(title, results=True)
             if isinstance(cell.value, datetime) and cell.value < cell.parent.parent.epoch
         }
+
+    def _early_xls_dates(self, title: str) -> Cells:
+        from xlrd import XL_CELL_DATE, open_workbook
+
+        with self._explaining():
+            book = open_workbook(
+                file_contents=self._file.read(),
+                logfile=StringIO(),
+                on_demand=True,
+                ragged_rows=True,
+                ignore_workbook_corruption=True,
+            )
+            epoch = datetime(1904, 1, 1) if book.datemode else datetime(1899, 12, 30)
+            return {
+                (row, column): _without_midnight(epoch + timedelta(milliseconds=round(cell.value * 864e5)))
+                for row, cells in enumerate(book.sheet_by_name(title).get_rows())
+                for column, cell in enumerate(cells)
+                if cell.ctype == XL_CELL_DATE and (datetime.min - epoch).days <= cell.value < 0
+            }
+
+    def _check_extent(self, title: str) -> None:
+        """Cells that only have a style do not count."""
+        top, left, right = 0, 2**14, 0
+        for cell in self._slow_cells(title, results=True):
+            if cell.value is not None:
+                top, left, right = top or cell.row, min(left, cell.column), max(right, cell.column)
+                if (cell.row - top + 1) * (right - left + 1) > MAX_CELLS:
+                    raise self._too_vast()
+
+    def _too_vast(self) -> Failure:
+        return Failure(
+            f"{self.name} has a sheet that spans more cells than 1 GiB holds, the limit. "
+            "Delete any stray cell far from the table."
+        )
 
     def _slow_cells(self, title: str, results: bool) -> Iterator[Any]:
         from openpyxl import load_workbook
@@ -93,12 +133,16 @@ class Book:
             parts = [part for part in package.infolist() if "/media/" not in part.filename]
             check_held(sum(part.file_size for part in parts), self.name)
             self.is_xlsx = any(part.filename.lower().endswith("workbook.xml") for part in parts)
+            self.is_xlsb = any(part.filename.lower().endswith("workbook.bin") for part in parts)
             for part in parts:
                 if part.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
                     raise ValueError(f"{part.filename} is packed as no workbook is")
+                height, width = 0, 26
                 with package.open(part) as content:
                     for chunk in chunks_of(content):  # type: ignore[arg-type]
                         self._look_at(chunk, part.filename)
+                        height, width = map(max, (height, width), _reach(chunk))
+                self._may_be_vast |= height * width > MAX_CELLS
 
     def _look_at(self, chunk: bytes, part: str) -> None:
         if part == "META-INF/manifest.xml" and b":encryption-data" in chunk:
@@ -137,12 +181,21 @@ class Book:
             if not is_damage or isinstance(error, Failure | MemoryError):
                 raise
             if "Cell limit" in str(error):
-                raise Failure(
-                    f"{self.name} has a sheet that spans more than 100,000,000 cells, the limit. "
-                    "Delete any stray cell far from the table."
-                ) from error
+                raise self._too_vast() from error
             cause = str(error).strip().partition("\n")[0][:100] or type(error).__name__
             raise Failure(f"{self.name} is cut off, corrupt or not a workbook ({cause}).") from error
+
+
+def _without_midnight(moment: datetime) -> date:
+    return moment.date() if moment.time() == time() else moment
+
+
+def _reach(xml: bytes) -> tuple[int, int]:
+    """The last row that a piece of a sheet names, and its last column if that is past Z."""
+    row = _ROW.match(xml, xml.rfind(b' r="', 0, -12))
+    letters = max(set(_FAR_COLUMN.findall(xml)), key=lambda name: (len(name), name), default=b"")
+    column = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(letters)))
+    return int(row[1]) if row else 0, column
 
 
 def _lacks_result(xml: bytes) -> bool:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import time
+from functools import cached_property
 from itertools import chain, islice, repeat
 from typing import Any
 
@@ -13,10 +14,11 @@ class Grid:
     def __init__(self, book: Book, title: str, formulas: bool, fill_merged: bool) -> None:
         self._sheet = sheet = book.sheet(title, fill_merged)
         self._merges = sheet.merged_cell_ranges if fill_merged else []
-        self._book, self._title, self._dates_checked = book, title, False
-        self._patches: dict[int, dict[int, Any]] = defaultdict(dict)  # what calamine cannot give
+        self.book, self._title = book, title
         texts = book.formulas(title) if formulas else {}
-        self._patch(texts)
+        self._formulas: dict[int, dict[int, str]] = defaultdict(dict)
+        for (row, column), text in texts.items():
+            self._formulas[row][column] = text
         corners = [*texts, *filter(None, (sheet.start, sheet.end))] or [(-1, 0)]
         self.bottom = max(row for row, _ in corners)
         self._left = min(column for _, column in corners)
@@ -42,9 +44,9 @@ class Grid:
                     left, right = min(left, at), max(right, at + 1)
         return slice(left, right)
 
-    def _patch(self, cells: Cells) -> None:
-        for (row, column), value in cells.items():
-            self._patches[row].setdefault(column, value)
+    @cached_property
+    def _early_dates(self) -> Cells:
+        return self.book.early_dates(self._title)
 
     def _stored(self) -> Iterator[list[Any]]:
         stored: Iterator[list[Any]] = self._sheet.iter_rows(empty_as_none=True, preserve_errors=True)
@@ -52,11 +54,13 @@ class Grid:
         for at, row in zip(range(self.bottom + 1), chain(stored, repeat([]))):
             if len(row) < self.width:
                 row = margin + row + [None] * (self.width - len(margin) - len(row))
-            if not self._dates_checked and time in map(type, row):
-                self._dates_checked = True
-                self._patch(self._book.early_dates(self._title))
-            if at in self._patches:
-                for column, value in self._patches[at].items():
+            if time in map(type, row) and (early := self._early_dates):
+                row = [
+                    early.get((at, column), cell) if type(cell) is time else cell
+                    for column, cell in enumerate(row, self._left)
+                ]
+            if at in self._formulas:
+                for column, value in self._formulas[at].items():
                     row[column - self._left] = value
             yield row
 

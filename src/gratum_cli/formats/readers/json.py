@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 from msgspec import Raw
@@ -15,7 +15,7 @@ from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import MAX_DEPTH, Row, decode, encode
+from gratum_cli.engine.values import MAX_DEPTH
 from gratum_cli.formats.json_lines import parse_blocks
 from gratum_cli.formats.readers.json_rows import Walk, gathered
 from gratum_cli.formats.text import as_utf8, check_encoding, count_lines, invalid_text
@@ -35,17 +35,6 @@ class Options:
             )
         if self.encoding is not None:
             check_encoding(self.encoding)
-
-
-def rows_of(
-    document: Any, path: str | None, name: str = "the document", missing_ok: bool = False
-) -> list[Row]:
-    """The rows of a decoded document. A path that it does not have is a UsageError."""
-    walk = Walk(path)
-    rows = [decode(line) for block in walk.blocks(Raw(encode(document))) for line in block.splitlines()]
-    if not missing_ok:
-        walk.check(name)
-    return rows
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:

@@ -21,6 +21,7 @@ class Options:
     regex: re.Pattern[str] | None = None
     encoding: str | None = None
     text_fields: Sequence[str] = ()
+    nulls: Sequence[str] = ()
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
@@ -30,14 +31,14 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
         numbers = range(done + 1, done + len(lines) + 1)
         done += len(lines)
         if options.regex is None:
-            yield Table({"line": lines}).numbered(numbers, name)
+            yield Table({"line": _with_nulls(lines, options.nulls)}).numbered(numbers, name)
             continue
         matches = list(map(options.regex.search, lines))
         matched = ctx.reject(Table({"raw": lines}).numbered(numbers, name), _misses(lines, matches))
         groups = list(map(re.Match.groups, filter(None, matches)))
         columns = {}
         for field, index in sorted(options.regex.groupindex.items(), key=itemgetter(1)):
-            texts = list(map(itemgetter(index - 1), groups))
+            texts = _with_nulls(list(map(itemgetter(index - 1), groups)), options.nulls)
             columns[field] = texts if field in options.text_fields else _typed(texts)
         yield Table(columns).numbered(matched.numbers, name)
 
@@ -49,6 +50,10 @@ def _misses(lines: list[str], matches: list[re.Match[str] | None]) -> dict[int, 
         else Rejection(IGNORE_ROW, "the line is blank")
         for index in filterfalse(matches.__getitem__, range(len(lines)))
     }
+
+
+def _with_nulls(texts: list[Any], nulls: Sequence[str]) -> list[Any]:
+    return list(map(dict.fromkeys(nulls).get, texts, texts)) if nulls else texts
 
 
 def _typed(texts: list[Any]) -> list[Any]:

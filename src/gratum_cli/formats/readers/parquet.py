@@ -32,7 +32,7 @@ Note = Callable[[str], None]
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
     done = 0
-    with as_file(stream) as file:
+    with as_file(stream, name) as file:
         for part in _parts(file, name):
             columns = {}
             for field, array in zip(_distinct(part.schema.names), part.columns):

@@ -8,12 +8,14 @@ from typing import NamedTuple, TypeVar
 
 from gratum_cli.engine.batches import ABSENT, Batch, Column, Lines
 from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.fields import splits
 from gratum_cli.engine.nesting import NestingError, flatten
 from gratum_cli.engine.values import encode_lines, to_text
 from gratum_cli.formats.writers.spool import spooled
 
 Part = TypeVar("Part")
 _SLICE_ROWS = 512
+_PREVIEW_BYTES = 2**20
 _LONG_INPUT_ROWS = 50_000
 _HAS_FIELDS = re.compile(rb'\{\s*"').match
 
@@ -31,15 +33,16 @@ class Header:
     def __init__(self, chosen: Sequence[str] = ()) -> None:
         self.names = dict.fromkeys(chosen)
         self.is_fixed = bool(chosen)
+        self._objects: set[str] = set()  # the paths at which an object has been
 
     def blocks(self, batches: Iterable[Batch]) -> Iterator[Block]:
-        for batch in chain.from_iterable(map(_slices, batches)):
+        for batch in chain.from_iterable(map(_slices, self._previewed(iter(batches)))):
             if self.is_fixed:
                 batch.load(self.names)
                 columns = {name: batch.column(name) for name in self.names}
             else:
                 columns = self._flat_columns(batch)
-                self.names |= dict.fromkeys(columns)
+                self._admit(columns)
             if batch:
                 nulls = Column([None] * len(batch))
                 yield Block(batch.numbers, {name: columns.get(name, nulls) for name in self.names})
@@ -50,7 +53,7 @@ class Header:
         """What `render` makes of each block, as soon as the header is known. It must have no side effects."""
         if self.is_fixed:
             return nullcontext(map(render, self.blocks(batches)))
-        return spooled(self._rendered(iter(batches), render))
+        return spooled(self._rendered(self._previewed(iter(batches)), render))
 
     def _rendered(
         self, batches: Iterator[Batch], render: Callable[[Block], Part]
@@ -64,12 +67,43 @@ class Header:
 
                 yield from shared(batches, self, render)
 
+    def _previewed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
+        """A field that starts as null may turn out to be an object, so the first rows are seen as one."""
+        held, size = [], 0
+        for batch in () if self.names else batches:
+            held.append(batch)
+            size += sum(map(len, batch.lines())) if isinstance(batch, Lines) else _PREVIEW_BYTES
+            if size >= _PREVIEW_BYTES:
+                break
+        start = [batch for batch in held if isinstance(batch, Lines)]
+        if any(b"null" in batch.json() for batch in start):
+            lines = [line for batch in start for line in batch.lines()]
+            numbers = [number for batch in start for number in batch.numbers]
+            self._admit(self._flat_columns(Lines(lines, numbers)))
+        return chain(held, batches)
+
+    def _admit(self, columns: dict[str, Column]) -> None:
+        """Add the new names. Null in place of an object makes no column, and the object's fields go there."""
+        places = {name: at for at, name in enumerate(columns) if name not in self.names}
+        hollow = {name for name in places if self._is_hollow(name, columns[name])}
+
+        def place(name: str) -> list[int]:
+            above = [places[parent] for parent, _ in splits(name) if parent in hollow]
+            return [*(at for at in above if at < places[name]), places[name]]
+
+        self.names |= dict.fromkeys(sorted(places.keys() - hollow, key=place))
+
+    def _is_hollow(self, name: str, column: Column) -> bool:
+        return name in self._objects and _is_null(column)
+
     def _flat_columns(self, batch: Batch) -> dict[str, Column]:
         columns = batch.columns()
         if not any(map(_has_objects, columns.values())):
             return columns
-        leaves = list(_leaves(columns))
-        if len(flat := dict(leaves)) == len(leaves) and flat.keys() <= self.names.keys():
+        leaves = list(_leaves(columns, self._objects))
+        if len(flat := dict(leaves)) == len(leaves) and all(
+            self._is_hollow(name, flat[name]) for name in flat.keys() - self.names.keys()
+        ):
             return flat
         # Only the rows tell in which order new names came, and whether two fields collide.
         rows = []
@@ -94,6 +128,10 @@ def in_arrow(column: Column) -> bool:
     return hasattr(type(column), "array")
 
 
+def _is_null(column: Column) -> bool:
+    return column.kinds <= {type(None)}
+
+
 def _has_objects(column: Column) -> bool:
     if in_arrow(column):
         from gratum_cli.engine.batches.arrow import TextColumn
@@ -104,20 +142,22 @@ def _has_objects(column: Column) -> bool:
     return b"{" in json and (json.startswith(b"[{") or (b",{" in json and dict in column.kinds))
 
 
-def _leaves(columns: dict[str, Column], prefix: str = "") -> Iterator[tuple[str, Column]]:
-    """What `flatten` does to a row, by column."""
+def _leaves(columns: dict[str, Column], objects: set[str], prefix: str = "") -> Iterator[tuple[str, Column]]:
+    """What `flatten` does to a row, by column. It adds the paths of the objects to `objects`."""
     for name, column in columns.items():
         if not _has_objects(column):
             yield prefix + name, column
             continue
         lines = Lines.of(column.cells).lines()
         nests = list(map(_HAS_FIELDS, lines))
+        if any(nests):
+            objects.add(prefix + name)
         if not all(nests):
             rest = Column([ABSENT if nested else cell for nested, cell in zip(nests, column.cells)])
-            if 1 in rest.present:
+            if not _is_null(rest):
                 yield prefix + name, rest
             lines = [line if nested else b"{}\n" for nested, line in zip(nests, lines)]
-        yield from _leaves(Lines(lines).columns(), f"{prefix}{name}.")
+        yield from _leaves(Lines(lines).columns(), objects, f"{prefix}{name}.")
 
 
 def has_no_text(column: Column) -> bool:

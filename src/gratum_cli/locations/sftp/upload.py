@@ -18,10 +18,11 @@ class RemoteFile:
     """It is written locally first, so that no connection waits for the rows, however many files are open."""
 
     _writing: ClassVar[dict[str, "RemoteFile"]] = {}
+    _made_folders: ClassVar[set[str]] = set()  # as URLs; the last file that is discarded from one removes it
 
     def __init__(self, url: str) -> None:
         self._address = address = Address.of_url(url)
-        self._made_folders: list[str] = []
+        self._folder = ""  # empty once the file is committed or discarded
         self._on_server = False
         self._size: int | None = None
         self._claim = address.url(address.path)
@@ -44,6 +45,7 @@ class RemoteFile:
         self._is_device = bool(old and old.st_mode and not stat.S_ISREG(old.st_mode))
         self.replaces_data = bool(old and old.st_size and not self._is_device)
         folder, name = posixpath.split(self._path)
+        self._folder = folder
         self._partial = posixpath.join(folder, f".{name[:40]}.{os.urandom(4).hex()}.gratum-partial")
         if self._is_device:
             return
@@ -61,7 +63,7 @@ class RemoteFile:
         if folder.strip("/") and not sftp.attributes(folder):
             self._make_folder(sftp, posixpath.dirname(folder))
             sftp.mkdir(folder)
-            self._made_folders.insert(0, folder)
+            self._made_folders.add(self._address.url(folder))
 
     def finish(self) -> int:
         if self._size is None:
@@ -91,20 +93,24 @@ class RemoteFile:
         if not self._is_device:
             with connected(self._address) as sftp:
                 _replace(sftp, self._partial, self._path)
-        self._on_server, self._made_folders = False, []
+        self._on_server, self._folder = False, ""
 
     def discard(self) -> None:
         with suppress(OSError):
             self.stream.close()
         if self._writing.get(self._claim) is self:
             del self._writing[self._claim]
-        if self._on_server or self._made_folders:
+        folder, url = self._folder, self._address.url
+        if self._on_server or url(folder) in self._made_folders:
             with suppress(Failure), connected(self._address) as sftp:
                 if self._on_server and sftp.attributes(self._partial):
                     sftp.remove(self._partial)
-                for folder in self._made_folders:
-                    sftp.rmdir(folder)
-        self._on_server, self._made_folders = False, []
+                with suppress(OSError):  # while it holds another file
+                    while url(folder) in self._made_folders:
+                        sftp.rmdir(folder)
+                        self._made_folders.discard(url(folder))
+                        folder = posixpath.dirname(folder)
+        self._on_server, self._folder = False, ""
 
 
 def _replace(sftp: Sftp, partial: str, path: str) -> None:

@@ -4,6 +4,7 @@
 For large input `bulk` does the cutting, with the same result.
 """
 
+import re
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
@@ -26,6 +27,7 @@ __all__ = ["Options", "Reader", "read"]
 BLOCK_BYTES = 2**21
 BULK_BYTES = 2_000_000  # from here on Arrow is worth its import
 _PATIENCE_SECONDS = 1.0
+_is_web_page = re.compile(rb"\s*<(!doctype html|html[\s>])", re.I).match
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
@@ -75,7 +77,9 @@ class Reader:
                 batches.close()
 
     def _blocks(self, stream: BinaryIO, name: str, ctx: Context, live: bool) -> Iterator[bytes]:
-        for block in read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES):
+        for at, block in enumerate(read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES)):
+            if not at and not self._options.delimiter and _is_web_page(block):
+                raise Failure(f"{name} is a web page, perhaps one to log in. If it is CSV, name its -d.")
             if live and not self._bytes and ctx.settings.command == "csv":
                 self._start_waiting(ctx)
             self._bytes += len(block)
