@@ -221,3 +221,14 @@ def test_a_mistake_in_the_rules_file_has_its_place(text, message):
 def test_a_fraction_that_no_float_holds_is_not_whole():
     text = '{"v":9007199254740993.5}\n{"v":1.0000000000000000001}\n{"v":7.00}\n{"v":1e3}\n'
     assert gratum("check", "--type", "v=int", stdin=text).rows == [{"v": 7}, {"v": 1000}]
+
+
+def test_digits_in_a_csv_file_are_text_where_the_schema_asks_for_it():
+    properties = {
+        "zip": {"type": "string", "minLength": 5},
+        "n": {"type": "integer"},
+        "x": {"type": "string"},
+    }
+    Path("s.json").write_text(json.dumps({"properties": properties}))
+    Path("a.csv").write_text("zip,n\n12345,1\n123,2\n")
+    assert gratum("check", "a.csv", "--schema", "s.json").rows == [{"zip": "12345", "n": 1}]

@@ -135,8 +135,8 @@ def test_a_column_that_is_only_copied_keeps_its_spellings():
         '{"a":12.50,"b":null,"c":-0.0,"u":null,"l":[],"long":2}\n'
     )
     assert gratum("query", "FROM stdin", stdin=text).stdout == text
-    found = gratum("query", "SELECT a, a * 1 AS b FROM stdin ORDER BY a DESC LIMIT 1", stdin=text)
-    assert found.stdout == '{"a":12.50,"b":12.5}\n'
+    found = gratum("query", "SELECT a, a * 1 AS b, a AS c FROM stdin ORDER BY a DESC LIMIT 1", stdin=text)
+    assert found.stdout == '{"a":12.50,"b":12.5,"c":12.50}\n'
 
 
 def test_sparse_rows_among_full_ones():

@@ -135,3 +135,9 @@ def test_wrong_arguments(words):
 def test_a_header_survives_with_no_rows(step):
     Path("in.csv").write_text("a,b\n1,2\n")
     assert gratum("run", f"csv in.csv | filter false | {step} | to csv").stdout == "a,b\n"
+
+
+def test_natural_order_puts_numbers_among_the_texts():
+    ordered = [-3, 0, 0.25, 0.5, "1a", 2, "9", 9.25, 9.5, 10, "10b", 1e3, "x", None]
+    found = rows("sort", "a:natural", stdin=[{"a": value} for value in reversed(ordered)])
+    assert [row["a"] for row in found] == ordered

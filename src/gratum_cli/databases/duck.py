@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
+from itertools import product
 from typing import Any
 
 from msgspec import Raw
@@ -92,9 +93,8 @@ class Database:
         for at, (column, type) in enumerate(zip(result.columns, result.types), 1):
             name = free_name(column, members)
             members[name] = to_json(f"#{at}", type)
-            for store in self._stores:
-                if spelt := store.spellings(column, type):
-                    spellings.setdefault(name, spelt)
+            if spelt := self._spellings(column, type):
+                spellings[name] = spelt
         yield Table({name: [] for name in members})
         self._connection.register(
             "gratum_result", result.project(f"encode({object_json(members)} || chr(10))")
@@ -102,6 +102,14 @@ class Database:
         self._wait_for(self._connection.execute, "FROM gratum_result")
         while found := self._wait_for(self._connection.fetchmany, BATCH_ROWS):
             yield _respelt(Lines([line for (line,) in found]), spellings)
+
+    def _spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
+        """Those of the input columns that a result's column may be a copy of. They change no value."""
+        renamed = re.findall(rf'[\s,.](\w+|"[^"]+")\s+as\s+"?{re.escape(column)}(?!\w)', self._sql, re.I)
+        found: dict[bytes, Raw] = {}
+        for store, source in product(self._stores, [name.strip('"') for name in renamed] or [column]):
+            found |= store.spellings(source, type)
+        return found
 
     def _wait_for(self, work: Callable[[Any], Any], argument: Any) -> Any:
         """Work in another thread, since DuckDB may run on after Ctrl-C until it is told to stop."""

@@ -38,6 +38,7 @@ class Rule:
     def __init__(self, name: str, vague: str | None, needs: Sequence[str] = ()) -> None:
         self.name, self.vague = name, vague
         self.needs = self.touches = needs
+        self.texts: Sequence[str] = ()  # fields that it wants as text, which any cell of a CSV file is
 
     def prepare(self, ctx: Context) -> None:
         """Read what it compares with."""
@@ -91,7 +92,7 @@ class Typed(ValueRule):
         if name not in TYPES:
             raise UsageError(f"{show(name)} is no type. The types are {', '.join(TYPES)}.")
         super().__init__(f"type {field}={name}", field, partial(fitting, name), f"is not {TYPES[name][2]}")
-        self.type = name
+        self.texts = [field] * (name == "text")
 
 
 class References(ValueRule):

@@ -22,8 +22,9 @@ class Schema(Rule):
         super().__init__(f"schema {file}", f"the row does not fit {file}")
         self._read_text = read_text
         try:
+            document = self._document(file)
             self._validator = jsonschema_rs.validator_for(
-                self._document(file),
+                document,
                 validate_formats=True,
                 base_uri=Path(file).absolute().as_uri(),
                 retriever=self._retrieve,
@@ -32,6 +33,8 @@ class Schema(Rule):
             raise UsageError(
                 f"{file} is no JSON Schema: {str(error).splitlines()[0].rstrip('.')}."
             ) from error
+        properties = document.get("properties", {}) if isinstance(document, dict) else {}
+        self.texts = [name for name, schema in properties.items() if _takes_only_text(schema)]
 
     def _document(self, path: str) -> Any:
         document = decode_plain(self._read_text(path))
@@ -65,6 +68,11 @@ class Schema(Rule):
         if len(filled) < len(row):
             errors = list(self._validator.iter_errors(filled))
         return "; ".join(map(_described, errors[:3]))
+
+
+def _takes_only_text(schema: Any) -> bool:
+    types = schema.get("type") if isinstance(schema, dict) else None
+    return types in ("string", ["string"], ["string", "null"], ["null", "string"])
 
 
 def _described(error: jsonschema_rs.ValidationError) -> str:

@@ -9,7 +9,6 @@ from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step
 from gratum_cli.formats import format_of
 from gratum_cli.quality.gate import Gate
-from gratum_cli.quality.rules import Typed
 
 
 @command(
@@ -45,8 +44,7 @@ def check(
     if files and pipeline:
         raise UsageError("give either FILE or --from PIPELINE.")
     csv = ["csv", "--strict", "--missing-ok", *([f"--encoding={encoding}"] if encoding else [])]
-    if texts := [rule.needs[0] for rule in built if isinstance(rule, Typed) and rule.type == "text"]:
-        # Any cell of a CSV file is text, even in a column that holds only digits.
+    if texts := [field for rule in built for field in rule.texts]:
         csv.append("--text-fields=" + ",".join('"' + field.replace('"', '""') + '"' for field in texts))
     readers = {
         file: [scope.step(*(csv if format_of(file) in ("csv", "tsv") else ["read"]), "--", file)]

@@ -10,10 +10,11 @@ from gratum_cli.engine.batches import Batch, Column, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.keys import key as key_of
 from gratum_cli.engine.order import rank, ranks
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import show
+from gratum_cli.engine.values import NUMBERS, show
 from gratum_cli.expressions import Expression
 
 _FLAGS = "(?i:(?::(?:asc|desc|natural))*)"
@@ -102,10 +103,15 @@ def _natural(column: Column) -> list[Any]:
     def measured(digits: re.Match[str]) -> str:
         return f"0{chr(len(digits[1]) + 1)}{digits[1]}"
 
-    return [
-        f"{_DIGITS.sub(measured, value)}\0{value}" if value and type(value) is str else rank(value)
-        for value in column.exact
-    ]
+    def natural(value: Any) -> Any:
+        if value and type(value) is str:
+            return f"{_DIGITS.sub(measured, value)}\0{value}"
+        if type(value) not in NUMBERS or value < 0 or "E" in (digits := str(key_of(value))):
+            return rank(value)
+        whole = digits.partition(".")[0]  # ranked as text, so that 2 comes between "1a" and "3"
+        return f"{_DIGITS.sub(measured, whole)}\0{digits}"
+
+    return list(map(natural, column.exact))
 
 
 def _rank_bytes(column: Column) -> int:
