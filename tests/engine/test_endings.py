@@ -124,3 +124,22 @@ def test_progress_shows_on_a_terminal():
 def test_a_full_stdout_is_a_failure():
     result = shell("gratum range 3 > /dev/full")
     assert result.status == 1 and "No space left" in result.stderr
+
+
+@pytest.mark.parametrize("step", ["exchange -j 2 'range 1 | {} | save out{{i}}'", "branch '{} | save out'"])
+def test_a_signal_does_not_wait_for_busy_threads(step):
+    Path("slow.py").write_text("import time\ndef step(row):\n open('busy', 'w').close()\n time.sleep(600)")
+    process = subprocess.Popen(
+        [GRATUM, "run", "range | " + step.format("add-step -f slow.py")], stdout=subprocess.DEVNULL
+    )
+    wait_for(Path("busy").exists)
+    process.terminate()
+    assert process.wait(timeout=60) == 143
+    assert sorted(os.listdir()) == ["busy", "slow.py"]
+
+
+def test_bits_go_only_on_the_pipe_even_after_its_reader_has_gone():
+    Path("sitecustomize.py").write_text("import os\nos.devnull = 'null'")
+    Path("null").touch(0o600)
+    assert shell("gratum range -q | head -1", env={"PYTHONPATH": "."}).rows == [{"i": 1}]
+    assert Path("null").stat().st_mode & 0o777 == 0o600

@@ -102,3 +102,25 @@ def test_limit():
     assert rows("limit", 1, "--by", "g", "--skip", 1, stdin=table) == table[2:4]
     assert "read 6  loaded 2  rejected 4" in gratum("limit", 2, "--no-halt", stdin=table).stderr
     assert "read 2  loaded 2  rejected 0" in gratum("limit", 2, stdin=table).stderr
+
+
+def test_a_helper_function_does_not_make_step_give_rows():
+    Path("code.py").write_text("def step(row):\n def k(x): return -x\n row['i'] = k(row['i'])\n return None")
+    assert rows("add-step", "-f", "code.py", stdin=THREE[:1]) == [{"i": -1}]
+
+
+def test_a_file_that_keeps_state_refuses_workers():
+    Path("code.py").write_text("seen = set()\ndef step(row):\n seen.add(row['i'])")
+    assert gratum("add-step", "-f", "code.py", "-j", 2, stdin=THREE).status == 2
+
+
+@pytest.mark.parametrize(
+    ("code", "status"), [("emit({**row, 'y': nope})", 2), ("row.update(nope=1); row['y'] = nope", 0)]
+)
+def test_a_field_is_needed_unless_the_code_may_have_made_it(code, status):
+    assert gratum("add-step", code, stdin=THREE).status == status
+
+
+def test_dotted_writes_go_into_the_nested_object():
+    code = "row['u.id'] += 1; row['u.new'] = u.id; del row['u.old']"
+    assert rows("add-step", code, stdin=[{"u": {"id": 1, "old": 0}}]) == [{"u": {"id": 2, "new": 2}}]

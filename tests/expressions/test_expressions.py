@@ -153,3 +153,27 @@ def test_plain_and_careful_forms_match_a_model(sign):
         made = rows("add-field", f"r=a {sign} b", "--rejects", "bad", stdin=table)
         results = {row["n"]: row["r"] for row in made} | {row["n"]: "error" for row in saved("bad")}
         assert results == {row["n"]: model(sign, row["a"], row["b"]) for row in table}, table
+
+
+def test_equality_sees_digits_that_floats_lose():
+    line = '{"a":0.12345678901234567890,"b":0.12345678901234567891,"c":9007199254740993.0}'
+    assert rows("add-field", "r=[a == b, a == a, c == 9007199254740993]", stdin=line)[0]["r"] == [
+        False,
+        True,
+        True,
+    ]
+
+
+def test_min_and_max_compare_as_less_than_does():
+    made = rows(
+        "add-field",
+        "r=[max(a, b), min([b, a]), max(a, 3), max(w, 'b'), max(a, z)]",
+        stdin=[{"a": "9", "b": "10", "w": "a", "z": None}],
+    )
+    assert made[0]["r"] == ["10", "9", "9", "b", None]
+
+
+@pytest.mark.parametrize("code", ["coalesce(t, 0) + (u or 0)", "chr(0xd800)", "10 ** 5000"])
+def test_a_doubtful_or_unwritable_result_costs_one_row(code):
+    result = gratum("add-field", f"x={code} if NR == 1 else 1", stdin=[ROW, ROW])
+    assert (result.status, len(result.rows)) == (1, 1)

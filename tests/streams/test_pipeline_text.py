@@ -126,3 +126,31 @@ def test_an_inner_row_hides_an_outer_one_but_not_a_variable():
     assert rows("exchange", text, "--var", "v=1", stdin=[{"n": 1, "i": 9, "v": 2}]) == [
         {"i": 1, "n": 1, "v": 1}
     ]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        "exchange 'jsonl secrets | remove-field pasword'",
+        "exchange -j 2 'jsonl secrets | remove-field pasword'",
+        "apply -j 2 'remove-field pasword'",
+    ],
+)
+def test_a_misspelt_field_in_a_nested_pipeline_does_not_leak_past_limit(step):
+    Path("secrets").write_text('{"password":1}\n')
+    result = gratum("run", f"jsonl secrets | {step} | limit 1 | save out")
+    assert (result.status, os.listdir()) == (2, ["secrets"])
+
+
+def test_rows_of_exchange_cannot_overwrite_each_others_rejects():
+    result = gratum("exchange", "range {n} | filter i --rejects bad", stdin=[{"n": 1}])
+    assert result.status == 2 and "exchange itself" in result.stderr
+
+
+def test_a_wrong_stats_path_commits_nothing():
+    assert gratum("run", "range 3 | filter i --stats no/such | save out").status == 1
+    assert os.listdir() == []
+
+
+def test_workers_pass_on_a_header():
+    assert gratum("run", "range 1 | filter 'i > 9' | filter i -j 2 | to csv").stdout == "i\n"

@@ -1,6 +1,7 @@
 """From the words of a command line, or of pipeline text, to a step."""
 
 import inspect
+import os
 import re
 import threading
 from collections.abc import Callable, Mapping
@@ -54,8 +55,17 @@ class Command:
         context = typer.Context(self.typer)
         given, extra, _ = self.typer.make_parser(context).parse_args(list(words))
         if extra:
-            raise UsageError(f"there is no place for the argument {extra[0]}. Does something need quotes?")
+            raise UsageError(f"there is no place for the argument {extra[0]}. {self._place_for(extra[0])}")
         return dict(given)
+
+    def _place_for(self, word: str) -> str:
+        if os.path.isfile(word):
+            return f"To read that file: gratum read {word} | gratum {self.name} …"
+        lists = any(
+            isinstance(p, TyperArgument) and re.search("FIELDS|KEYS", p.metavar or "")
+            for p in self.typer.params
+        )
+        return "Put commas between fields, and no spaces." if lists else "Does something need quotes?"
 
     def step(self, given: Mapping[str, Any], scope: Scope) -> Step:
         for value in given.values():

@@ -39,11 +39,12 @@ def launch(words: Words) -> int:
         except Exception as raised:
             error = as_failure(raised)
         session.ignore_signals()
-        session.settle(session.staged, commit=False)
+        held_back = bool(session.staged)
+        session.discard_all()
         if ctx:
             ctx.tally.seconds = perf_counter() - start
             error = _account(ctx, error)
-        status, how = _conclude(ctx, error, streams, debug="--debug" in words)
+        status, how = _conclude(ctx, error, streams, held_back, debug="--debug" in words)
         streams.close(how)
     return status
 
@@ -52,8 +53,6 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
     step = declare(words, Scope(declare), False)
     step.settings.quiet |= os.environ.get("GRATUM_QUIET", "0") not in ("", "0")
     step.settings.stats = step.settings.stats or os.environ.get("GRATUM_STATS")
-    if step.settings.stats:
-        open(step.settings.stats, "ab").close()  # a wrong path should fail before any row moves
     if allowance := os.environ.get("GRATUM_MAX_REJECTS"):
         session.allowance = Allowance.parse(allowance)
     if path := os.environ.get("GRATUM_REJECTS"):
@@ -112,7 +111,11 @@ def _account(ctx: Context, error: Failure | Interrupted | None) -> Failure | Int
 
 
 def _conclude(
-    ctx: Context | None, error: Failure | Interrupted | None, streams: StandardStreams, debug: bool
+    ctx: Context | None,
+    error: Failure | Interrupted | None,
+    streams: StandardStreams,
+    held_back: bool,
+    debug: bool,
 ) -> tuple[int, int]:
     """Say what went wrong, if anything, and return the exit status and the ending."""
     if isinstance(error, Interrupted):
@@ -128,11 +131,7 @@ def _conclude(
     assert ctx
     complaints = ctx.tally.complaints()
     if streams.session.upstream_faulty:
-        kept = (
-            "nothing was committed"
-            if ctx.step.is_sink and not ctx.keeps_partial
-            else "these rows are incomplete"
-        )
+        kept = "nothing was committed" if held_back else "these rows are incomplete"
         complaints.append((ctx.settings.command, f"a step above it had faulty rows, so {kept}."))
     for name, complaint in complaints:
         streams.say(f"gratum {name}: {complaint}")

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO, cast
 from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import ReaderGone, UsageError
+from gratum_cli.engine.errors import Failure, ReaderGone, UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.formats import json_lines, text
@@ -26,7 +26,7 @@ class StandardStreams:
     def __init__(self) -> None:
         self.session = Session(self)
         self._stdin: BinaryIO | None = None
-        self._stdout = _Stdout(sys.stdout.buffer)
+        self._stdout = _Stdout(sys.stdout.buffer if sys.stdout else open(os.devnull, "rb"))  # noqa: SIM115
         self._stderr = sys.stderr
 
     def input(self) -> BinaryIO:
@@ -39,9 +39,6 @@ class StandardStreams:
     def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
         stream = decompressed(self.input(), "the input")
         yield from json_lines.parse_blocks(text.read_blocks(stream, "the input", ctx.note), ctx, fields)
-
-    def input_waits(self) -> bool:
-        return self._stdin is not None and pipes.waits(self._stdin)
 
     def hear_so_far(self) -> None:
         if self._stdin is not None:
@@ -89,6 +86,8 @@ class _Stdout(io.RawIOBase):
 
     def write(self, data: Any) -> int:
         size = len(data)
+        if not self._stream.writable():
+            raise Failure("stdout is closed.")
         if self.is_json_lines and self._ascii:
             data = json_lines.escape_non_ascii(data)
         elif self.is_json_lines and self._is_terminal:  # JSON allows these, and terminals obey them

@@ -101,6 +101,7 @@ class Context:
     def stage(self, output: Staged) -> None:
         """Have this output committed once every step has ended ok, and discarded otherwise."""
         self.staged.append(output)
+        self.session.unsettled[id(output)] = output
 
     def commit(self) -> bool:
         """Commit what is staged so far, unless something has gone wrong, for later steps that need it."""
@@ -113,6 +114,10 @@ class Context:
         """For a sink that got no rows and would replace data: that is how a failed download looks."""
         if (self._is_sound() or self.keeps_partial) and not self.session.keeps_rejections:
             raise Failure(f"no rows came, so {target} was left as it is. To empty it, add --allow-empty.")
+
+    @property
+    def missing_ok(self) -> bool:
+        return any(ctx.settings.missing_ok for ctx in self.lineage())
 
     @property
     def keeps_partial(self) -> bool:

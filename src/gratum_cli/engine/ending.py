@@ -40,7 +40,7 @@ def announce(descriptor: int) -> None:
     """Mark the output as unfinished until `conclude`."""
     global _pipe
     if os.environ.get("GRATUM_ENDING") != "inline" and carries_bits(descriptor):
-        _pipe = descriptor
+        _pipe = os.dup(descriptor)  # stdout itself is pointed at the null device once its reader has gone
         mark(RUNNING)
 
 

@@ -2,18 +2,25 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from math import inf
 from queue import Full, Queue
+from time import monotonic
 
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Abandoned
+from gratum_cli.engine.step import Step
 
 
 class Feed:
     """Runs `consume` in a thread. Leaving the `with` block ends its input, or abandons it after an error."""
 
-    def __init__(self, consume: Callable[[Iterator[Batch]], Iterable[Batch]]) -> None:
+    def __init__(
+        self, consume: Callable[[Iterator[Batch]], Iterable[object]], steps: Sequence[Step], ctx: Context
+    ) -> None:
+        self._steps, self._ctx = steps, ctx
         self._queue: Queue[Batch | BaseException | None] = Queue(maxsize=2)
         self._error: BaseException | None = None
         self._finished = False
@@ -31,18 +38,22 @@ class Feed:
         self._raise()
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        self._offer(None if error is None else Abandoned())
-        self._thread.join()
+        # After a signal it gets little time, unless it has something to commit. The session cleans up.
+        keeps = any(step.settings.keep_partial for step in self._steps) or self._ctx.keeps_partial
+        seconds = 1.0 if self._ctx.session.interrupted and not keeps else None
+        self._offer(None if error is None else Abandoned(), seconds)
+        self._thread.join(seconds)
         if error is None:
             self._raise()
 
-    def _offer(self, item: Batch | BaseException | None) -> None:
-        while not self._finished:  # the pipeline may stop early
+    def _offer(self, item: Batch | BaseException | None, seconds: float | None = None) -> None:
+        deadline = monotonic() + (seconds or inf)
+        while not self._finished and monotonic() < deadline:  # the pipeline may stop early
             with suppress(Full):
                 self._queue.put(item, timeout=0.05)
                 break
 
-    def _work(self, consume: Callable[[Iterator[Batch]], Iterable[Batch]]) -> None:
+    def _work(self, consume: Callable[[Iterator[Batch]], Iterable[object]]) -> None:
         try:
             deque(consume(self._batches()), maxlen=0)
         except BaseException as error:

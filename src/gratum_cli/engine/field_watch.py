@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable
 from itertools import islice
 
-from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import nearest, paths, splits
@@ -30,8 +29,6 @@ class FieldWatch:
         if self._unseen:
             self._learn(batch)
         doubted = self._doubted()
-        # A step below that stops early must not take these rows for sound.
-        ending.mark(ending.DOUBTFUL, on=bool(doubted))
         before, self._rows = self._rows, self._rows + len(batch)
         if columns_known and (absent := [field for field in doubted if field not in self._blank_parents]):
             raise UsageError(self._message(absent[0], "there is no field"))
@@ -46,9 +43,14 @@ class FieldWatch:
         for field, blank in part._blank_parents.items():
             self._blank_parents[field] = blank and self._blank_parents.get(field, True)
 
+    def doubt(self) -> str | None:
+        """The error, should no more rows come."""
+        doubted = self._doubted() if self._rows else None
+        return self._message(doubted[0], "no row has the field") if doubted else None
+
     def end(self) -> None:
-        if self._rows and (doubted := self._doubted()):
-            raise UsageError(self._message(doubted[0], "no row has the field"))
+        if doubt := self.doubt():
+            raise UsageError(doubt)
 
     def _doubted(self) -> list[str]:
         """Nothing can be told of `user.id` while every `user` is null."""

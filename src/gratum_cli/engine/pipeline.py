@@ -62,7 +62,7 @@ def ending_with(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
 class _StepRun:
     def __init__(self, ctx: Context, above: Sequence[Context], in_chain: bool, renumber: bool) -> None:
         self.ctx, self.above, self.renumber = ctx, above, renumber and not in_chain
-        exempt = any(outer.settings.missing_ok for outer in ctx.lineage()) or ctx.step.inner
+        exempt = ctx.missing_ok or ctx.step.inner
         shared = ctx.parent.open_watches if ctx.parent and in_chain else None
         self.sees_part = shared is not None
         self.watch = FieldWatch(
@@ -78,7 +78,9 @@ class _StepRun:
         ctx = self.ctx
         try:
             self._resume()
-            with _keeping_rejections(ctx), self._committing_partial():
+            if ctx.settings.stats:
+                open(ctx.settings.stats, "ab").close()  # a wrong path must fail before anything is committed
+            with _keeping_rejections(ctx), self._committing_partial(), self._stopping_above(batches):
                 inputs = None if batches is None else self._inputs(batches)
                 with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
                     try:
@@ -100,6 +102,14 @@ class _StepRun:
             if ctx.settings.stats:
                 ctx.session.stats.append(ctx)
 
+    @contextmanager
+    def _stopping_above(self, batches: Iterable[Batch] | None) -> Iterator[None]:
+        """The step above ends as soon as this one does, and so lets go of its files and locks."""
+        with ending_with(batches if self.above and batches else ()):
+            yield
+            self._pause()
+        self._resume()
+
     def _give(self, batch: Batch) -> None:
         self.ctx.flush()
         self.ctx.tally.given += len(batch)
@@ -114,6 +124,7 @@ class _StepRun:
             ctx.tally.received += len(batch)
             batch.load(fields)
             self.watch.see(batch, isinstance(batch, Table) and self._columns_known())
+            ctx.session.doubt(self.watch, self.watch.doubt())
             ctx.received = batch
             yield batch
             ctx.received = None
@@ -157,9 +168,8 @@ class _StepRun:
         return source.fixed_columns and all(ctx.step.each for ctx in between)
 
     def _warn(self, text: str) -> None:
-        self.ctx.say(
-            f"gratum {next(filter(None, (ctx.settings.command for ctx in self.ctx.lineage())))}: {text}"
-        )
+        command = next(filter(None, (ctx.settings.command for ctx in self.ctx.lineage())))
+        self.ctx.say(f"gratum {command}: {text}")
 
     def _resume(self) -> None:
         self._since = perf_counter()
@@ -193,7 +203,7 @@ def _keeping_rejections(ctx: Context) -> Iterator[None]:
     contexts = [Context(step, session) for step in ctx.settings.on_reject]
     failure: BaseException | None = None
     try:
-        with Feed(lambda batches: execute(contexts, batches)) as feed:
+        with Feed(lambda batches: execute(contexts, batches), ctx.settings.on_reject, ctx) as feed:
             ctx.keeper = feed.put
             try:
                 try:

@@ -33,9 +33,6 @@ class Streams(Protocol):
 
     def output(self, json_lines: bool = False) -> BinaryIO: ...
 
-    def input_waits(self) -> bool:
-        """Whether reading stdin now would have to wait."""
-
     def say(self, text: str) -> None: ...
 
 
@@ -50,6 +47,10 @@ class Session:
     keeps_rejections: bool = False  # it runs --on-reject, for which no rows are a sound result
     staged: list[Staged] = field(default_factory=list)
     stats: "list[Context]" = field(default_factory=list)  # ended steps that were given --stats
+    # Shared with the sessions that threads derive from this one:
+    unsettled: dict[int, Staged] = field(default_factory=dict)  # all outputs, wherever they are staged
+    inputs_wait: list[Callable[[], bool]] = field(default_factory=list)  # for each pipe that is read
+    doubts: dict[object, str] = field(default_factory=dict)  # the errors that stand if no more rows come
     lock: threading.RLock = field(default_factory=threading.RLock)
     _shielded: bool = False
     _postponed: Interrupted | None = None
@@ -61,6 +62,13 @@ class Session:
         if upstream == ending.FAULTY:
             self.upstream_faulty = True
             ending.mark(ending.FAULTY)
+
+    def doubt(self, owner: object, error: str | None) -> None:
+        """While a field has not come, a step below that stops early must not take the rows for sound."""
+        if error or self.doubts.pop(owner, None):
+            self.doubts.update({owner: error} if error else {})
+            if not self.is_worker:
+                ending.mark(ending.DOUBTFUL, on=bool(self.doubts))
 
     def interrupt(self, signal: int, _frame: object = None) -> None:
         self.interrupted = True
@@ -100,4 +108,10 @@ class Session:
                     output.commit()
             finally:
                 for output in outputs:
+                    self.unsettled.pop(id(output), None)
                     output.discard()
+
+    def discard_all(self) -> None:
+        """Also the outputs of threads that were left in the middle of their work."""
+        self.settle(self.staged, commit=False)
+        self.settle(list(self.unsettled.values()), commit=False)

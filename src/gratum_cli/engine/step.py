@@ -39,6 +39,7 @@ class Step:
     gives_rows: bool = True
     is_sink: bool = False
     drains: bool = False  # finishes its input even when its reader has gone
+    repeats: bool = False  # runs its nested pipeline again and again
     inner: "Sequence[Step]" = ()  # the steps that it only stands for, which report for themselves
     each: Callable[[Batch, "Context"], Batch] | None = None  # set if it works row by row
     stateless: bool = False  # no row depends on another, so any worker may take any batch

@@ -1,17 +1,16 @@
 """An expression, compiled into a loop over the columns that it names."""
 
 import ast
-import math
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import SCALARS, Row, decode, split_pair, to_json_value
+from gratum_cli.engine.values import Row, decode, encode, split_pair, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
@@ -45,20 +44,22 @@ class Expression:
         self.needs = [field for field, needed in names.fields.items() if needed]
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
         self.uses_position, self.uses_row = names.uses_position, names.uses_row
-        self._copied = _copied_fields(tree)
+        self._copied, self._keyed = _copied_fields(tree), _keyed_fields(tree)
 
     def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
         if self.field:
             return batch.column(self.field), {}
         results, errors = self._run(batch, condition=False)
-        if not _all_json(results):
+        if not _all_json(column := Column(results)):
             for index, result in enumerate(results):
                 try:
-                    results[index] = to_json_value(result)
+                    encode(value := to_json_value(result))
+                    results[index] = value
                 except Exception as error:
                     results[index], errors[index] = None, error
-        return Column(results), self._explain(batch, errors)
+            column = Column(results)
+        return column, self._explain(batch, errors)
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
         """A mask of the rows where it holds, and why it could not tell for some (theirs is 0)."""
@@ -88,11 +89,16 @@ class Expression:
     def _run(self, batch: Batch, condition: bool) -> tuple[list[Any], dict[int, Exception]]:
         batch.load(self.touches)
         columns = [batch.column(field) for field in self.touches]
-        kinds = tuple(map(_kind, columns)) if len(self._loops) < _MAX_VARIANTS else (UNKNOWN,) * len(columns)
+        long = {field for field in self._keyed if _has_long_floats(batch.column(field))}
+        varies = len(self._loops) >= _MAX_VARIANTS
+        kinds = tuple(
+            UNKNOWN if varies or field in long else _kind(column)
+            for field, column in zip(self.touches, columns)
+        )
         if (kinds, condition) not in self._loops:
             self._loops[kinds, condition] = self._compile(kinds, condition)
         inputs: list[Sequence[Any]] = [
-            own_values(column) if field in self._copied else column.values
+            own_values(column) if field in self._copied or field in long else column.values
             for field, column in zip(self.touches, columns)
         ]
         inputs += [batch.rows()] if self.uses_row else []
@@ -179,10 +185,30 @@ def _copied_fields(node: ast.AST) -> set[str]:
     return set().union(*map(_copied_fields, children))
 
 
-def _all_json(results: list[Any]) -> bool:
-    kinds = set(map(type, results))
-    if float in kinds and kinds <= SCALARS:
-        with suppress(TypeError, OverflowError):
-            return math.isfinite(sum(filter(None, results) if type(None) in kinds else results))
+def _keyed_fields(tree: ast.AST) -> set[str]:
+    """The fields that are operands of == or in."""
+    comparisons = (node for node in ast.walk(tree) if isinstance(node, ast.Compare))
+    return {
+        operand.path
+        for node in comparisons
+        for operand in (node.left, *node.comparators)
+        if isinstance(operand, Field)
+        and any(isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for sign in node.ops)
+    }
+
+
+def _has_long_floats(column: Column) -> bool:
+    return float in column.kinds and not (
+        column.kinds <= {int, float, type(None)} and floats_are_exact(column)
+    )
+
+
+def _all_json(column: Column) -> bool:
+    """Whether results are JSON values as they stand. NaN would be written as null."""
+    if not column.is_plain:
         return False
-    return kinds <= SCALARS
+    try:
+        json = column.json
+    except ValueError:  # half a character, or a number of thousands of digits
+        return False
+    return float not in column.kinds or json.count(b"null") == column.cells.count(None)

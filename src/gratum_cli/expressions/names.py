@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from types import BuiltinMethodType
@@ -12,6 +13,7 @@ from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.values import show
 from gratum_cli.expressions import library
 
+_BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d-[01]\d-[0-3]\d(?![\w.])")
 _LITERALS = {"true": True, "false": False, "null": None}
 _TAKE_FUNCTION_AT = {"map": 0, "filter": 0, "reduce": 0, "defaultdict": 0, "isinstance": 1, "issubclass": 1}
 _SCOPES = (
@@ -32,6 +34,8 @@ class Null(ast.expr):
 
 
 def parse(text: str, mode: str) -> Any:
+    if date := _BARE_DATE.search(re.sub(r"""'[^']*'|"[^"]*\"""", "", text)):
+        raise UsageError(f'a date is text, so put it in quotes: "{date[0]}".')
     try:
         compile(text.strip(), "<code>", mode)  # finds what parsing alone does not, such as a stray `return`
         return ast.parse(text.strip(), mode=mode)
@@ -72,7 +76,7 @@ class Resolver(ast.NodeTransformer):
         self.fields: dict[str, bool] = {}  # and whether some row must have it
         self.written: list[str] = []
         self.uses_row = self.uses_position = False
-        self.may_write = False  # statements can add fields in ways that the text does not show
+        self._writes_unseen = False  # it may have added fields that the text does not name
         self._variables, self._modules = scope.values, library.modules(scope)
         self._bound = set(bound)
         self._optional = False
@@ -102,12 +106,14 @@ class Resolver(ast.NodeTransformer):
 
     def visit_Subscript(self, node: ast.Subscript) -> ast.AST:
         if (name := self._row_key(node.value, node.slice)) is None:
+            self._writes_unseen |= self._is_row(node.value) and isinstance(node.ctx, ast.Store)
             return self.generic_visit(node)
         if isinstance(node.ctx, ast.Load):
             return self._field(name)
         if isinstance(node.ctx, ast.Del):
             self._field(name)
         self.written.append(name)
+        self.uses_row |= "." in name
         return node
 
     def visit_Call(self, node: ast.Call) -> ast.expr:
@@ -136,6 +142,9 @@ class Resolver(ast.NodeTransformer):
         for keyword in node.keywords:
             passes_function = keyword.arg == "key" and name in ("sorted", "min", "max", "sort", "groupby")
             keyword.value = (self._function_or_value if passes_function else self.visit)(keyword.value)
+        updates_row = name in ("update", "setdefault") and self._is_row(getattr(function, "value", function))
+        passes_row = name in self._bound and name != "emit" and any(map(self._is_row, node.args))
+        self._writes_unseen |= updates_row or passes_row
         return node
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
@@ -149,15 +158,17 @@ class Resolver(ast.NodeTransformer):
         node.value = self.visit(node.value)  # before the targets, which it cannot see yet
         node.targets = list(map(self.visit, node.targets))
         if "row" in bound_in(node.targets) and getattr(node.value, "value", 0) is not None:
-            self.uses_row |= not isinstance(node.value, Null)
+            self.uses_row = self._writes_unseen = self.uses_row or not isinstance(node.value, Null)
         return node
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         target = node.target
         if isinstance(target, ast.Subscript) and (name := self._row_key(target.value, target.slice)):
             self._field(name)
-        self.uses_row |= "row" in bound_in([target])
-        return self.generic_visit(node)
+        self.generic_visit(node)
+        if self._is_row(target):
+            self.uses_row = self._writes_unseen = True
+        return node
 
     def visit_Raise(self, node: ast.Raise) -> ast.stmt:
         node.exc = node.exc and self._function_or_value(node.exc)
@@ -190,13 +201,16 @@ class Resolver(ast.NodeTransformer):
 
     def _field(self, path: str, optional: bool = False) -> Field:
         # After the code has written to the row, the field may be of its own making.
-        made = path in self.written or (self.uses_row and self.may_write)
+        made = path in self.written or self._writes_unseen
         self.fields[path] = self.fields.get(path, False) or not (optional or self._optional or made)
         return Field(path)
 
     def _row_key(self, owner: ast.expr, key: ast.expr) -> str | None:
-        is_row = isinstance(owner, ast.Name) and owner.id == "row" and "row" not in self._bound
+        is_row = self._is_row(owner)
         return key.value if is_row and isinstance(key, ast.Constant) and isinstance(key.value, str) else None
+
+    def _is_row(self, node: ast.AST) -> bool:
+        return isinstance(node, ast.Name) and node.id == "row" and "row" not in self._bound
 
     def _is_function(self, node: ast.expr) -> bool:
         known = (self._bound, self._modules, library.FUNCTIONS, vars(builtins))

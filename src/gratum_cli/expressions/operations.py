@@ -2,10 +2,12 @@
 
 import operator
 from collections.abc import Callable
+from functools import cmp_to_key
 from typing import Any
 
+from gratum_cli.engine import fields
 from gratum_cli.engine.keys import key
-from gratum_cli.engine.values import NUMBERS, SCALARS, is_plain_number, show, to_number, to_text
+from gratum_cli.engine.values import NUMBERS, SCALARS, Number, Row, is_plain_number, show, to_number, to_text
 
 Binary = Callable[[Any, Any], Any]
 
@@ -112,8 +114,22 @@ def unary(operation: Callable[[Any], Any]) -> Callable[[Any], Any]:
     return lambda value: None if (operand := number(value)) is None else operation(operand)
 
 
+def extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
+    """min or max, by the same rules as `<`."""
+    less = ordering(operator.lt)
+    rank = cmp_to_key(lambda left, right: -1 if less(left, right) else int(less(right, left)))
+
+    def apply(*values: Any, **named: Any) -> Any:
+        items = list(values[0]) if len(values) == 1 else values
+        return None if None in items else choose(items, key=rank, **named)
+
+    return apply
+
+
 def equal(left: Any, right: Any) -> bool:
     kinds = type(left), type(right)
+    if Number in kinds:  # it may have more digits than its float
+        return left is not None and right is not None and key(left) == key(right)
     if (kinds[0] in NUMBERS and kinds[1] in NUMBERS) or (
         kinds[0] is kinds[1] and kinds[0] not in (list, dict)
     ):
@@ -155,6 +171,22 @@ def index(owner: Any, at: Any) -> Any:
     if type(owner) is dict:
         return owner.get(at) if at in owner or type(at) not in NUMBERS else owner.get(key(at))
     return None if owner is None or at is None else owner[at]
+
+
+class ByPath:
+    """A row in which `row["user.id"] = …` reaches into the nested object."""
+
+    def __init__(self, row: Row) -> None:
+        self._row = row
+
+    def __getitem__(self, path: str) -> Any:
+        return fields.get(self._row, path)
+
+    def __setitem__(self, path: str, value: Any) -> None:
+        fields.put(self._row, path, value)
+
+    def __delitem__(self, path: str) -> None:
+        fields.delete(self._row, path)
 
 
 def call(function: Any, /, *arguments: Any, **named: Any) -> Any:

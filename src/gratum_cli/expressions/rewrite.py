@@ -104,7 +104,7 @@ class Rewriter(ast.NodeTransformer):
 
     def _arithmetic(self, sign: ast.operator, left: ast.expr, right: ast.expr) -> Any:
         if isinstance(sign, ast.Add):
-            both_fields = isinstance(left, Field) and isinstance(right, Field)
+            both_fields = _is_field(left) and _is_field(right)
             return operations.add_fields if both_fields else operations.add
         if isinstance(sign, ast.Mult | ast.Mod) and _is_words(left):
             return operations.on_literal(_ARITHMETIC[type(sign)])
@@ -185,6 +185,8 @@ class Rewriter(ast.NodeTransformer):
     def visit_Subscript(self, node: ast.Subscript) -> Any:
         self.generic_visit(node)
         if not isinstance(node.ctx, ast.Load):
+            if getattr(node.value, "id", None) == "row" and "." in str(getattr(node.slice, "value", "")):
+                node.value = self.careful(operations.ByPath, node.value)
             return node
         if kind_of(node.value) is TEXT and kind_of(node.slice) is not UNKNOWN:
             return known(node, TEXT)
@@ -219,7 +221,9 @@ class Rewriter(ast.NodeTransformer):
             guarded = self.careful(_method_or_null, owner, ast.Constant(function.attr))
             return ast.Call(guarded, node.args, node.keywords)
         name = getattr(function, "id", "")
-        if name == "Decimal":
+        if name in ("min", "max") and kinds != {NUMBER} and "key" not in (word.arg for word in node.keywords):
+            node.func = self.helper(operations.extreme(min if name == "min" else max))
+        elif name == "Decimal":
             node.func = self.helper(library.exact_decimal)
         elif not isinstance(function, ast.Attribute):
             node.func = self.visit(function)
@@ -238,6 +242,15 @@ def _is_words(node: ast.expr) -> bool:
     """Whether it is typed text that cannot be taken for a number or a blank."""
     text = getattr(node, "value", None) if isinstance(node, ast.Constant) else None
     return isinstance(text, str) and text != "" and not is_plain_number(text)
+
+
+def _is_field(node: ast.expr) -> bool:
+    """Whether it is a field, with or without a default."""
+    if isinstance(node, ast.BoolOp):
+        return _is_field(node.values[0])
+    if isinstance(node, ast.Call) and getattr(node.func, "id", None) == "coalesce":
+        return any(map(_is_field, node.args))
+    return isinstance(node, Field)
 
 
 def _is_none(node: ast.expr) -> bool:

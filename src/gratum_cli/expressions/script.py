@@ -33,7 +33,6 @@ class Script:
         self._before, self._after = (self._once(tree, scope, lasting) for tree in (trees[0], trees[2]))
 
         resolver = Resolver(scope, {*lasting, *self._assigned} - {"row"})
-        resolver.may_write = True
         function: Any = ast.parse("def step(row, NR): return row")
         shared = [ast.Global(sorted(lasting - {"row", "NR"}))] if lasting - {"row", "NR"} else []
         function.body[0].body[:0] = shared + rewrite_for_rows(resolver.visit(trees[1]), self.names).body

@@ -77,6 +77,8 @@ def _problem(line: bytes) -> str | None:
     except msgspec.ValidationError:
         return "is not a JSON object" + ("; gratum json reads an array" if line.lstrip()[:1] == b"[" else "")
     except msgspec.DecodeError as error:
+        if not line.lstrip().startswith((b"{", b"[")):
+            return "is not JSON; gratum csv and gratum lines read other text"
         return f"is not JSON ({str(error).removeprefix('JSON is malformed: ')})"
     return None
 

@@ -46,7 +46,7 @@ def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
     return Failure(
         f"{name}, line {line}: the byte 0x{error.object[error.start]:02x} is not valid "
         f"{'in its encoding' if error.encoding == 'charmap' else error.encoding}. "
-        "Name the file's encoding with --encoding."
+        "Name the file's encoding with --encoding, which sources such as csv and jsonl have."
     )
 
 

@@ -21,22 +21,31 @@ def widen(descriptor: int) -> None:
 
 class _Pipe(io.RawIOBase):
     def __init__(self, descriptor: int, session: Session) -> None:
-        self.file, self._session = io.FileIO(descriptor, closefd=False), session
+        self._file, self._session = io.FileIO(descriptor, closefd=False), session
         self._ended = False
+        session.inputs_wait.append(self._waits)
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        count = self.file.readinto(buffer) or 0
+        count = self._file.readinto(buffer) or 0
         if not count:
             self._ended = True
-            self._session.hear(ending.received(self.file.fileno(), at_end=True))
+            self._session.hear(ending.received(self._file.fileno(), at_end=True))
         return count
+
+    def _waits(self) -> bool:
+        """Whether there is nothing to read just now. Windows cannot tell, and says yes."""
+        import select
+
+        return not (self._ended or self.closed) and (
+            sys.platform == "win32" or not select.select([self._file], [], [], 0)[0]
+        )
 
     def hear_so_far(self) -> None:
         if not self._ended:
-            self._session.hear(ending.received(self.file.fileno(), at_end=False))
+            self._session.hear(ending.received(self._file.fileno(), at_end=False))
 
 
 def checked(file: BinaryIO, session: Session) -> BinaryIO:
@@ -49,15 +58,6 @@ def checked(file: BinaryIO, session: Session) -> BinaryIO:
         return file
     widen(descriptor)
     return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, session)))
-
-
-def waits(file: BinaryIO) -> bool:
-    """Whether it is a pipe with nothing to read just now. Windows cannot tell, and says yes."""
-    if not isinstance(pipe := getattr(file, "raw", None), _Pipe):
-        return False
-    import select
-
-    return sys.platform == "win32" or not select.select([pipe.file], [], [], 0)[0]
 
 
 def hear_so_far(file: BinaryIO) -> None:

@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -16,8 +17,10 @@ from gratum_cli.engine.step import Batches, Step, row_by_row
 from gratum_cli.engine.values import SCALARS, Row, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.names import bound_in
 from gratum_cli.expressions.script import Script
 
+_CHANGING_METHODS = {"add", "append", "extend", "update", "setdefault", "pop", "remove", "discard", "clear"}
 _DROPPED = Rejection(REJECTION, "the code set the row to None")
 _SOUND = SCALARS - {float} | {msgspec.Raw}  # a float that was only read is a Number; others may be NaN
 
@@ -123,7 +126,7 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
     if "transform" in functions:
         return Step(lambda batches, ctx: _transform(loaded()["transform"], batches, output, path))
     # A function that never returns a value works in place, so its None is no rejection.
-    gives_row = any(isinstance(node, ast.Return) and node.value for node in ast.walk(functions["step"]))
+    gives_row = _returns_value(functions["step"])
 
     def each(batch: Batch, ctx: Context) -> Batch:
         function = loaded()["step"]
@@ -137,7 +140,32 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
         )
         return output.take()
 
-    return row_by_row(each, stateless=not any(isinstance(node, ast.Global) for node in ast.walk(tree)))
+    return row_by_row(each, stateless=not _carries_state(tree))
+
+
+def _returns_value(function: ast.AST) -> bool:
+    return any(
+        getattr(node.value, "value", node.value) is not None
+        if isinstance(node, ast.Return)
+        else _returns_value(node)
+        for node in ast.iter_child_nodes(function)
+        if not isinstance(node, ast.FunctionDef | ast.ClassDef)
+    )
+
+
+def _carries_state(module: ast.Module) -> bool:
+    """Whether a function rebinds or changes something that the file made at its top level."""
+    made = bound_in(node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
+    functions = (node for node in module.body if isinstance(node, ast.FunctionDef))
+    for node in chain.from_iterable(map(ast.walk, functions)):
+        on_made = isinstance(node, ast.Attribute | ast.Subscript) and getattr(node.value, "id", None) in made
+        changes = (
+            isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
+            or getattr(node, "attr", None) in _CHANGING_METHODS
+        )
+        if isinstance(node, ast.Global) or (on_made and changes):
+            return True
+    return False
 
 
 def _transform(function: Any, batches: Batches, output: _Output, path: str) -> Batches:

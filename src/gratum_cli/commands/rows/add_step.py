@@ -49,5 +49,5 @@ def add_step(
         raise UsageError("--begin, --end and --setup go with CODE. In a file, write them at its top level.")
     else:
         step = from_module(scope, text, file)
-        state = "" if step.stateless else "transform(rows), or a global statement,"
+        state = "" if step.stateless else "transform(rows), or a change to a top-level name,"
     return workers.spread(step, state=state)

@@ -1,6 +1,7 @@
 """Pipeline text that is filled in anew for each row."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from gratum_cli.engine.errors import UsageError
@@ -8,6 +9,7 @@ from gratum_cli.engine.rejections import MISSING_DATA, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.values import Row, is_blank
+from gratum_cli.engine.words import placeholders
 
 _REMOTE_SOURCES = ("http", "ssh", "sql", "mongo")
 _STAND_INS = ("1", "https://host.invalid/rows.csv")
@@ -43,6 +45,12 @@ class Template:
 
     def _check(self, words: list[str]) -> Step | None:
         """An error is the text's if it is the same whatever the row holds."""
+        for option, target in [
+            *pairwise(words),
+            *(word.partition("=")[::2] for word in words if "=" in word),
+        ]:
+            if option in ("--rejects", "--on-reject") and not placeholders(target):
+                raise UsageError(f"each row would overwrite what {option} kept. Give it to exchange itself.")
         errors = []
         for value in _STAND_INS:
             try:

@@ -50,7 +50,7 @@ def apply(
 
     def chain_last(batches: Batches, ctx: Context) -> Batches:
         held: list[Batch] = []
-        with Feed(lambda chosen: filter(held.append, ctx.run(steps, chosen))) as feed:
+        with Feed(lambda chosen: map(held.append, ctx.run(steps, chosen)), steps, ctx) as feed:
             for received in batches:
                 batch, chosen = condition.choose(received, ctx)
                 feed.put(batch.keep(chosen))

@@ -27,7 +27,7 @@ def branch(
     steps, condition = scope.pipeline(text, source=False, sink=True), when.compile(scope)
 
     def run(batches: Batches, ctx: Context) -> Batches:
-        with Feed(lambda copies: ctx.run(steps, copies)) as feed:
+        with Feed(lambda copies: ctx.run(steps, copies), steps, ctx) as feed:
             for received in batches:
                 batch, chosen = condition.choose(received, ctx)
                 feed.put(batch.keep(chosen))

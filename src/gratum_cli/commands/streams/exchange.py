@@ -48,9 +48,14 @@ def exchange(
 
     def results(outer: Batch, ctx: Context) -> Batches:
         steps = template.steps(outer.rows()[0])
-        for batch in _guarded(steps, ctx):
-            parents = outer.take([0] * len(batch))
-            yield parents.set({into: batch.raw_rows()}) if into else with_parent_fields(batch, parents, kept)
+        with ending_with(_guarded(steps, ctx)) as batches:
+            for batch in batches:
+                parents = outer.take([0] * len(batch))
+                yield (
+                    parents.set({into: batch.raw_rows()})
+                    if into
+                    else with_parent_fields(batch, parents, kept)
+                )
         if not steps[-1].gives_rows:
             yield outer
 
@@ -63,7 +68,7 @@ def exchange(
                 except Rejected as rejected:
                     ctx.reject(outer, {0: rejected.rejection})
 
-    step = Step(run, needs=[*template.fields, *kept])
+    step = Step(run, needs=[*template.fields, *kept], repeats=True)
     return workers.spread(step, by_row=True, waits=template.waits or template.saves)
 
 

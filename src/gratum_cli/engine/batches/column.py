@@ -54,7 +54,8 @@ class Column:
         return kinds if kinds <= SCALARS - {Number} else None
 
     @property
-    def _decoded(self) -> bool:
+    def is_plain(self) -> bool:
+        """Whether its cells are its values."""
         return self._plain_kinds is not None
 
     @cached_property
@@ -64,7 +65,7 @@ class Column:
 
     @cached_property
     def values(self) -> list[Any]:
-        return self.cells if self._decoded else self._decode()
+        return self.cells if self.is_plain else self._decode()
 
     def _decode(self) -> list[Any]:
         try:
@@ -87,7 +88,7 @@ class Column:
     @cached_property
     def present(self) -> bytes:
         """A mask of the rows that have the field."""
-        return b"\1" * len(self.cells) if self._decoded else bytes(map(is_not, self.cells, repeat(ABSENT)))
+        return b"\1" * len(self.cells) if self.is_plain else bytes(map(is_not, self.cells, repeat(ABSENT)))
 
     def filled(self) -> "Column":
         """With null where the field is absent."""
@@ -117,7 +118,7 @@ class _Selected(Column):
     def values(self) -> list[Any]:
         if "values" in vars(self._whole):
             return self._selection.of(self._whole.values)
-        return self.cells if self._decoded else self._decode()
+        return self.cells if self.is_plain else self._decode()
 
 
 @lru_cache(maxsize=256)

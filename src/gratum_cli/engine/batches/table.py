@@ -21,7 +21,7 @@ class Table(Batch):
         self.numbers = numbers
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._as_lines().__reduce__()
+        return self._as_lines().__reduce__() if self else (Table, ({name: [] for name in self._columns},))
 
     def columns(self) -> dict[str, Column]:
         return dict(self._columns)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context, Pending
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.pipeline import ending_with
 from gratum_cli.engine.session import Session, Staged
 from gratum_cli.engine.step import Settings, Step
 from gratum_cli.engine.tally import Tally
@@ -28,7 +29,14 @@ class Kept:
     rows: Batch
 
 
-Result = Batch | Kept | Report
+@dataclass
+class Doubt:
+    """The rows that follow lack a field that a nested step needs."""
+
+    error: str
+
+
+Result = Batch | Kept | Doubt | Report
 
 
 @dataclass(frozen=True)
@@ -49,18 +57,16 @@ class Task:
     def perform(self, step: Step, batch: Batch, session: Session) -> Iterator[Result]:
         kept: list[Batch] = []
         keep = kept.append if self.keeps_rejections else None
-        ctx = Context(step, replace(session, staged=[], keep=keep, is_worker=True))
+        ctx = Context(step, replace(session, staged=[], keep=keep, doubts={}, is_worker=True))
         ctx.tally.allowance, ctx.tally.allowed_above = None, self.allowed
         ctx.received, ctx.open_watches = batch, []
         batch.load([*step.needs, *step.touches])
-        try:
-            for rows in step.run(iter([batch]), ctx):
+        with ending_with(step.run(iter([batch]), ctx)) as outputs:
+            for rows in outputs:
                 yield from map(Kept, kept)
                 kept.clear()
+                yield from map(Doubt, list(ctx.session.doubts.values())[:1])
                 yield rows
-            yield from map(Kept, kept)
-        except BaseException:
-            ctx.session.settle(ctx.staged, commit=False)
-            raise
+        yield from map(Kept, kept)
         del ctx.tally.step  # it holds functions, which cannot be sent
         yield Report(ctx.tally, ctx.pending, ctx.open_watches, ctx.staged)
