@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import GRATUM, gratum, rows, shell
+from support import GRATUM, gratum, rows, saved, shell
 
 from gratum_cli.formats.text import read_blocks
 
@@ -101,3 +101,17 @@ def test_a_small_file_needs_no_heavy_library():
     result = shell("gratum csv", stdin=TEXT.encode(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert len(result.rows) == 2
     assert "pyarrow" not in result.stderr and "charset_normalizer" not in result.stderr
+
+
+def test_keep_partial_gets_the_rows_that_wait_for_their_types():
+    with subprocess.Popen(
+        [GRATUM, "run", "csv | save out --keep-partial"],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        bufsize=0,
+    ) as step:
+        step.stdin.write(b"a,b\n" + b"1,x\n" * 50)
+        assert b"waiting for" in step.stderr.readline()
+        step.terminate()
+        assert step.wait() == 143
+    assert saved("out") == [{"a": 1, "b": "x"}] * 50

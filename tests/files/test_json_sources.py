@@ -124,3 +124,7 @@ def test_a_long_array_is_read_alike_wherever_a_batch_ends(monkeypatch):
         *({"value": value} for value in (table, 1, [{}])),
     ]
     assert rows("json", stdin=json.dumps([*table, table, *table])) == table * 3
+
+
+def test_missing_ok_of_a_whole_run_covers_the_path():
+    assert rows("run", "json --path b", "--missing-ok", stdin='{"a": [1]}') == []

@@ -208,3 +208,13 @@ def test_a_fifo_is_written_directly():
 def test_two_steps_cannot_write_one_file():
     result = gratum("run", "range 2 | branch 'save a.csv' | save a.csv")
     assert result.status == 1 and "another step is writing" in result.stderr and os.listdir() == []
+
+
+def test_a_file_for_each_row_needs_few_descriptors():
+    result = shell("ulimit -n 64; gratum range 100 | gratum exchange 'range 1 | save m/{i}.csv'")
+    assert result.status == 0 and len(os.listdir("m")) == 100
+
+
+def test_a_file_that_two_rows_write_is_an_error():
+    result = shell("gratum range 2 | gratum exchange 'range {i} | save m.csv'")
+    assert result.status == 1 and os.listdir() == []

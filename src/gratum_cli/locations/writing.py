@@ -28,7 +28,7 @@ def check_writable(location: str) -> None:
 def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_many: bool = False) -> Output:
     """Start to write, and stage the result: it takes its place only if the pipeline ends ok.
 
-    `one_of_many` files does not stay open until then.
+    `one_of_many` files does not stay open until then, and nor does one that is written for each row.
     """
     location = literal(location)
     if location == "-":
@@ -47,7 +47,7 @@ def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_ma
         ctx.stage(output)
         return output
     with ctx.session.shield():
-        output = LocalFile(location, one_of_many)
+        output = LocalFile(location, one_of_many or any(outer.step.repeats for outer in ctx.lineage()))
         ctx.stage(output)
     return output
 

@@ -168,7 +168,7 @@ class _Page:
     def value_at(self, path: str) -> Any:
         document = self._document()
         if self._is_first and not fields.locate(document, path):
-            if not self._ctx.settings.missing_ok and (meant := _meant_by(path, document)):
+            if not self._ctx.missing_ok and (meant := _meant_by(path, document)):
                 raise UsageError(
                     f"the first page has nothing at --next {path}. "
                     f"Did you mean {meant}? (--missing-ok allows this.)"

@@ -46,7 +46,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
         yield from parse_blocks(gathered(blocks), ctx, ctx.wanted)
     except RecursionError as error:
         raise Failure(f"{name} is nested more than {MAX_DEPTH} levels deep, the limit.") from error
-    if not ctx.settings.missing_ok:
+    if not ctx.missing_ok:
         walk.check(name)
 
 

@@ -23,7 +23,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: "Options | None" = 
     walk = Walk(options.path, options.include_root)
     for batch in parse_blocks(blocks, ctx, (), name):
         yield from _inside(batch, walk, name, ctx)
-    if not ctx.settings.missing_ok:
+    if not ctx.missing_ok:
         walk.check(name)
 
 

@@ -13,7 +13,7 @@ from typing import BinaryIO
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.formats import format_of
 from gratum_cli.formats.readers.csv.layout import Layout, find_layout
@@ -45,7 +45,14 @@ class Reader:
 
     def cells(self, stream: BinaryIO, name: str, ctx: Context) -> Generator[Batch, None, None]:
         live = not stream.seekable()
-        blocks = self._blocks(stream, name, ctx, live)
+        blocks, signals = self._blocks(stream, name, ctx, live), list[Interrupted]()
+        try:
+            yield from self._cells(_until_signal(blocks, signals) if live else blocks, name, ctx, live)
+        finally:
+            if signals:
+                raise signals[0]
+
+    def _cells(self, blocks: Iterator[bytes], name: str, ctx: Context, live: bool) -> Iterator[Batch]:
         try:
             found = find_layout(blocks, name, self._options, ctx.note)
         except Failure as failure:
@@ -62,10 +69,11 @@ class Reader:
                 rows.report()
 
     def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
-        exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
-        watch = FieldWatch(() if exempt else self._options.text_fields, ctx.note)
+        steps = (step for outer in ctx.lineage() for step in (outer.step, *outer.step.inner))
+        keep_partial = any(step.settings.keep_partial for step in steps)
+        watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
         try:
-            with closing(self._types.apply(batches, ctx.note)) as typed:
+            with closing(self._types.apply(batches, ctx.note, keep_partial)) as typed:
                 for batch in typed:
                     self._stop_waiting()
                     watch.see(batch, ctx.fixed_columns)
@@ -122,3 +130,11 @@ class Reader:
     def _stop_waiting(self) -> None:
         if self._notice:
             self._notice.cancel()
+
+
+def _until_signal(blocks: Iterator[bytes], signals: list[Interrupted]) -> Iterator[bytes]:
+    """Put Ctrl-C off until the lines that have come are rows, which --keep-partial keeps."""
+    try:
+        yield from blocks
+    except Interrupted as signal:
+        signals.append(signal)

@@ -8,7 +8,7 @@ from itertools import chain, filterfalse
 
 from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.values import encode, show
 from gratum_cli.formats.readers.csv.cells import Cells
 from gratum_cli.formats.readers.csv.layout import Layout
@@ -51,7 +51,7 @@ class Types:
             ):
                 self.regular[name] = notation
 
-    def apply(self, batches: Iterable[Batch], note: Note) -> Generator[Batch, None, None]:
+    def apply(self, batches: Iterable[Batch], note: Note, keep_partial: bool) -> Generator[Batch, None, None]:
         """Batches of `Cells`, with types. Rows are held back while a column has none yet."""
         held: list[Batch] = []
         rows = 0
@@ -66,7 +66,9 @@ class Types:
                     yield from self._release(held, note)
                     rows = 0
             yield from self._release(held, note)
-        except (Failure, OSError):
+        except (Failure, OSError, Interrupted) as error:
+            if isinstance(error, Interrupted) and not keep_partial:
+                raise
             if rows and held:  # the rows before the damage still count, but nothing may take them for all
                 ending.mark(ending.FAULTY)
                 with suppress(GeneratorExit):
