@@ -154,3 +154,11 @@ def test_wrong_aggregates(texts, message):
     done = gratum("group-by", "k", *texts, stdin=[{"k": 1, "v": 1}])
     assert (done.status, done.stdout) == (2, "")
     assert message in done.stderr
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_extremes_of_a_long_decimal_beside_text(order):
+    text = "".join(['{"a":12345678901234567.5}\n', '{"a":"n/a"}\n', '{"a":[1]}\n'][::order])
+    assert (
+        gratum("reduce", "l=min(a)", "h=max(a)", stdin=text).stdout == '{"l":12345678901234567.5,"h":[1]}\n'
+    )

@@ -20,10 +20,10 @@ class _Long:
         self.number = number
 
     def __eq__(self, other: Any) -> bool:
-        return self.number == _decimal(other)
+        return isinstance(other, _Long | int | float) and self.number == _decimal(other)
 
     def __lt__(self, other: Any) -> bool:
-        return self.number < _decimal(other)
+        return self.number < _decimal(other) if isinstance(other, _Long | int | float) else NotImplemented
 
 
 def _decimal(number: Any) -> Decimal:

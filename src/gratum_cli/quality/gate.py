@@ -65,8 +65,9 @@ class Gate:
                 )
 
     def _read(self, ctx: Context) -> Batches:
-        exempt = any(outer.settings.missing_ok for outer in ctx.lineage())
-        watch = FieldWatch(() if exempt else self._needs, lambda text: ctx.say(f"gratum check: {text}"))
+        watch = FieldWatch(
+            () if ctx.missing_ok else self._needs, lambda text: ctx.say(f"gratum check: {text}")
+        )
         for file, steps in self._readers.items():
             steps[0].touches, empty = [*steps[0].touches, *self._touches], True
             for batch in ctx.run(steps):
