@@ -21,7 +21,7 @@ def find(program):
 
 
 @contextmanager
-def postgres():
+def postgres(host="127.0.0.1", tls=None):
     """Gives the URL of an empty database."""
     import psycopg
 
@@ -32,8 +32,13 @@ def postgres():
         (folder / "password").chmod(0o644)
         options = ["-U", USER, "--pwfile", folder / "password", "-A", "scram-sha-256", "-E", "UTF8"]
         _run(folder, programs / "initdb", data, *options, "--no-locale", "--no-sync")
-        server = [programs / "postgres", "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F"]
-        url = f"postgresql://{USER}:{PASSWORD}@127.0.0.1:{port}/"
+        server = [programs / "postgres", "-D", data, "-h", host, "-p", port, "-k", "", "-F"]
+        url = f"postgresql://{USER}:{PASSWORD}@{host}:{port}/"
+        if tls:
+            pem = _own_copy(folder, tls)
+            server += ["-c", "ssl=on", "-c", f"ssl_cert_file={pem}", "-c", f"ssl_key_file={pem}"]
+        with open(data / "pg_hba.conf", "a") as rules:
+            rules.write("host all all 127.0.0.0/8 scram-sha-256\n")
 
         def set_up():
             with psycopg.connect(url + "postgres", autocommit=True) as connection:
@@ -44,7 +49,7 @@ def postgres():
 
 
 @contextmanager
-def mariadb():
+def mariadb(host="127.0.0.1", tls=None):
     """Gives the URL of an empty database."""
     import pymysql
 
@@ -54,32 +59,45 @@ def mariadb():
         _run(folder, find("mariadb-install-db"), *common, "--skip-test-db", "--skip-name-resolve")
         (folder / "init.sql").write_text(
             f"CREATE DATABASE {DATABASE} CHARACTER SET utf8mb4;\n"
-            f"CREATE USER {USER}@'127.0.0.1' IDENTIFIED BY '{PASSWORD}';\n"
-            f"GRANT ALL ON *.* TO {USER}@'127.0.0.1';\n"
+            f"CREATE USER {USER}@'127.%' IDENTIFIED BY '{PASSWORD}';\n"
+            f"GRANT ALL ON *.* TO {USER}@'127.%';\n"
         )
         (folder / "init.sql").chmod(0o644)
-        server = [find("mariadbd"), *common, "--bind-address=127.0.0.1", f"--port={port}", "--socket=socket"]
+        server = [find("mariadbd"), *common, f"--bind-address={host}", f"--port={port}", "--socket=socket"]
         server += [
             f"--init-file={folder}/init.sql",
             "--skip-name-resolve",
             "--innodb-flush-log-at-trx-commit=0",
         ]
+        pem = tls and _own_copy(folder, tls)
+        server += [f"--ssl-cert={pem}", f"--ssl-key={pem}"] if tls else ["--skip-ssl"]
 
         def connect():
-            pymysql.connect(host="127.0.0.1", port=port, user=USER, password=PASSWORD).close()
+            pymysql.connect(host=host, port=port, user=USER, password=PASSWORD).close()
 
         with _serving(folder, server, connect):
-            yield f"mysql://{USER}:{PASSWORD}@127.0.0.1:{port}/{DATABASE}"
+            yield f"mysql://{USER}:{PASSWORD}@{host}:{port}/{DATABASE}"
 
 
 @contextmanager
-def mongodb():
+def mongodb(host="127.0.0.1", tls=None):
     """Gives the URL of an empty database."""
     import pymongo
 
     with _folder() as folder:
         port = _free_port()
-        server = [find("mongod"), "--dbpath", folder, "--bind_ip", "127.0.0.1", "--port", port]
+        server = [
+            find("mongod"),
+            "--dbpath",
+            folder,
+            "--bind_ip",
+            ",".join({"127.0.0.1", host}),
+            "--port",
+            port,
+        ]
+        if tls:
+            server += ["--tlsMode", "preferTLS", "--tlsCertificateKeyFile", tls, "--tlsCAFile", tls]
+            server += ["--tlsAllowConnectionsWithoutCertificates"]
 
         def set_up():
             with pymongo.MongoClient("127.0.0.1", port, serverSelectionTimeoutMS=1000) as client:
@@ -87,7 +105,15 @@ def mongodb():
 
         # It may be installed where only its owner can run it, and does not mind being root.
         with _serving(folder, [*server, "--auth", "--nounixsocket"], set_up, account={}):
-            yield f"mongodb://{USER}:{PASSWORD}@127.0.0.1:{port}/{DATABASE}?authSource=admin"
+            yield f"mongodb://{USER}:{PASSWORD}@{host}:{port}/{DATABASE}?authSource=admin"
+
+
+def _own_copy(folder, tls):
+    """`tls` is a file with a certificate and its key, which no one but the server may read."""
+    copy = Path(shutil.copy(tls, folder))
+    copy.chmod(0o600)
+    os.chown(copy, folder.stat().st_uid, -1)
+    return copy
 
 
 def _account():

@@ -1,7 +1,7 @@
 """One connection to any database that SQLAlchemy knows. Subclasses add what is special to theirs."""
 
 import warnings
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SAWarning, SQLAlchemyError
 
 from gratum_cli.databases import column_types as types
+from gratum_cli.databases import tls
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
@@ -34,12 +35,16 @@ class Database:
     syntax = Syntax()
     ignores_case = True  # in the names of columns
     connection: sa.Connection
+    no_tls_error = ""  # how the driver says that the server offers none
+    tls_advice = ""
 
     def __init__(self, url: sa.URL, timeout: float) -> None:
         self.url, self.timeout = url, timeout
         self.label = str(sa.URL.create(url.get_backend_name(), None, None, url.host, url.port, url.database))
         self.identity: Hashable = url
         self._lent_indexes: list[str] = []
+        self.note: Callable[[str], None] = lambda text: None
+        self._given_url, self.url = url, url.update_query_dict(self.verifying_options())
 
     # Connecting
 
@@ -58,6 +63,10 @@ class Database:
     def make_engine(self) -> sa.Engine:
         return sa.create_engine(self.url, poolclass=sa.NullPool)
 
+    def verifying_options(self) -> dict[str, str]:
+        """What the URL needs for the server's certificate and name to be checked, unless it has chosen."""
+        return {}
+
     def exists(self) -> bool:
         return True
 
@@ -68,7 +77,7 @@ class Database:
     def connected(self, create: bool = False) -> Iterator[Self]:
         """What is not committed inside is rolled back."""
         with self.explaining():
-            self.connection = self.engine.connect()
+            self.connection = self._connect()
             try:
                 self.set_up()
                 self.connection.commit()
@@ -76,6 +85,21 @@ class Database:
             finally:
                 with suppress(*self.errors):
                     self.close()
+
+    def _connect(self) -> sa.Connection:
+        try:
+            return self.engine.connect()
+        except self.errors as error:
+            if self.url == self._given_url:
+                raise
+            if "certificate" in (reason := self.reason(error)):
+                raise Failure(f"{self.label}: {reason}.\n{self.tls_advice}") from error
+            if self.no_tls_error not in reason:
+                raise
+        self.note(tls.PLAIN.format(self.label))
+        self.url = self._given_url
+        del self.engine
+        return self.engine.connect()
 
     def set_up(self) -> None:
         """Settle what the session would otherwise take from the server's machine."""

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
@@ -11,10 +11,12 @@ from urllib.parse import unquote
 import bson
 import msgspec
 import pymongo
+import pymongo.uri_parser
 from bson import json_util
 from bson.codec_options import DatetimeConversion
 from pymongo.errors import PyMongoError
 
+from gratum_cli.databases import tls
 from gratum_cli.engine.batches import Lines
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.secrets import conceal
@@ -25,6 +27,7 @@ _OPTIONS: Any = bson.CodecOptions(
     tz_aware=True, tzinfo=UTC, datetime_conversion=DatetimeConversion.DATETIME_AUTO
 )
 _BATCH_DOCUMENTS = 2000
+_TLS_ADVICE = "\nAdd ?tlsCAFile=FILE to the URL to trust its CA, or ?tlsInsecure=true to skip the check."
 
 
 def parse_query(text: str) -> Row:
@@ -39,10 +42,16 @@ def parse_query(text: str) -> Row:
 
 
 def documents(
-    url: str, password: str | None, timeout: float, collection: str, query: Row, fields: Sequence[str]
+    url: str,
+    password: str | None,
+    timeout: float,
+    collection: str,
+    query: Row,
+    fields: Sequence[str],
+    note: Callable[[str], None],
 ) -> Iterator[Lines]:
     try:
-        with _client(url, password, timeout) as client:
+        with _client(url, password, timeout, note) as client:
             database = _database(client)
             projection = {"_id": False} | dict.fromkeys(fields, True) if fields else None
             done = 0
@@ -54,10 +63,13 @@ def documents(
                 raise Failure(f"{database.name} has no collection {show(collection)}.")
     except PyMongoError as error:
         reason = re.split(r", full error:| \(configured timeouts|, Timeout: ", str(error))[0]
-        raise Failure(f"MongoDB: {reason.rstrip('.')}.") from error
+        advice = _TLS_ADVICE * ("CERTIFICATE_VERIFY_FAILED" in reason)
+        raise Failure(f"MongoDB: {reason.rstrip('.')}.{advice}") from error
 
 
-def _client(url: str, password: str | None, timeout: float) -> "pymongo.MongoClient[Row]":
+def _client(
+    url: str, password: str | None, timeout: float, note: Callable[[str], None]
+) -> "pymongo.MongoClient[Row]":
     if written := re.match(r"[^/]+://[^:/]*:(.+)@", url):
         conceal(unquote(written[1]))
     waits = ("connectTimeoutMS", "serverSelectionTimeoutMS")
@@ -65,11 +77,23 @@ def _client(url: str, password: str | None, timeout: float) -> "pymongo.MongoCli
     if password is not None:
         options["password"] = password
     try:
-        return pymongo.MongoClient(url, **options)
+        return pymongo.MongoClient(url, **options, **_tls_options(url, timeout, note))
     except (ValueError, pymongo.errors.InvalidURI):  # its own words may quote a piece of the password
         raise UsageError(
             "the URL is not of the form mongodb://user@host:port/name, with any password percent-encoded."
         ) from None
+
+
+def _tls_options(url: str, timeout: float, note: Callable[[str], None]) -> dict[str, Any]:
+    if url.startswith("mongodb+srv://") or re.search(r"[?&;](tls|ssl)\w*=", url, re.IGNORECASE):
+        return {}  # the driver verifies unless it is told not to
+    for host, port in pymongo.uri_parser.parse_uri(url)["nodelist"]:
+        if port and tls.is_remote(host):
+            if not tls.refuses_handshake(host, port, timeout):
+                return {"tls": True}
+            note(tls.PLAIN.format(host))
+            break
+    return {}
 
 
 def _database(client: "pymongo.MongoClient[Row]") -> Any:

@@ -12,6 +12,7 @@ from pymysql.converters import conversions
 from sqlalchemy.dialects import mysql
 
 from gratum_cli.databases import column_types as types
+from gratum_cli.databases import tls
 from gratum_cli.databases.database import Database, Result, driver_error
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
@@ -39,11 +40,19 @@ class MySQL(Database):
     syntax = Syntax(
         quoted=r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|`[^`]*`""", comment=r"(?:#|--(?=\s))[^\n]*|/\*.*?\*/"
     )
+    no_tls_error = "SSL is required but the server doesn't support it"
+    tls_advice = (
+        "Add ?ssl_ca=FILE to the URL to trust its CA, or ?ssl_check_hostname=false to skip the check."
+    )
 
     def __init__(self, url: sa.URL, timeout: float) -> None:
         super().__init__(url, timeout)
         self._new_tables: dict[TableName, Sequence[str]] = {}  # and their keys
         self._undo: list[str] = []  # statements that take back what a rollback does not
+
+    def verifying_options(self) -> dict[str, str]:
+        chosen = any(name.startswith(("ssl", "unix_socket", "read_default")) for name in self.url.query)
+        return {"ssl_ca": tls.trusted_certificates()} if tls.is_remote(self.url.host) and not chosen else {}
 
     def make_engine(self) -> sa.Engine:
         seconds = str(math.ceil(self.timeout))

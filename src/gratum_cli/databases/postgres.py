@@ -1,6 +1,7 @@
 """PostgreSQL, through psycopg: rows go in by COPY."""
 
 import math
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
@@ -14,7 +15,7 @@ from psycopg.types.string import TextLoader
 from sqlalchemy.dialects.postgresql import DOMAIN
 
 from gratum_cli.databases import column_types as types
-from gratum_cli.databases import numbers
+from gratum_cli.databases import numbers, tls
 from gratum_cli.databases.database import Database, driver_error
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
@@ -60,7 +61,18 @@ class Postgres(Database):
         quoted=r"""[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)"""
     )
     ignores_case = False
+    no_tls_error = "server does not support SSL"
+    tls_advice = "Add ?sslrootcert=FILE to the URL to trust its CA, or ?sslmode=require to skip the check."
     _cleared = 0
+
+    def verifying_options(self) -> dict[str, str]:
+        def given(option: str) -> Any:
+            return self.url.query.get(option) or os.environ.get(f"PG{option.upper()}")
+
+        if given("sslmode") or given("service") or not tls.is_remote(self.url.host or given("host")):
+            return {}
+        has_own = given("sslrootcert") or os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))
+        return {"sslmode": "verify-full"} | ({} if has_own else {"sslrootcert": tls.trusted_certificates()})
 
     def make_engine(self) -> sa.Engine:
         defaults = _KEEPALIVES | {"connect_timeout": str(math.ceil(self.timeout)), "client_encoding": "utf8"}

@@ -50,6 +50,7 @@ def load(
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
+        database.note = ctx.note
         job = Load(ctx, name, mode, keys, alter, allow_empty)
         try:
             columns, fields = job.try_target(database), 0

@@ -36,8 +36,8 @@ def mongo(
     wanted, names, password = parse_query(query), parse_fields(fields) if fields else [], access.password()
 
     def read(ctx: Context) -> Batches:
-        watch = FieldWatch(() if ctx.settings.missing_ok else names, None)
-        for batch in documents(url, password, access.timeout, collection, wanted, names):
+        watch = FieldWatch(() if ctx.missing_ok else names, None)
+        for batch in documents(url, password, access.timeout, collection, wanted, names, ctx.note):
             watch.see(batch)
             yield batch
         watch.end()

@@ -42,7 +42,7 @@ def sql(
     def read(ctx: Context) -> Batches:
         from gratum_cli.databases.query import query
 
-        ctx.fixed_columns = True
+        ctx.fixed_columns, database.note = True, ctx.note
         return query(database, statement, parameters, ctx)
 
     return source(read)

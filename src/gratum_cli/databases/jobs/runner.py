@@ -27,6 +27,7 @@ Events = Iterator[Row]
 class Runner:
     def __init__(self, plan: Plan, ctx: Context, verbose: bool, dry_run: bool) -> None:
         self.plan, self.database, self.ctx = plan, plan.database, ctx
+        self.database.note = ctx.note
         self.verbose, self.dry_run = verbose, dry_run
         self._window: dict[str, Bound] = {}
         self._sample = ""  # a timestamp as the data spells it
@@ -51,7 +52,7 @@ class Runner:
         if not self._window:
             return ""
         low, high = (to_text(to_json_value(bound)) for bound in self._window.values())
-        return f"\nThe windows before {low} to {high} are done. Resume with --start {low}"
+        return f"\nThe window {low} to {high} is not done; any before it are. Resume with --start {low}"
 
     def _in_windows(self) -> Events:
         found = {}
@@ -67,6 +68,8 @@ class Runner:
         if found["stop"] is None:
             self.ctx.note("stop is null, so there is nothing to do")
             return
+        if found["step"] is None:
+            raise Failure("the query for step gave null.")
         start, stop = self._bound("start", found), self._bound("stop", found)
         if isinstance(stop, datetime) and found["start"] is None and self._counts_seconds():
             start = as_timestamp(start)
