@@ -3,21 +3,21 @@ _gratum() {
     local word=${COMP_WORDS[COMP_CWORD]} options choices
     case ${COMP_WORDS[1]} in
         archive) options='--glob --regex --no-recursive' choices='' ;;
-        csv) options='-d --delimiter --encoding --skip --no-header --columns --text --text-fields --infer-rows --decimal-comma --null --no-quotes --unescape --strict --keep-empty --source-field' choices='' ;;
+        csv) options='-d --delimiter --encoding --skip --no-header --columns --text --text-fields --infer-rows --decimal-comma --null --no-quotes --unescape --strict --keep-empty --source-field --line-field' choices='' ;;
         files) options='--glob --regex --no-recursive' choices='' ;;
         from) options='' choices='' ;;
         http) options='--timeout --retries -X --method -H --header --header-env --query --body --field --user --password-env --token-env --format --path --envelope --paginate --next --cursor-param --page-param --offset-param --max-pages' choices='' ;;
-        json) options='--source-field --path --include-root --encoding' choices='' ;;
-        jsonl) options='--source-field --path --include-root --encoding' choices='' ;;
-        lines) options='--regex --encoding --text --text-fields --source-field' choices='' ;;
+        json) options='--source-field --line-field --path --include-root --encoding' choices='' ;;
+        jsonl) options='--source-field --line-field --path --include-root --encoding' choices='' ;;
+        lines) options='--regex --encoding --text --text-fields --null --source-field --line-field' choices='' ;;
         mongo) options='--query --fields --password-env --timeout' choices='' ;;
-        parquet) options='--source-field' choices='' ;;
+        parquet) options='--source-field --line-field' choices='' ;;
         range) options='' choices='' ;;
-        read) options='--format --source-field' choices='' ;;
+        read) options='--format --source-field --line-field' choices='' ;;
         sql) options='-f --file --param --password-env --timeout' choices='' ;;
-        ssh) options='--download --port -i --identity --password-env --known-hosts --config --timeout --glob --regex --no-recursive' choices='' ;;
-        xls) options='--source-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
-        xlsx) options='--source-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
+        ssh) options='--download --port -i --identity --password-env --known-hosts --timeout --glob --regex --no-recursive' choices='' ;;
+        xls) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
+        xlsx) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
         add-field) options='-j --jobs --cluster --import' choices='' ;;
         clip) options='' choices='' ;;
         default-values) options='' choices='' ;;

@@ -10,6 +10,7 @@ def clean_place(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setattr("tempfile.tempdir", None)
+    monkeypatch.setattr("gratum_cli.engine.secrets._masks", {})
     monkeypatch.setenv("PATH", SCRIPTS + os.pathsep + os.environ["PATH"])
     for name in list(os.environ):
         if name in ("GITHUB_ACTIONS", "PSModulePath") or (

@@ -81,7 +81,10 @@ def test_a_signal_prints_the_summary_and_commits_nothing(number, status, keep):
     )
     wait_for(lambda: any(path.stat().st_size for path in Path().glob(".out*")))
     step.send_signal(number)
-    assert b"==> save out" in step.communicate()[1]
+    try:
+        assert b"==> save out" in step.communicate(timeout=30)[1]
+    finally:
+        step.kill()
     assert step.returncode == status
     assert os.listdir() == (["out"] if keep else [])
     assert not keep or saved("out")[0] == {"i": 1}

@@ -60,7 +60,10 @@ def test_spliced_lines_are_the_edited_rows(edit):
         rows = list(map(json.loads, batch.lines()))
         if (lines := edit(batch, fields, rows, rng)) is not None:
             spliced += 1
-            assert json.dumps(list(map(json.loads, lines))) == json.dumps(rows), (batch.lines(), fields)
+            assert json.dumps(list(map(json.loads, lines.splitlines()))) == json.dumps(rows), (
+                batch.lines(),
+                fields,
+            )
     assert spliced > 100
 
 

@@ -220,3 +220,11 @@ def test_any_text_is_a_real_date_or_unfit():
         normal = datetime.fromisoformat(iso).isoformat()
         assert normal.startswith(iso[:19]) and (iso.count(":") < 3 or normal.endswith(iso[-6:])), letters
     assert read > 200
+
+
+@pytest.mark.parametrize("last", ["23/05/2021", "1 Mar 2024"])
+def test_under_apply_other_rows_wait_for_those_in_doubt(last):
+    for n, day in enumerate(["05/05/2021", "04/05/2021", "soon", last, "soon"]):
+        Path(f"{n}.jsonl").write_text(jsonl([{"n": n, "d": day}]))
+    found = rows("run", """jsonl *.jsonl | apply 'as-date d' --when 'd != "soon"' --max-rejects 1""")
+    assert [row["n"] for row in found] == ([0, 1, 2, 3, 4] if last[0] == "2" else [0, 2, 3, 4])

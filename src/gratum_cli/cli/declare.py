@@ -142,4 +142,6 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
 
 def _usage(error: Any, name: str) -> Failure:
     message = " ".join(error.format_message().split())
-    return UsageError(f"{message[0].lower()}{message[1:].rstrip('.')}. See gratum {name} --help.")
+    dashed = re.search(r"No such option: -[^-]", message)
+    hint = "Put -- before an argument that starts with -, or see" if dashed else "See"
+    return UsageError(f"{message[0].lower()}{message[1:].rstrip('.')}. {hint} gratum {name} --help.")

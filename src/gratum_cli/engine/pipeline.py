@@ -80,7 +80,7 @@ class _StepRun:
             self._resume()
             if ctx.settings.stats:
                 open(ctx.settings.stats, "ab").close()  # a wrong path must fail before anything is committed
-            with _keeping_rejections(ctx), self._committing_partial(), self._stopping_above(batches):
+            with _keeping_rejections(ctx), self._stopping_above(batches), self._committing_partial():
                 inputs = None if batches is None else self._inputs(batches)
                 with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
                     try:

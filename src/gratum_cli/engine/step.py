@@ -42,6 +42,7 @@ class Step:
     repeats: bool = False  # runs its nested pipeline again and again
     inner: "Sequence[Step]" = ()  # the steps that it only stands for, which report for themselves
     each: Callable[[Batch, "Context"], Batch] | None = None  # set if it works row by row
+    is_holding: Callable[[], bool] = bool  # whether such a step has kept rows back, to give them later
     stateless: bool = False  # no row depends on another, so any worker may take any batch
     local: "Step | None" = None  # if it spreads its work: what each worker runs
     settings: Settings = field(default_factory=Settings)

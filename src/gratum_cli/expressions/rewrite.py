@@ -266,4 +266,7 @@ def _augment_item(operation: Any, owner: Any, at: Any, value: Any) -> None:
 
 
 def _augment_attribute(operation: Any, owner: Any, name: str, value: Any) -> None:
-    setattr(owner, name, operations.augment(operation, getattr(owner, name), value))
+    if isinstance(owner, dict):
+        _augment_item(operation, owner, name, value)
+    else:
+        setattr(owner, name, operations.augment(operation, getattr(owner, name), value))

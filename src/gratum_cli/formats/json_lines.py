@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from io import BytesIO
 
 import msgspec
 
@@ -29,8 +28,9 @@ def parse_blocks(
                 f"{origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
                 "not one object a line. Read it with gratum json."
             )
-        lines = _split(block)
-        before, batch = batch, Lines(lines, range(done + 1, done + len(lines) + 1))
+        before, batch = batch, Lines(_with_line_feeds(block))
+        lines = batch.lines()
+        batch.numbers = range(done + 1, done + len(lines) + 1)
         try:
             if max(map(len, lines), default=0) > 2 * MAX_DEPTH and any(map(_too_deep, lines)):
                 raise RecursionError
@@ -42,10 +42,10 @@ def parse_blocks(
         yield batch
 
 
-def _split(block: bytes) -> list[bytes]:
+def _with_line_feeds(block: bytes) -> bytes:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return BytesIO(block if block.endswith(b"\n") else block + b"\n").readlines()
+    return block if block.endswith(b"\n") else block + b"\n"
 
 
 def _sift(lines: list[bytes], done: int, ctx: Context, origin: str | None) -> tuple[Lines, int]:

@@ -81,6 +81,8 @@ def _with_head(stream: BinaryIO) -> tuple[bytes, BinaryIO]:
         start, head = stream.tell(), stream.read(_MAGIC_BYTES)
         stream.seek(start)
         return head, stream
+    if len(head := getattr(stream, "peek", bytes)()) >= _MAGIC_BYTES:  # which saves a copy of all the bytes
+        return head, stream
     head, chunks = b"", chunks_of(stream)
     while len(head) < _MAGIC_BYTES and b"\n" not in head and (more := next(chunks, b"")):
         head += more

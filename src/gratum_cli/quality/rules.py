@@ -63,7 +63,7 @@ class Required(Rule):
 
     def judge(self, batch: Batch) -> Rejections:
         column = batch.column(self.needs[0])
-        if type(None) not in column.kinds and (str not in column.kinds or "" not in column.values):
+        if not column.has_blanks:
             return {}
         return dict.fromkeys(compress(count(), map(is_blank, column.values)), self._rejection)
 

@@ -6,10 +6,6 @@ from typing import Any
 from gratum_cli.engine.batches import Column
 
 
-def has_blanks(column: Column) -> bool:
-    return type(None) in column.kinds or (str in column.kinds and "" in column.values)
-
-
 def with_defaults(column: Column, defaults: Iterable[Any]) -> Column:
     """Each blank takes the cell that `defaults` has for its row."""
     return Column(

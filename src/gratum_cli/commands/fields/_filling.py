@@ -5,7 +5,6 @@ from itertools import compress, repeat
 from operator import is_
 from typing import Any
 
-from gratum_cli.commands.fields._blanks import has_blanks
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import ABSENT, Batch, Column
 from gratum_cli.engine.rejections import Rejected, Rejections
@@ -36,7 +35,7 @@ class Filler:
 
     def _filled(self, field: str, column: Column, mask: bytes) -> list[Any] | None:
         """The new cells, or None if they are the old ones."""
-        if not has_blanks(column):
+        if not column.has_blanks:
             self._last[field] = column.cells[-1]
             return None
         cells, above, changed = list(column.cells), self._last.pop(field, ABSENT), False

@@ -26,14 +26,14 @@ class Renaming:
 
     def apply(self, batch: Batch) -> Batch:
         if isinstance(batch, Lines) and (lines := self._spliced(batch)) is not None:
-            return Lines(lines).numbered(batch.numbers, batch.origin)
+            return Lines(lines, batch.numbers).numbered(batch.numbers, batch.origin)
         if any(dict in batch.named(parent).kinds for parent in self._parents):
             return reshaped(batch, batch.rows(), self._nested)
         if isinstance(batch, Table):
             return batch.clip(self._sources(batch.columns()))
         return reshaped(batch, batch.raw_rows(), self._flat)
 
-    def _spliced(self, batch: Lines) -> list[bytes] | None:
+    def _spliced(self, batch: Lines) -> bytes | None:
         """The short way, where each field has one new name and that is free."""
         simple = {old: names[0] for old, names in self._new_names.items()}
         if not simple or self._others is not unchanged or len(set(simple.values())) < len(self._targets):

@@ -5,7 +5,7 @@ from msgspec import Raw
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._blanks import has_blanks, with_defaults
+from gratum_cli.commands.fields._blanks import with_defaults
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
@@ -34,7 +34,7 @@ def default_values(
             {
                 name: with_defaults(column, repeat(defaults[name]))
                 for name, column in columns.items()
-                if has_blanks(column) or not batch  # with no rows, the header still gains the field
+                if column.has_blanks or not batch  # with no rows, the header still gains the field
             }
         )
 

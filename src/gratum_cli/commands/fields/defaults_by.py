@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._blanks import has_blanks, with_defaults
+from gratum_cli.commands.fields._blanks import with_defaults
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
@@ -27,7 +27,7 @@ def defaults_by(
         filled: dict[str, Column] = {}
         for name, other in pairs:
             column, source = (filled.get(field) or batch.column(field) for field in (name, other))
-            if has_blanks(column) or not batch:  # with no rows, the header still gains the field
+            if column.has_blanks or not batch:  # with no rows, the header still gains the field
                 filled[name] = with_defaults(column, source.cells)
         return batch.set(filled)
 

@@ -40,13 +40,18 @@ def apply(
 
     def in_order(batches: Batches, ctx: Context) -> Batches:
         waiting: deque[Batch | None] = deque()  # such steps give one batch for each that they take
+        ready: list[Batch] = []
         with ending_with(ctx.run(steps, iter(waiting.popleft, None), keep_numbers=True)) as outputs:
             for received in batches:
                 batch, chosen = condition.choose(received, ctx)
                 waiting.append(batch.keep(chosen))
-                yield _merged(next(outputs), batch.keep(map(not_, chosen)))
+                ready += [next(outputs), batch.keep(map(not_, chosen))]
+                if not any(step.is_holding() for step in steps):
+                    yield _merged(ready)
+                    ready = []
             waiting.append(None)
-            yield from outputs
+            if ready := [*ready, *outputs]:
+                yield _merged(ready)
 
     def chain_last(batches: Batches, ctx: Context) -> Batches:
         held: list[Batch] = []
@@ -68,8 +73,9 @@ def apply(
     return workers.spread(step, state=stateful[0].settings.command if stateful else "")
 
 
-def _merged(first: Batch, second: Batch) -> Batch:
-    if not second:
-        return first
-    both = Lines([*first.lines(), *second.lines()], [*first.numbers, *second.numbers])
-    return both.take(sorted(range(len(both)), key=both.numbers.__getitem__))
+def _merged(parts: list[Batch]) -> Batch:
+    if not any(parts[1:]):
+        return parts[0]
+    lines = [line for part in parts for line in part.lines()]
+    whole = Lines(lines, [number for part in parts for number in part.numbers])
+    return whole.take(sorted(range(len(whole)), key=whole.numbers.__getitem__))

@@ -12,13 +12,12 @@ EVIDENCE_ROWS = 10_000
 
 
 def once_decided(
-    batches: Batches, ctx: Context, fields: Sequence[str], day_first: dict[str, bool]
+    batches: Batches, ctx: Context, fields: Sequence[str], day_first: dict[str, bool], held: list[Batch]
 ) -> Batches:
     """Fill in `day_first` for each field, and hold rows back only while one of their values is in doubt.
 
     Like a step that works row by row, it gives a batch for each that it takes, if only an empty one.
     """
-    held: list[Batch] = []
     doubted: set[str] = set()
     unseen = EVIDENCE_ROWS
     for batch in batches:
@@ -30,13 +29,14 @@ def once_decided(
         if unseen and not doubted <= day_first.keys():
             yield batch.take([])
         else:
-            yield _joined(held)
-            held = []
+            yield _release(held)
     if held:
-        yield _joined(held)
+        yield _release(held)
 
 
-def _joined(batches: list[Batch]) -> Batch:
+def _release(held: list[Batch]) -> Batch:
+    batches = held.copy()
+    held.clear()
     if len(batches) == 1:
         return batches[0]
     lines = [line for batch in batches for line in batch.lines()]

@@ -67,7 +67,11 @@ def as_date(
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names}, fills=True)
 
-    def deciding(batches: Batches, ctx: Context) -> Batches:
-        return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders))
+    held: list[Batch] = []
 
-    return row_by_row(each, needs=names) if orders or formats else Step(deciding, each=each, needs=names)
+    def deciding(batches: Batches, ctx: Context) -> Batches:
+        return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders, held))
+
+    if orders or formats:
+        return row_by_row(each, needs=names)
+    return Step(deciding, each=each, is_holding=lambda: bool(held), needs=names)

@@ -1,6 +1,6 @@
 """One field of a batch, decoded no further than a step needs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, repeat
 from operator import is_not
@@ -9,6 +9,9 @@ from typing import Any
 import msgspec
 
 from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, encode, encode_lines
+
+_decode_values: Callable[[bytes], list[Any]] = decode_plain
+_decode_exact: Callable[[bytes], list[Any]] = decode
 
 # The cell of a row that lacks the field. It reads and writes as null; tell it apart with `is`.
 ABSENT = msgspec.Raw(b"null")
@@ -28,6 +31,30 @@ class Selection:
         if self.mask is None:
             return list(map(items.__getitem__, self.indexes))
         return list(compress(items, self.mask))
+
+    def of_numbers(self, numbers: Sequence[int]) -> Sequence[int]:
+        lazily = self.mask is not None and isinstance(numbers, range)
+        return _SelectedNumbers(numbers, self) if lazily else self.of(numbers)
+
+
+class _SelectedNumbers(Sequence[int]):
+    """The numbers of selected rows. Most are never looked at, since the next step counts afresh."""
+
+    def __init__(self, numbers: Sequence[int], selection: Selection) -> None:
+        self._numbers, self._selection = numbers, selection
+
+    @cached_property
+    def _list(self) -> list[int]:
+        return self._selection.of(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._selection)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._list[at]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._list)
 
 
 class Column:
@@ -69,9 +96,9 @@ class Column:
 
     def _decode(self) -> list[Any]:
         try:
-            return list(decode_plain(self.json))
+            return _decode_values(self.json)
         except msgspec.ValidationError:  # 1e999 is JSON, but no float
-            return list(decode(self.json))
+            return _decode_exact(self.json)
 
     @cached_property
     def kinds(self) -> frozenset[type]:
@@ -83,12 +110,16 @@ class Column:
     def exact(self) -> list[Any]:
         if self.kinds.isdisjoint((float, list, dict)) or encode(self.values) == self.json:
             return self.values
-        return list(decode(self.json))
+        return _decode_exact(self.json)
 
     @cached_property
     def present(self) -> bytes:
         """A mask of the rows that have the field."""
         return b"\1" * len(self.cells) if self.is_plain else bytes(map(is_not, self.cells, repeat(ABSENT)))
+
+    @cached_property
+    def has_blanks(self) -> bool:
+        return type(None) in self.kinds or (str in self.kinds and "" in self.values)
 
     def filled(self) -> "Column":
         """With null where the field is absent."""

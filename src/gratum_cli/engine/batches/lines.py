@@ -1,10 +1,10 @@
 """Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from io import BytesIO
 from itertools import chain, islice, repeat
-from operator import add, attrgetter, contains
+from operator import attrgetter, contains
 from typing import Any
 
 import msgspec
@@ -30,21 +30,28 @@ def _top_level(fields: Iterable[str]) -> list[str]:
 
 
 class Lines(Batch):
-    def __init__(self, lines: list[bytes], numbers: Sequence[int] | None = None) -> None:
-        """Each line is one JSON object and a line feed."""
-        self._lines = lines
+    def __init__(self, lines: list[bytes] | bytes, numbers: Sequence[int] | None = None) -> None:
+        """Each line is one JSON object and a line feed. Lines that come joined are split only if need be."""
+        self._joined = lines if isinstance(lines, bytes) else None
+        if isinstance(lines, list):
+            self._lines = lines
         self._known: dict[str, Column] = {}
         self._asked: set[str] = set()
         self._spare: dict[str, Any] = {}  # what `verify` made, for the first who asks
-        self.numbers = range(1, len(lines) + 1) if numbers is None else numbers
+        self.numbers = range(1, len(self._lines) + 1) if numbers is None else numbers
+
+    @cached_property
+    def _lines(self) -> list[bytes]:
+        return BytesIO(self.json()).readlines()
 
     @classmethod
     def of(cls, rows: Iterable[Row], numbers: Sequence[int] | None = None) -> "Lines":
         """From dicts of JSON values or cells."""
-        return cls(BytesIO(encode_lines(rows)).readlines(), numbers)
+        return cls(encode_lines(rows), numbers)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Lines, (self._lines, self.numbers), {"origin": self.origin}
+        numbers = self.numbers if isinstance(self.numbers, range) else list(self.numbers)
+        return Lines, (self.json(), numbers), {"origin": self.origin}
 
     def load(self, fields: Iterable[str]) -> None:
         if missing := [name for name in _top_level(fields) if name not in self._known]:
@@ -109,7 +116,7 @@ class Lines(Batch):
         return self._lines
 
     def json(self) -> bytes:
-        return b"".join(self._lines)
+        return b"".join(self._lines) if self._joined is None else self._joined
 
     def raw_rows(self) -> list[Row]:
         self._asked.add("rows")
@@ -119,7 +126,7 @@ class Lines(Batch):
         return list(map(_decode_shallow, self._lines))
 
     def with_rows(self, rows: Iterable[Row]) -> "Lines":
-        return Lines.of(rows).numbered(self.numbers, self.origin)
+        return self._derive(encode_lines(rows), {})
 
     def clip(self, fields: Mapping[str, str]) -> Batch:
         self.load(fields.values())
@@ -129,7 +136,7 @@ class Lines(Batch):
                 {name: cell for name, cell in zip(columns, cells) if cell is not ABSENT}
                 for cells in zip(*(column.cells for column in columns.values()))
             )
-        return self._derive(BytesIO(encode_columns(columns, len(self))).readlines(), columns)
+        return self._derive(encode_columns(columns, len(self)), columns)
 
     def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> Batch:
         columns = {
@@ -142,7 +149,7 @@ class Lines(Batch):
         lines = splicing.removed(self, fields)
         return super().remove(fields) if lines is None else self._spliced(lines, fields)
 
-    def _spliced(self, lines: list[bytes], fields: Iterable[str]) -> Batch:
+    def _spliced(self, lines: bytes, fields: Iterable[str]) -> Batch:
         changed = _top_level(fields)
         return self._derive(
             lines, {name: column for name, column in self._known.items() if name not in changed}
@@ -151,7 +158,7 @@ class Lines(Batch):
     def _select(self, selection: Selection) -> Batch:
         known = {name: column.select(selection) for name, column in self._known.items()}
         batch = self._derive(selection.of(self._lines), known)
-        batch.numbers = selection.of(self.numbers)
+        batch.numbers = selection.of_numbers(self.numbers)
         return batch
 
     def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
@@ -165,21 +172,28 @@ class Lines(Batch):
                 if create or name in row:
                     row[name] = cell
         unchanged = {name: column for name, column in self._known.items() if name not in columns}
-        return self._derive(Lines.of(rows)._lines, unchanged | dict(columns) if create else unchanged)
+        return self._derive(encode_lines(rows), unchanged | dict(columns) if create else unchanged)
 
     def _has_any(self, names: Collection[str]) -> bool:
         self.load(names)
         return any(1 in self.named(name).present for name in names)
 
-    def _append(self, columns: Mapping[str, Column]) -> list[bytes] | None:
+    def _append(self, columns: Mapping[str, Column]) -> bytes | None:
         """Write new fields over each line's closing brace, unless a line is `{}` or ends in spaces."""
-        lines = self._lines
-        heads = list(map(bytes.removesuffix, lines, repeat(b"}\n")))
-        cut = sum(map(len, lines)) - sum(map(len, heads))
-        if cut != 2 * len(lines) or not all(map(contains, heads, repeat(ord('"')))):
+        heads = self.json().split(b"}\n")[:-1]
+        if len(heads) != len(self) or not (
+            self._has_field_in_all() or all(map(contains, heads, repeat(ord('"'))))
+        ):
             return None
-        tails = b"," + encode_columns(columns, len(lines))[1:].replace(b"\n{", b"\n,")
-        return list(map(add, heads, BytesIO(tails)))
+        tails = b"," + encode_columns(columns, len(self))[1:].replace(b"\n{", b"\n,")
+        parts = heads * 2
+        parts[::2], parts[1::2] = heads, BytesIO(tails).readlines()[: len(self)]
+        return b"".join(parts)
+
+    def _has_field_in_all(self) -> bool:
+        return any(
+            "kinds" in vars(column) and type(None) not in column.kinds for column in self._known.values()
+        )
 
     def _remove(self, names: Sequence[str]) -> Batch:
         rows = self.raw_rows()
@@ -188,7 +202,7 @@ class Lines(Batch):
                 row.pop(name, None)
         return self.with_rows(rows)
 
-    def _derive(self, lines: list[bytes], known: dict[str, Column]) -> "Lines":
+    def _derive(self, lines: list[bytes] | bytes, known: dict[str, Column]) -> "Lines":
         batch = Lines(lines, self.numbers)
         batch._known, batch.origin = known, self.origin
         return batch

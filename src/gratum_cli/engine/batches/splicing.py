@@ -7,7 +7,6 @@ rows have the field, each of those places is the field. Where that is not sure, 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
-from io import BytesIO
 from itertools import compress, repeat
 from typing import Any, NamedTuple
 
@@ -52,7 +51,7 @@ def _array_decoder(name: str) -> Any:
     return msgspec.json.Decoder(list[record_type((name,)) | None]).decode  # type: ignore[misc]
 
 
-def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> list[bytes] | None:
+def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> bytes | None:
     """The lines of `batch.set`, if that adds a field to no row."""
     if not (_pays(columns) and (places := _places(batch, columns))):
         return None
@@ -66,10 +65,10 @@ def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> li
         parts[::3] = pieces
         parts[2::3] = encode_lines(_where_present(column.cells, place)).split(b"\n")[:-1]
         data = b"".join(parts)
-    return BytesIO(data).readlines()
+    return data
 
 
-def removed(batch: Batch, fields: Sequence[str]) -> list[bytes] | None:
+def removed(batch: Batch, fields: Sequence[str]) -> bytes | None:
     """The lines of `batch.remove`."""
     if not (_pays(fields) and (places := _places(batch, fields))):
         return None
@@ -85,10 +84,10 @@ def removed(batch: Batch, fields: Sequence[str]) -> list[bytes] | None:
             data = b"".join([head, *map(bytes.lstrip, tails, repeat(b", \t"))])
         else:
             return None
-    return BytesIO(data).readlines()
+    return data
 
 
-def renamed(batch: Batch, names: Mapping[str, str]) -> list[bytes] | None:
+def renamed(batch: Batch, names: Mapping[str, str]) -> bytes | None:
     """The lines with `{field: new field}`, each in the same object. The caller rules out collisions."""
     if not (places := _places(batch, names)):
         return None
@@ -103,7 +102,7 @@ def renamed(batch: Batch, names: Mapping[str, str]) -> list[bytes] | None:
         data, keys[mark] = mark.join(pieces), encode(name)
     for mark, key in keys.items():
         data = data.replace(mark, key)
-    return BytesIO(data).readlines()
+    return data
 
 
 def _pays(fields: Collection[str]) -> bool:

@@ -41,7 +41,7 @@ class Table(Batch):
         return [dict(zip(columns, cells)) for cells in rows]
 
     def with_rows(self, rows: Iterable[Row]) -> Batch:
-        return Lines.of(rows).numbered(self.numbers, self.origin)
+        return Lines.of(rows, self.numbers).numbered(self.numbers, self.origin)
 
     def clip(self, fields: Mapping[str, str]) -> Batch:
         if all(field in self._columns for field in fields.values()):
@@ -50,7 +50,7 @@ class Table(Batch):
 
     def _select(self, selection: Selection) -> Batch:
         batch = self._derive({name: column.select(selection) for name, column in self._columns.items()})
-        batch.numbers = selection.of(self.numbers)
+        batch.numbers = selection.of_numbers(self.numbers)
         return batch
 
     def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
@@ -66,4 +66,4 @@ class Table(Batch):
         return batch
 
     def _as_lines(self) -> Lines:
-        return Lines(self.lines()).numbered(self.numbers, self.origin)
+        return Lines(self.json(), self.numbers).numbered(self.numbers, self.origin)

@@ -81,7 +81,7 @@ class Grouping:
 
 
 def _without_blanks(groups: list[int], column: Column) -> tuple[list[int], Column]:
-    if type(None) not in column.kinds and not (str in column.kinds and "" in column.values):
+    if not column.has_blanks:
         return groups, column
     filled = bytes([value is not None and value != "" for value in column.values])
     return list(compress(groups, filled)), column.select(Selection(mask=filled))

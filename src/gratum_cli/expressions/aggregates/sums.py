@@ -55,11 +55,10 @@ class Sum(Function):
         for group, value in terms:
             scaled = value * 1e6
             nearest = scaled + 1.5 * 2**52 - 1.5 * 2**52  # rounds, since floats of that size are whole
-            error = nearest - scaled
             # The margin takes in the noise of 3 * 0.1, but no other decimal of 15 digits.
-            if error * error < scaled * scaled * 6e-16**2 or not value:
+            if nearest == scaled or -6e-16 < nearest / scaled - 1.0 < 6e-16:
                 total = millionths[group] + nearest
-                if total * total < 1e30:
+                if -1e15 < total < 1e15:
                     millionths[group] = total
                     continue
                 if abs(nearest) < 1e15:
