@@ -33,5 +33,5 @@ def _plain(value):
     if isinstance(value, list):
         return list(map(_plain, value))
     with suppress(TypeError, ValueError):
-        return f"{float(value):.10g}"
+        return f"{float(value) * (1 + 1e-11):.10g}"  # nudged off the ties, which noise rounds either way
     return value

@@ -14,7 +14,7 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, ReaderGone, UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
-from gratum_cli.formats import json_lines, text
+from gratum_cli.formats import json_lines
 from gratum_cli.locations import pipes
 from gratum_cli.locations.compression import decompressed
 
@@ -37,8 +37,7 @@ class StandardStreams:
         return self._stdin
 
     def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
-        stream = decompressed(self.input(), "the input")
-        yield from json_lines.parse_blocks(text.read_blocks(stream, "the input", ctx.note), ctx, fields)
+        yield from json_lines.read_lines(decompressed(self.input(), "the input"), ctx, fields)
 
     def hear_so_far(self) -> None:
         if self._stdin is not None:

@@ -45,6 +45,17 @@ NUMBERS = frozenset({int, float, Number})
 SCALARS = NUMBERS | {str, bool, type(None)}
 
 
+def is_too_deep(line: bytes) -> bool:
+    if len(line) <= MAX_DEPTH or line.count(b"{") + line.count(b"[") <= MAX_DEPTH:
+        return False
+    depth = 0
+    for bracket in re.sub(rb"[^\[\]{}]+", b"", re.sub(rb'"(?:[^"\\]|\\.)*+"', b"", line)):
+        depth += 1 if bracket in b"[{" else -1
+        if depth > MAX_DEPTH:
+            return True
+    return False
+
+
 def is_blank(value: Any) -> bool:
     return value is None or value == ""
 

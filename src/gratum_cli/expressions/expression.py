@@ -1,6 +1,7 @@
 """An expression, compiled into a loop over the columns that it names."""
 
 import ast
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -208,6 +209,8 @@ def _all_json(column: Column) -> bool:
     if not column.is_plain:
         return False
     try:
+        if column.kinds == {float}:
+            return math.isfinite(sum(column.cells))
         json = column.json
     except ValueError:  # half a character, or a number of thousands of digits
         return False

@@ -1,7 +1,12 @@
 """JSON Lines: what steps pass to each other."""
 
+import os
 import re
+import stat
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import repeat
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -9,68 +14,98 @@ from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import MAX_DEPTH, show
+from gratum_cli.engine.values import MAX_DEPTH, is_too_deep, show
+from gratum_cli.formats.text import read_blocks
 
-_STRING = re.compile(rb'"(?:[^"\\]|\\.)*+"')
+SCOUT_BYTES = 2**24  # from here on a second process pays for its start
 # An array, but for one on a line of its own with more lines after it; or an object that opens alone.
 _DOCUMENT = re.compile(rb"\s*(?:\[(?![^\r\n]*\]\s*[\r\n]\s*\S)|\{\s*[\r\n]\s*[^\s{])")
 _check_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
-def parse_blocks(
-    blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = (), origin: str | None = None
+def read_lines(
+    stream: BinaryIO,
+    ctx: Context,
+    fields: Sequence[str],
+    origin: str | None = None,
+    encoding: str | None = None,
 ) -> Iterator[Batch]:
     """Rows numbered by their line in `origin`, or without one by their position."""
-    done, batch = 0, None
-    for block in blocks:
-        if not done and _DOCUMENT.match(block):
-            raise Failure(
-                f"{origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
-                "not one object a line. Read it with gratum json."
+    blocks = read_blocks(stream, origin or "the input", ctx.note, encoding)
+    parser = _Parser(ctx, fields, origin)
+    if not _is_large_file(stream) or ctx.session.is_worker:
+        return parser.parse(zip(blocks, repeat(None)))
+    from gratum_cli.formats.scout import scouted
+
+    return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.wanted))
+
+
+def parse_blocks(blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = ()) -> Iterator[Batch]:
+    return _Parser(ctx, fields, None).parse(zip(blocks, repeat(None)))
+
+
+def _is_large_file(stream: BinaryIO) -> bool:
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        is_large = stat.S_ISREG(status.st_mode) and status.st_size >= SCOUT_BYTES
+        return is_large and hasattr(os, "pread") and (os.cpu_count() or 1) > 1
+    return False
+
+
+class _Parser:
+    def __init__(self, ctx: Context, fields: Sequence[str], origin: str | None) -> None:
+        self._ctx, self._fields, self._origin = ctx, fields, origin
+        self._done = 0
+        self._last: Lines | None = None
+
+    def wanted(self) -> list[str] | None:
+        """The names that the steps will ask for, or None if they take every row apart."""
+        return Lines.names_to_load(self._fields, self._last)
+
+    def parse(self, blocks: Iterable[tuple[bytes, Any]]) -> Iterator[Batch]:
+        for block, found in blocks:
+            if not self._done and _DOCUMENT.match(block):
+                raise Failure(
+                    f"{self._origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
+                    "not one object a line. Read it with gratum json."
+                )
+            batch = (
+                Lines.parse(block, self._fields, self._last)
+                if found is None
+                else Lines.vouched(block, *found)
             )
-        before, batch = batch, Lines(_with_line_feeds(block))
-        lines = batch.lines()
-        batch.numbers = range(done + 1, done + len(lines) + 1)
-        try:
-            if max(map(len, lines), default=0) > 2 * MAX_DEPTH and any(map(_too_deep, lines)):
-                raise RecursionError
-            batch.verify(fields, like=before)
-            done += len(lines)
-        except (msgspec.DecodeError, RecursionError):
-            batch, done = _sift(lines, done, ctx, origin)
-        batch.origin = origin
-        yield batch
+            if batch is None:
+                batch = self._sift(block.splitlines())
+            else:
+                batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
+                self._done += len(batch)
+            self._last, batch.origin = batch, self._origin
+            yield batch
 
-
-def _with_line_feeds(block: bytes) -> bytes:
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return block if block.endswith(b"\n") else block + b"\n"
-
-
-def _sift(lines: list[bytes], done: int, ctx: Context, origin: str | None) -> tuple[Lines, int]:
-    """Go through a block line by line, to reject what is no row."""
-    good, numbers = [], []
-    for line in lines:
-        line = line.removeprefix(b"\xef\xbb\xbf")  # files that were joined with cat keep their BOMs
-        if line.isspace():
-            for code, signal in ending.INLINE.items():
-                if signal in line:
-                    ctx.session.hear(code)
-            done += origin is not None
-            continue
-        done += 1
-        if problem := _problem(line):
-            text = line[:-1].decode()
-            ctx.reject_text(text, done, f"{show(text)} {problem}", origin)
-        else:
-            good.append(line)
-            numbers.append(done)
-    return Lines(good, numbers), done
+    def _sift(self, lines: list[bytes]) -> Lines:
+        """Go through a block line by line, to reject what is no row."""
+        good, numbers = [], []
+        for line in lines:
+            line = line.removeprefix(b"\xef\xbb\xbf")  # files that were joined with cat keep their BOMs
+            if not line.strip():
+                for code, signal in ending.INLINE.items():
+                    if signal in line:
+                        self._ctx.session.hear(code)
+                self._done += self._origin is not None
+                continue
+            self._done += 1
+            if problem := _problem(line):
+                self._ctx.reject_text(
+                    line.decode(), self._done, f"{show(line.decode())} {problem}", self._origin
+                )
+            else:
+                good.append(line + b"\n")
+                numbers.append(self._done)
+        return Lines(good, numbers)
 
 
 def _problem(line: bytes) -> str | None:
-    if _too_deep(line):
+    if is_too_deep(line):
         return f"is nested more than {MAX_DEPTH} levels deep"
     try:
         _check_object(line)
@@ -81,17 +116,6 @@ def _problem(line: bytes) -> str | None:
             return "is not JSON; gratum csv and gratum lines read other text"
         return f"is not JSON ({str(error).removeprefix('JSON is malformed: ')})"
     return None
-
-
-def _too_deep(line: bytes) -> bool:
-    if len(line) <= MAX_DEPTH or line.count(b"{") + line.count(b"[") <= MAX_DEPTH:
-        return False
-    depth = 0
-    for bracket in re.sub(rb"[^\[\]{}]+", b"", _STRING.sub(b"", line)):
-        depth += 1 if bracket in b"[{" else -1
-        if depth > MAX_DEPTH:
-            return True
-    return False
 
 
 def escape_non_ascii(lines: bytes) -> bytes:

@@ -31,11 +31,21 @@ def read_blocks(
     try:
         for at, block in enumerate(_whole_lines(as_utf8(chunks, name, note, encoding), name)):
             if not block.isascii():
-                block.decode()
+                _check_utf8(block)
             yield block if at else block.removeprefix(codecs.BOM_UTF8)
             lines += count_lines(block)
     except UnicodeError as error:
         raise invalid_text(error, name, lines) from error
+
+
+def _check_utf8(block: bytes) -> None:
+    """In pieces that stay in the processor's cache, which is several times faster."""
+    view, at = memoryview(block), 0
+    try:
+        while at < len(block):
+            at += codecs.utf_8_decode(view[at : at + 2**15], None, at + 2**15 >= len(block))[1]
+    except UnicodeDecodeError:
+        block.decode()  # raises with its place in the whole block
 
 
 def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:

@@ -6,7 +6,7 @@ from typing import Any
 
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
-from gratum_cli.engine.values import Row, encode
+from gratum_cli.engine.values import Row
 
 NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
@@ -114,12 +114,12 @@ class Merged:
             yield from BytesIO(b"," + text[1:].replace(b"\n{", b"\n,"))
 
     def _may_clash(self, left: Batch) -> bool:
-        """Whether a name in these lines may start like a right field's. A few searches beat decoding."""
+        """Whether these lines may have a name that a right field has, or would get next."""
+        names = [name + suffix for name in self._names.values() for suffix in ("", _SUFFIX)]
         if len(self._names) > _MOST_SEARCHES:
             return True
-        text = left.json()
-        escaped = b"\\" in text and (b"\\u" in text or b"\\/" in text)
-        return escaped or any(encode(name)[:-1] in text for name in self._names.values())
+        left.load(names)
+        return any(1 in left.named(name).present for name in names if name not in self._left_names)
 
     def _free_names(self, fields: list[str], header: Iterable[str] = ()) -> dict[str, str]:
         taken = {*self._keys, *self._left_names, *header}

@@ -10,17 +10,15 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.column import Column, Selection
+from gratum_cli.engine.batches.column import Column, Selection, decode_cells
 from gratum_cli.engine.values import encode, encode_lines
 
 MIN_ROWS = 100  # for fewer, the calls cost more than they save
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
 _CELLS_AT_ONCE = 2**16
-_decode_cells = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 
 class ArrowColumn(Column):
@@ -81,7 +79,7 @@ class JsonColumn(ArrowColumn):
 
     @cached_property
     def cells(self) -> list[Any]:
-        return _decode_cells(self.json)
+        return decode_cells(self.json)
 
     @cached_property
     def kinds(self) -> frozenset[type]:

@@ -13,6 +13,8 @@ from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, enco
 _decode_values: Callable[[bytes], list[Any]] = decode_plain
 _decode_exact: Callable[[bytes], list[Any]] = decode
 
+decode_cells = msgspec.json.Decoder(list[msgspec.Raw]).decode
+
 # The cell of a row that lacks the field. It reads and writes as null; tell it apart with `is`.
 ABSENT = msgspec.Raw(b"null")
 
@@ -115,11 +117,17 @@ class Column:
     @cached_property
     def present(self) -> bytes:
         """A mask of the rows that have the field."""
-        return b"\1" * len(self.cells) if self.is_plain else bytes(map(is_not, self.cells, repeat(ABSENT)))
+        if self.is_plain or ("json" in vars(self) and b"null" not in self.json):
+            return b"\1" * len(self.cells)
+        return bytes(map(is_not, self.cells, repeat(ABSENT)))
 
     @cached_property
     def has_blanks(self) -> bool:
         return type(None) in self.kinds or (str in self.kinds and "" in self.values)
+
+    def packed(self) -> "Packed":
+        """For another process."""
+        return self.json, self.present
 
     def filled(self) -> "Column":
         """With null where the field is absent."""
@@ -133,6 +141,27 @@ class Column:
     def encode_all(self, columns: Mapping[str, "Column"], size: int) -> bytes | None:
         """These columns as JSON Lines, if this kind of column knows a faster way than `encode_columns`."""
         return None
+
+
+Packed = tuple[bytes, bytes]
+
+
+class Unpacked(Column):
+    def __init__(self, json: bytes, present: bytes) -> None:
+        self.json, self.present = json, present
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        cells = decode_cells(self.json)
+        return (
+            [cell if has else ABSENT for cell, has in zip(cells, self.present)]
+            if 0 in self.present
+            else cells
+        )
+
+    @cached_property
+    def values(self) -> list[Any]:
+        return self._decode()
 
 
 class _Selected(Column):

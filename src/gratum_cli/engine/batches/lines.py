@@ -11,9 +11,17 @@ import msgspec
 
 from gratum_cli.engine.batches import splicing
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns, record_type
+from gratum_cli.engine.batches.column import (
+    ABSENT,
+    Column,
+    Packed,
+    Selection,
+    Unpacked,
+    encode_columns,
+    record_type,
+)
 from gratum_cli.engine.fields import splits
-from gratum_cli.engine.values import Row, encode_lines
+from gratum_cli.engine.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
 _decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
@@ -29,6 +37,12 @@ def _top_level(fields: Iterable[str]) -> list[str]:
     return sorted({name for field in fields for name in (field, *dict(splits(field)))})
 
 
+def _with_line_feeds(block: bytes) -> bytes:
+    if b"\r" in block:
+        block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return block if block.endswith(b"\n") or not block else block + b"\n"
+
+
 class Lines(Batch):
     def __init__(self, lines: list[bytes] | bytes, numbers: Sequence[int] | None = None) -> None:
         """Each line is one JSON object and a line feed. Lines that come joined are split only if need be."""
@@ -36,8 +50,9 @@ class Lines(Batch):
         if isinstance(lines, list):
             self._lines = lines
         self._known: dict[str, Column] = {}
-        self._asked: set[str] = set()
-        self._spare: dict[str, Any] = {}  # what `verify` made, for the first who asks
+        self._asked: set[str] = set()  # "rows" or "columns"
+        self._used: set[str] = set()  # the names that were read
+        self._spare: dict[str, Any] = {}  # what `parse` made, for the first who asks
         self.numbers = range(1, len(self._lines) + 1) if numbers is None else numbers
 
     @cached_property
@@ -57,31 +72,53 @@ class Lines(Batch):
         if missing := [name for name in _top_level(fields) if name not in self._known]:
             self._decode(missing)
 
-    def verify(self, fields: Iterable[str], like: "Lines | None" = None) -> None:
-        """Raise unless every line is a JSON object.
+    @classmethod
+    def parse(cls, block: bytes, fields: Iterable[str], like: "Lines | None" = None) -> "Lines | None":
+        """From text with any line ends, if every line is a JSON object.
 
-        The same pass decodes these fields, or all of them if that was asked of the batch before.
+        The same pass decodes these fields, and whatever was asked of the batch before.
         """
-        asked = like._asked if like else ()
-        if "rows" in asked:
-            self._spare["rows"] = rows = self._parse_rows()
-            self._split(rows, _top_level(fields))
-        elif "columns" in asked:
-            self._spare["columns"] = self._parse_columns()
-        else:
-            self._decode(_top_level(fields))
+        batch = cls(_with_line_feeds(block))
+        if max(map(len, batch._lines), default=0) > 2 * MAX_DEPTH and any(map(is_too_deep, batch._lines)):
+            return None
+        try:
+            if (names := cls.names_to_load(fields, like)) is not None:
+                batch._decode(names)
+            elif like and "rows" in like._asked:
+                batch._spare["rows"] = rows = batch._parse_rows()
+                batch._split(rows, _top_level(fields))
+            else:
+                batch._spare["columns"] = batch._parse_columns()
+        except msgspec.DecodeError:
+            return None
+        return batch
+
+    @classmethod
+    def vouched(cls, block: bytes, size: int, columns: Mapping[str, Packed]) -> "Lines":
+        """From text that another process has parsed."""
+        batch = cls(_with_line_feeds(block), range(1, size + 1))
+        batch._known = {name: Unpacked(*packed) for name, packed in columns.items()}
+        return batch
+
+    @staticmethod
+    def names_to_load(fields: Iterable[str], like: "Lines | None") -> list[str] | None:
+        """None if the batch before was taken apart whole."""
+        if like and like._asked:
+            return None
+        return sorted({*_top_level(fields), *(like._used if like else ())})
 
     def _decode(self, names: Sequence[str], closed: bool = False) -> None:
         if not (record := record_type(tuple(names), closed)):
             self._split(self._parse_rows(), names)
             return
         records = map(_decoder(record), self._lines)
-        if len(names) == 1:
-            cells = list(map(attrgetter("f0"), records))
+        if len(names) <= 3:
+            held = list(records)
+            columns = [list(map(attrgetter(f"f{at}"), held)) for at in range(len(names))]
         else:
             cells = list(chain.from_iterable(map(msgspec.structs.astuple, records)))
-        for at, name in enumerate(names):
-            self._known[name] = Column(cells[at :: len(names)])
+            columns = [cells[at :: len(names)] for at in range(len(names))]
+        self._known.update(zip(names, map(Column, columns)))
 
     def _split(self, rows: list[Row], names: Iterable[str]) -> None:
         for name in names:
@@ -90,6 +127,7 @@ class Lines(Batch):
     def named(self, name: str) -> Column:
         if name not in self._known:
             self.load([name])
+        self._used.add(name)
         return self._known[name]
 
     def column(self, field: str) -> Column:
@@ -180,15 +218,15 @@ class Lines(Batch):
 
     def _append(self, columns: Mapping[str, Column]) -> bytes | None:
         """Write new fields over each line's closing brace, unless a line is `{}` or ends in spaces."""
-        heads = self.json().split(b"}\n")[:-1]
-        if len(heads) != len(self) or not (
-            self._has_field_in_all() or all(map(contains, heads, repeat(ord('"'))))
-        ):
+        size = len(self.json()) if self._joined else sum(map(len, self._lines))
+        heads = list(map(bytes.removesuffix, self._lines, repeat(b"}\n")))
+        if not (self._has_field_in_all() or all(map(contains, heads, repeat(ord('"'))))):
             return None
         tails = b"," + encode_columns(columns, len(self))[1:].replace(b"\n{", b"\n,")
         parts = heads * 2
         parts[::2], parts[1::2] = heads, BytesIO(tails).readlines()[: len(self)]
-        return b"".join(parts)
+        joined = b"".join(parts)
+        return joined if len(joined) == size - 2 * len(self) + len(tails) else None
 
     def _has_field_in_all(self) -> bool:
         return any(

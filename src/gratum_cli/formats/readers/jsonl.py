@@ -7,21 +7,20 @@ from msgspec import Raw
 
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
-from gratum_cli.formats.json_lines import parse_blocks
+from gratum_cli.formats.json_lines import read_lines
 from gratum_cli.formats.readers.json_rows import Walk, gathered
-from gratum_cli.formats.text import read_blocks
 
 if TYPE_CHECKING:
     from gratum_cli.formats.readers.json import Options
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: "Options | None" = None) -> Iterator[Batch]:
-    blocks = read_blocks(stream, name, ctx.note, options.encoding if options else None)
+    encoding = options.encoding if options else None
     if not (options and options.path):
-        yield from parse_blocks(blocks, ctx, ctx.wanted, name)
+        yield from read_lines(stream, ctx, ctx.wanted, name, encoding)
         return
     walk = Walk(options.path, options.include_root)
-    for batch in parse_blocks(blocks, ctx, (), name):
+    for batch in read_lines(stream, ctx, (), name, encoding):
         yield from _inside(batch, walk, name, ctx)
     if not ctx.missing_ok:
         walk.check(name)

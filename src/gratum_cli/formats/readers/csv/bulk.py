@@ -165,7 +165,7 @@ class Tokeniser:
                 csv.ParseOptions(
                     delimiter=self._byte,
                     quote_char=self._dialect.quotes and '"',
-                    newlines_in_values=True,
+                    newlines_in_values=False,  # that is for cutting into blocks, and this is one
                     ignore_empty_lines=False,
                 ),
                 csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
