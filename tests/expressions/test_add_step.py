@@ -124,3 +124,14 @@ def test_a_field_is_needed_unless_the_code_may_have_made_it(code, status):
 def test_dotted_writes_go_into_the_nested_object():
     code = "row['u.id'] += 1; row['u.new'] = u.id; del row['u.old']"
     assert rows("add-step", code, stdin=[{"u": {"id": 1, "old": 0}}]) == [{"u": {"id": 2, "new": 2}}]
+
+
+def test_a_row_gets_a_lasting_list_as_it_is_then():
+    made = rows("add-step", "--begin", "seen = []", "seen.append(i); row['s'] = seen", stdin=THREE)
+    assert [row["s"] for row in made] == [[1], [1, 2], [1, 2, 3]]
+
+
+def test_only_the_rows_that_the_code_writes_to_change():
+    lines = '{"i":1, "s":"\\u00e9"}\n{"i":2,"x":1.50}\n{"i":3}\n{"i":4,"x":0}\n'
+    result = gratum("add-step", "if i > 2: row['x'] = i / 2", stdin=lines)
+    assert result.stdout == lines.replace('{"i":3}', '{"i":3,"x":1.5}').replace('"x":0', '"x":2.0')

@@ -1,7 +1,6 @@
 """An expression, compiled into a loop over the columns that it names."""
 
 import ast
-import math
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -11,10 +10,11 @@ from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import Row, decode, encode, split_pair, to_json_value
+from gratum_cli.engine.values import Row, decode, split_pair, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
+from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.rewrite import NUMBER, TEXT, UNKNOWN, Kind, Rewriter, known
 
 _LOOP = """
@@ -52,14 +52,8 @@ class Expression:
         if self.field:
             return batch.column(self.field), {}
         results, errors = self._run(batch, condition=False)
-        if not _all_json(column := Column(results)):
-            for index, result in enumerate(results):
-                try:
-                    encode(value := to_json_value(result))
-                    results[index] = value
-                except Exception as error:
-                    results[index], errors[index] = None, error
-            column = Column(results)
+        column, unwritable = to_column(results)
+        errors |= unwritable
         return column, self._explain(batch, errors)
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
@@ -202,16 +196,3 @@ def _has_long_floats(column: Column) -> bool:
     return float in column.kinds and not (
         column.kinds <= {int, float, type(None)} and floats_are_exact(column)
     )
-
-
-def _all_json(column: Column) -> bool:
-    """Whether results are JSON values as they stand. NaN would be written as null."""
-    if not column.is_plain:
-        return False
-    try:
-        if column.kinds == {float}:
-            return math.isfinite(sum(column.cells))
-        json = column.json
-    except ValueError:  # half a character, or a number of thousands of digits
-        return False
-    return float not in column.kinds or json.count(b"null") == column.cells.count(None)

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Iterable, Mapping
+from itertools import compress
 from typing import Any
 
 from gratum_cli.engine import fields as paths
@@ -25,6 +26,8 @@ class Script:
         """`own` are the command's names, such as `emit` or `acc`."""
         self.names = library.namespace(scope) | dict(own or {})
         trees = [parse(text, "exec") for text in (before, main, after)]
+        nodes = [node for tree in trees[:2] for node in ast.walk(tree)]
+        reshapes = any(isinstance(node, ast.Delete) or getattr(node, "id", None) == "emit" for node in nodes)
         lasting = bound_in([trees[0]]) | set(own or ())
         self._assigned = sorted(bound_in([trees[1]]) - lasting - {"row"})
         _refuse_field_updates(trees[1], self._assigned)
@@ -41,11 +44,10 @@ class Script:
         self.step = made["step"]
         self._read = list(resolver.fields)
         self.needs = [field for field, needed in resolver.fields.items() if needed]
-        self.touches = [*self._read, *self._assigned]
-        self.uses_position = resolver.uses_position
-        whole = resolver.uses_row or any("." in field for field in self._read)
-        # The keys whose values the code may have changed, or None if it may be any.
-        self.changes = None if whole else list(dict.fromkeys([*self._read, *resolver.written]))
+        self.sees_whole_rows = resolver.uses_row or reshapes or any("." in field for field in self._read)
+        self.has_lasting_names = bool(lasting - set(own or ()))
+        self._written = list(dict.fromkeys(resolver.written))
+        self.touches = [*self._read, *self._written, *self._assigned]
 
     def begin(self) -> None:
         self._run_once(self._before, "before the first row")
@@ -54,18 +56,23 @@ class Script:
         self._run_once(self._after, "after the last row")
 
     def rows(self, batch: Batch) -> list[Row]:
-        """Rows for `step`, in which what the code never looks at is left undecoded."""
+        """Rows for `step`, with only the fields that the code reads unless it `sees_whole_rows`."""
         for name in self._assigned:
             if batch.has(name):
                 raise _assigns_to_field(name)
-        if self.changes is None:
+        if self.sees_whole_rows:
             return batch.rows()
-        rows = batch.raw_rows()
+        rows: list[Row] = [{} for _ in range(len(batch))]
         for name in self._read:
-            for row, value in zip(rows, own_values(batch.column(name))):
-                if name in row:
-                    row[name] = value
+            column = batch.column(name)
+            for row, value in compress(zip(rows, own_values(column)), column.present):
+                row[name] = value
         return rows
+
+    def may_change(self, batch: Batch) -> list[str]:
+        """The fields of such rows that the code assigns, or whose lists and objects it could alter."""
+        alterable = [name for name in self._read if not batch.column(name).kinds.isdisjoint((list, dict))]
+        return list(dict.fromkeys([*alterable, *self._written]))
 
     def explain(self, error: Exception, row: Row) -> Rejection:
         return explain(error, {field: paths.get(row, field) for field in self._read})

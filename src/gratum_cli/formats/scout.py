@@ -48,12 +48,12 @@ class _Scout:
 
         file = os.dup(descriptor)  # it may be stdin, which over there is a pipe
         command, pipe = [sys.executable, "-P", "-m", __name__, str(file)], subprocess.PIPE
-        self._process: Any = subprocess.Popen(
+        process: Any = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, pass_fds=[file]
         )
         os.close(file)
-        widen(self._process.stdout.fileno())
-        self._waited = 0.0
+        widen(process.stdout.fileno())
+        self._process, self._waited = process, 0.0
 
     def ask(self, offset: int, block: bytes, names: list[str] | None) -> bool:
         if self._waited > _BLOCK_SECONDS:  # it is the slower of the two, so this block stays here

@@ -57,8 +57,7 @@ def _folding(scope: Scope, init: str, code: str) -> Step:
             raise UsageError('--init must give a dict, as {"total": 0} does.')
         for batch in batches:
             faults = {}
-            read = batch if script.changes is None else batch.clip({name: name for name in script.touches})
-            for index, (row, position) in enumerate(zip(script.rows(read), batch.numbers)):
+            for index, (row, position) in enumerate(zip(script.rows(batch), batch.numbers)):
                 acc = script.names["acc"]
                 try:
                     script.step(row, position)

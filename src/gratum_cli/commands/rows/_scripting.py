@@ -3,12 +3,11 @@
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, compress, repeat
+from operator import contains, itemgetter
 from typing import Any
 
-import msgspec
-
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
+from gratum_cli.engine.batches import BATCH_ROWS, Batch, Column, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.rejections import FAULTS, REJECTION, Rejection, Rejections
@@ -18,11 +17,12 @@ from gratum_cli.engine.values import SCALARS, Row, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import bound_in
+from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.script import Script
 
 _CHANGING_METHODS = {"add", "append", "extend", "update", "setdefault", "pop", "remove", "discard", "clear"}
 _DROPPED = Rejection(REJECTION, "the code set the row to None")
-_SOUND = SCALARS - {float} | {msgspec.Raw}  # a float that was only read is a Number; others may be NaN
+_SOUND = SCALARS - {float}  # a float that was only read is a Number; others may be NaN
 
 
 def _as_row(value: Any) -> Row:
@@ -53,10 +53,8 @@ class _Output:
         step: Callable[[Row, int], Any],
         rows: list[Row],
         numbers: Sequence[int],
-        changes: Sequence[str] | None,
         explain: Callable[[Exception, Row], Rejection],
     ) -> Rejections:
-        """`changes` are the keys that the code may have set, if that is known."""
         rejections: Rejections = {}
         for index, (row, self.position) in enumerate(zip(rows, numbers)):
             before = len(self.rows)
@@ -65,11 +63,7 @@ class _Output:
                 if made is None:
                     rejections[index] = _DROPPED
                     continue
-                if changes is not None:
-                    for name in changes:
-                        if type(made.get(name)) not in _SOUND:
-                            made[name] = to_json_value(made[name])
-                elif made is not row or not _is_sound(made):
+                if made is not row or not _is_sound(made):
                     made = _as_row(made)
                 self.rows.append(made)
                 self.numbers.append(self.position)
@@ -90,9 +84,9 @@ def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
     begin = cache(script.begin)  # a worker runs the step once for each batch
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        ctx.reject(
-            batch, output.run(script.step, script.rows(batch), batch.numbers, script.changes, script.explain)
-        )
+        if not script.sees_whole_rows:
+            return _by_column(script, batch, ctx)
+        ctx.reject(batch, output.run(script.step, script.rows(batch), batch.numbers, script.explain))
         return output.take()
 
     def run(batches: Batches, ctx: Context) -> Batches:
@@ -104,6 +98,40 @@ def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
             yield output.take()
 
     return Step(run, needs=script.needs, touches=script.touches, each=None if after else each)
+
+
+def _by_column(script: Script, batch: Batch, ctx: Context) -> Batch:
+    """The code gets only the fields that it names, and only those that it changed are written."""
+    rows, step, lasting = script.rows(batch), script.step, script.has_lasting_names
+    rejections: Rejections = {}
+    for index, (row, position) in enumerate(zip(rows, batch.numbers)):
+        try:
+            if step(row, position) is None:
+                rejections[index] = _DROPPED
+            elif lasting and not _is_sound(row):  # a later row may change a list that this one was given
+                rows[index] = _as_row(row)
+        except Exception as error:
+            rejections[index] = script.explain(error, row)
+    changed = batch
+    for name in script.may_change(batch):
+        mask = bytes(map(contains, rows, repeat(name)))
+        column, errors = to_column(list(map(itemgetter(name), compress(rows, mask))))
+        places = list(compress(range(len(rows)), mask)) if errors else []
+        rejections = {
+            places[at]: script.explain(error, rows[places[at]]) for at, error in errors.items()
+        } | rejections
+        changed = _set_where(changed, mask, name, column)
+    ctx.reject(batch, rejections)
+    return changed.without(rejections)
+
+
+def _set_where(batch: Batch, mask: bytes, name: str, column: Column) -> Batch:
+    if 0 not in mask:
+        return batch.set({name: column})
+    if 1 not in mask:
+        return batch
+    new = iter(batch.keep(mask).set({name: column}).lines())
+    return Lines([next(new) if chosen else line for chosen, line in zip(mask, batch.lines())], batch.numbers)
 
 
 def from_module(scope: Scope, text: str, path: str) -> Step:
@@ -135,9 +163,7 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
             result = function(row)
             return result if gives_row else row
 
-        ctx.reject(
-            batch, output.run(step, batch.rows(), batch.numbers, None, lambda error, _: explain(error, {}))
-        )
+        ctx.reject(batch, output.run(step, batch.rows(), batch.numbers, lambda error, _: explain(error, {})))
         return output.take()
 
     return row_by_row(each, stateless=not _carries_state(tree))

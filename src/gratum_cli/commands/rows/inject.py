@@ -1,3 +1,5 @@
+from collections.abc import Sequence
+from itertools import chain, repeat
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -5,13 +7,13 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.commands._keeping import with_parent_fields
 from gratum_cli.commands._workers import Workers
-from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.batches import Batch, Lines, Table
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.rejections import IGNORE_ROW, Rejection
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import decode_moved
+from gratum_cli.engine.values import decode_moved, is_blank
 from gratum_cli.expressions import Expression
 
 
@@ -38,20 +40,21 @@ def inject(
 
     def each(batch: Batch, ctx: Context) -> Batch:
         column, rejections = expression.evaluate(batch)
-        children: list[Any] = []
-        parents: list[int] = []
-        for index, value in enumerate(decode_moved(column.json)):
-            if value is None or value == [] or value == "":
-                rejections.setdefault(index, nothing)
-            else:
-                items = value if type(value) is list else [value]
-                children += items
-                parents += [index] * len(items)
+        lists = decode_moved(column.json) if expression.field else column.cells
+        if set(map(type, lists)) != {list}:
+            lists = [value if type(value) is list else [] if is_blank(value) else [value] for value in lists]
+        sizes = list(map(len, lists))
+        if 0 in sizes:
+            rejections = {index: nothing for index, size in enumerate(sizes) if not size} | rejections
         ctx.reject(batch, rejections)
-        repeated = batch.take(parents)
-        rows = Lines.of(
-            [child if type(child) is dict else {"value": child} for child in children], repeated.numbers
-        )
+        repeated = batch.take(list(chain.from_iterable(map(repeat, range(len(sizes)), sizes))))
+        rows = _rows(list(chain.from_iterable(lists)), repeated.numbers)
         return with_parent_fields(rows, repeated, kept)
 
     return workers.spread(row_by_row(each, needs=[*expression.needs, *kept], touches=expression.touches))
+
+
+def _rows(items: list[Any], numbers: Sequence[int]) -> Batch:
+    if items and dict not in set(map(type, items)):
+        return Table({"value": items}, numbers)
+    return Lines.of([item if type(item) is dict else {"value": item} for item in items], numbers)

@@ -1,0 +1,61 @@
+"""What a user's code gave, as JSON values."""
+
+import math
+from itertools import chain
+from typing import Any
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.values import SCALARS, encode, to_json_value
+
+_LEVELS_AT_ONCE = 4
+
+
+def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
+    """With null, and an error by its index, for each result that JSON cannot hold."""
+    column = Column(results)
+    errors: dict[int, Exception] = {}
+    if column.is_plain and column.kinds == {float} and math.isfinite(sum(results)):
+        return column, errors
+    if _all_json(results, _LEVELS_AT_ONCE) and _can_be_written(column):
+        return column, errors
+    values = []
+    for index, result in enumerate(results):
+        try:
+            encode(value := to_json_value(result))
+        except Exception as error:
+            value, errors[index] = None, error
+        values.append(value)
+    return Column(values), errors
+
+
+def _all_json(values: list[Any], levels: int) -> bool:
+    """A whole level at a time, which spares most results a walk of their own."""
+    kinds = set(map(type, values))
+
+    def those(kind: type) -> list[Any]:
+        return (
+            values
+            if kinds == {kind}
+            else [value for value in values if type(value) is kind]
+            if kind in kinds
+            else []
+        )
+
+    if not math.isfinite(sum(those(float))):
+        return False
+    if kinds <= SCALARS:
+        return True
+    if (
+        not levels
+        or not kinds <= SCALARS | {list, dict}
+        or set(map(type, chain.from_iterable(those(dict)))) - {str}
+    ):
+        return False
+    return _all_json(list(chain.from_iterable([*those(list), *map(dict.values, those(dict))])), levels - 1)
+
+
+def _can_be_written(column: Column) -> bool:
+    try:
+        return bool(column.json)
+    except ValueError:  # half a character, or a number of thousands of digits
+        return False
