@@ -19,7 +19,7 @@ from data import make
 from jobs import GROUPS
 
 TIMER = Path(__file__).resolve().with_name("timer.py")
-SLOW_SECONDS = 3  # a command that takes longer is not repeated
+SLOW_SECONDS = 6  # a command that takes longer is not repeated
 
 
 class Timing(NamedTuple):

@@ -29,7 +29,7 @@ def add_field(
         for name, expression in fields:
             column, faults = expression.evaluate(batch)
             if faults:
-                column = column.select(Selection(bytes(index not in faults for index in range(len(batch)))))
+                column = column.select(Selection.without(faults, len(batch)))
             batch = ctx.reject(batch, faults).set({name: column})
         return batch
 

@@ -1,5 +1,5 @@
-import operator
-from collections.abc import Callable
+from itertools import compress
+from operator import not_
 from typing import Annotated
 
 from typer import Argument, Option
@@ -7,9 +7,10 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.commands._conditions import FieldTest, among, matching
 from gratum_cli.commands._workers import Workers
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, Selection
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.rejections import Rejections
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.expressions import Expression
@@ -47,28 +48,25 @@ def filter_(
     reason = f"{conditions} {'holds' if invert else 'does not hold'}"
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        mask = _all_of(tests, batch) if tests else None
-        if expression:
-            # Only on rows that are still in question, so that the cheap tests can guard it.
-            asked = batch if mask is None else batch.keep(mask)
-            answers, faults = expression.test(asked)
-            if mask is not None:
-                places = [index for index, holds in enumerate(mask) if holds]
-                faults = {places[index]: fault for index, fault in faults.items()}
-                answer: Callable[[], int] = iter(answers).__next__
-                answers = bytes(holds and answer() for holds in mask)
-            batch = ctx.reject(batch, faults)
-            mask = (
-                bytes(holds for index, holds in enumerate(answers) if index not in faults)
-                if faults
-                else answers
-            )
-        return ctx.keep(batch, map(operator.not_, mask or b"") if invert else mask or b"", reason)
+        mask, faults = _test(tests, expression, batch)
+        if faults:
+            mask = bytes(Selection.without(faults, len(batch)).of(mask))
+        return ctx.keep(ctx.reject(batch, faults), map(not_, mask) if invert else mask, reason)
 
     needs = [*(test.field for test in tests), *(expression.needs if expression else ())]
     return workers.spread(row_by_row(each, needs=needs, touches=expression.touches if expression else ()))
 
 
-def _all_of(tests: list[FieldTest], batch: Batch) -> bytes:
+def _test(tests: list[FieldTest], expression: Expression | None, batch: Batch) -> tuple[bytes, Rejections]:
+    """The expression sees only the rows that pass the other tests, so those can guard it."""
+    if expression and not tests:
+        return expression.test(batch)
     masks = [test.holds(batch.column(test.field)) for test in tests]
-    return masks[0] if len(masks) == 1 else bytes(map(all, zip(*masks)))
+    mask = masks[0] if len(masks) == 1 else bytes(map(all, zip(*masks)))
+    if not expression:
+        return mask, {}
+    answers, faults = expression.test(batch.keep(mask))
+    places, remaining = list(compress(range(len(batch)), mask)), iter(answers)
+    return bytes(passed and next(remaining) for passed in mask), {
+        places[at]: why for at, why in faults.items()
+    }

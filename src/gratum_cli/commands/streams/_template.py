@@ -45,12 +45,7 @@ class Template:
 
     def _check(self, words: list[str]) -> Step | None:
         """An error is the text's if it is the same whatever the row holds."""
-        for option, target in [
-            *pairwise(words),
-            *(word.partition("=")[::2] for word in words if "=" in word),
-        ]:
-            if option in ("--rejects", "--on-reject") and not placeholders(target):
-                raise UsageError(f"each row would overwrite what {option} kept. Give it to exchange itself.")
+        _refuse_shared_rejects(words)
         errors = []
         for value in _STAND_INS:
             try:
@@ -70,3 +65,10 @@ class Template:
             return shaped(replace(self._scope, outer_row=values).steps(self._words), source=True)
         except UsageError as error:
             raise Rejected(str(error).rstrip("."), RUNTIME_ERROR) from error
+
+
+def _refuse_shared_rejects(words: list[str]) -> None:
+    joined = [word.partition("=")[::2] for word in words if "=" in word]
+    for option, target in [*pairwise(words), *joined]:
+        if option in ("--rejects", "--on-reject") and not placeholders(target):
+            raise UsageError(f"each row would overwrite what {option} kept. Give it to exchange itself.")

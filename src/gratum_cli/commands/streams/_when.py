@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, Selection
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
 from gratum_cli.expressions import Expression
@@ -24,7 +24,7 @@ class Condition:
             return batch, b"\1" * len(batch)
         mask, faults = self._expression.test(batch)
         if faults:
-            mask = bytes(holds for index, holds in enumerate(mask) if index not in faults)
+            mask = bytes(Selection.without(faults, len(batch)).of(mask))
         return ctx.reject(batch, faults), mask
 
 

@@ -51,11 +51,10 @@ def exchange(
         with ending_with(_guarded(steps, ctx)) as batches:
             for batch in batches:
                 parents = outer.take([0] * len(batch))
-                yield (
-                    parents.set({into: batch.raw_rows()})
-                    if into
-                    else with_parent_fields(batch, parents, kept)
-                )
+                if into:
+                    yield parents.set({into: batch.raw_rows()})
+                else:
+                    yield with_parent_fields(batch, parents, kept)
         if not steps[-1].gives_rows:
             yield outer
 

@@ -1,7 +1,7 @@
 """The interface that operators are written against."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from copy import copy
 from io import BytesIO
 from typing import Any, Self
@@ -91,8 +91,8 @@ class Batch(ABC):
         """The rows at these indexes, in that order; they may repeat."""
         return self._select(Selection(indexes=indexes))
 
-    def without(self, indexes: Container[int]) -> "Batch":
-        return self.keep(index not in indexes for index in range(len(self))) if indexes else self
+    def without(self, indexes: Collection[int]) -> "Batch":
+        return self._select(Selection.without(indexes, len(self))) if indexes else self
 
     def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> "Batch":
         """Overwrite or add fields. Without `create`, rows that lack one go on lacking it."""

@@ -1,6 +1,6 @@
 """One field of a batch, decoded no further than a step needs."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, repeat
 from operator import is_not
@@ -25,6 +25,13 @@ class Selection:
     def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
         self.mask, self.indexes = mask, indexes
         self._size = len(indexes) if mask is None else mask.count(1)
+
+    @classmethod
+    def without(cls, indexes: Iterable[int], size: int) -> "Selection":
+        mask = bytearray(b"\1" * size)
+        for index in indexes:
+            mask[index] = 0
+        return cls(bytes(mask))
 
     def __len__(self) -> int:
         return self._size

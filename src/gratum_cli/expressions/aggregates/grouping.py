@@ -36,7 +36,7 @@ class Grouping:
     def add(self, batch: Batch, ctx: Context) -> None:
         columns, faults = self._evaluate(batch)
         if faults:
-            sound = Selection(mask=bytes(index not in faults for index in range(len(batch))))
+            sound = Selection.without(faults, len(batch))
             columns = [column and column.select(sound) for column in columns]
             batch = ctx.reject(batch, faults)
         groups = self.number(batch)
