@@ -44,6 +44,14 @@ def against_miller(jobs):
     return jobs
 
 
+def without_slowest(jobs):
+    """On JSON Lines Miller takes several times as long as jq, so it runs only where jq cannot."""
+    for job in jobs:
+        if "jq" in job.peers:
+            del job.peers["mlr"]
+    return jobs
+
+
 def shape_steps(shape, rows):
     return against_miller([
         *core_steps(shape, rows=rows),
@@ -62,7 +70,7 @@ GROUPS = {
         *core_steps(),
         Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @orders.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @orders.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
     ],
-    "Operators": [
+    "Operators": without_slowest([
         on_lines("set-field", "set-field source=web", '.source = "web"', "put '$source = \"web\"'"),
         on_lines("remove-field", "remove-field note", "del(.note)", "cut -x -f note"),
         on_lines("clip", "clip id,city,amount", "{id, city, amount}", "cut -o -f id,city,amount"),
@@ -85,7 +93,7 @@ GROUPS = {
         on_lines("tail", "tail 10", mlr="tail -n 10"),
         on_lines("intersect", "intersect @customers-25000.jsonl -k customer", mlr="join -j customer --lk customer -f @customers-25000.jsonl"),
         on_lines("unpivot", "unpivot qty,amount", mlr="reshape -i qty,amount -o name,value"),
-    ],
+    ]),
     "Formats": [
         Job("csv to JSON Lines", "gratum csv @orders.csv", {"mlr": "mlr --icsv --ojsonl cat @orders.csv", "duckdb": duck("SELECT * FROM read_csv('@orders.csv', types = {'gift': 'TEXT'})")}),
         Job("csv, small", "gratum csv @orders.csv", {"csvjson": "csvjson -I -y0 --stream @orders.csv", "mlr": "mlr --icsv --ojsonl cat @orders.csv"}, rows=100),

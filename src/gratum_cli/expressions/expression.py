@@ -18,23 +18,15 @@ from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.rewrite import NUMBER, TEXT, UNKNOWN, Kind, Rewriter, known
 
 _LOOP = """
-def _loop(_columns, _failed):
+def loop(_rows, _failed):
     _results = []
-    for {names} in {rows}:
+    for {names} in _rows:
         try:
             _results.append({result})
         except _Exception as _error:
             _failed[_len(_results)] = _error
             _results.append({otherwise})
     return _results
-"""
-# Code that calls nothing has no effects, so if a row raises, nobody can tell that it starts again.
-_PURE = """
-def _pure(_columns, _failed):
-    try:
-        return [{result} for {names} in {rows}]
-    except _Exception:
-        return _loop(_columns, _failed)
 """
 _COMPUTING = {"abs", "round", "int", "float", "len", "str", "bool", "blank"}
 _MAX_VARIANTS = 32
@@ -46,7 +38,7 @@ class Expression:
     def __init__(self, text: str, scope: Scope, own: Sequence[str] = ()) -> None:
         """`own` are names that the command gives, such as `prev`."""
         self.text, self._scope, self._own = text.strip(), scope, own
-        self._namespace = library.namespace(scope) | {"_Exception": Exception, "_len": len, "_zip": zip}
+        self._namespace = library.namespace(scope) | {"_Exception": Exception, "_len": len}
         self._loops: dict[tuple[Any, ...], Any] = {}
         tree, names = self._resolve()
         self.touches = list(names.fields)
@@ -107,7 +99,7 @@ class Expression:
         inputs += [batch.rows()] if self.uses_row else []
         inputs += [batch.numbers] if self.uses_position or not inputs else []
         errors: dict[int, Exception] = {}
-        return self._loops[kinds, condition](inputs, errors), errors
+        return self._loops[kinds, condition](zip(*inputs) if len(inputs) > 1 else inputs[0], errors), errors
 
     def _compile(self, kinds: Sequence[Kind], condition: bool) -> Any:
         def variable(field: str) -> Any:
@@ -117,16 +109,11 @@ class Expression:
         names = [f"_field{at}" for at in range(len(kinds))] + ["row"] * self.uses_row
         names += ["NR"] * (self.uses_position or not names)
         result, otherwise = ("True if ... else False", False) if condition else ("...", None)
-        tree = Rewriter(self._namespace, variable).visit(self._resolve()[0])
-        is_pure = not any(isinstance(node, ast.Call | ast.NamedExpr) for node in ast.walk(tree))
-        rows = "_zip(*_columns)" if len(names) > 1 else "_columns[0]"
-        text = (_LOOP + _PURE * is_pure).format(
-            names=", ".join(names), rows=rows, result=result, otherwise=otherwise
-        )
-        module = _Filling(tree).visit(ast.parse(text))
-        made = dict(self._namespace)
-        exec(compile(ast.fix_missing_locations(module), "<code>", "exec"), made)
-        return made["_pure" if is_pure else "_loop"]
+        module = ast.parse(_LOOP.format(names=", ".join(names), result=result, otherwise=otherwise))
+        _Filling(Rewriter(self._namespace, variable).visit(self._resolve()[0])).visit(module)
+        made: dict[str, Any] = {}
+        exec(compile(ast.fix_missing_locations(module), "<code>", "exec"), self._namespace, made)
+        return made["loop"]
 
     def _explain(self, batch: Batch, errors: dict[int, Exception]) -> Rejections:
         if not errors:

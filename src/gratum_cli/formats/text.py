@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import BinaryIO
 
 from gratum_cli.engine.errors import Failure, UsageError
@@ -26,15 +26,25 @@ def read_blocks(
     stream: BinaryIO, name: str, note: Note, encoding: str | None = None, size: int = BLOCK_BYTES
 ) -> Iterator[bytes]:
     """Valid UTF-8 with no BOM, as soon as it comes. All blocks but the last end with a line end."""
-    chunks: Iterator[bytes] = iter(partial(stream.read1, size), b"")  # type: ignore[attr-defined]
-    lines = 0  # read so far, for messages
+
+    def blocks() -> Iterator[bytes]:
+        chunks = iter(partial(stream.read1, size), b"")  # type: ignore[attr-defined]
+        return _whole_lines(as_utf8(chunks, name, note, encoding), name)
+
+    # Lines are counted only for a message, so in a file that can wait until there is one.
+    start = stream.tell() if stream.seekable() else None
+    given = lines = 0
     try:
-        for at, block in enumerate(_whole_lines(as_utf8(chunks, name, note, encoding), name)):
+        for block in blocks():
             if not block.isascii():
                 _check_utf8(block)
-            yield block if at else block.removeprefix(codecs.BOM_UTF8)
-            lines += count_lines(block)
+            yield block if given else block.removeprefix(codecs.BOM_UTF8)
+            given += 1
+            lines += count_lines(block) if start is None else 0
     except UnicodeError as error:
+        if start is not None:
+            stream.seek(start)
+            lines = sum(map(count_lines, islice(blocks(), given)))
         raise invalid_text(error, name, lines) from error
 
 

@@ -18,7 +18,6 @@ from gratum_cli.engine.values import encode, encode_lines
 
 MIN_ROWS = 100  # for fewer, the calls cost more than they save
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
-_SAMPLE_ROWS = 500
 _CELLS_AT_ONCE = 2**16
 
 
@@ -67,17 +66,8 @@ class TextColumn(ArrowColumn):
         return frozenset([str] * (nulls < self.size) + [type(None)] * (nulls > 0))
 
     def _decode(self) -> list[Any]:
-        array = self.array
-        if (
-            not self.size
-            or array.null_count
-            or 2 * len(set(array[:_SAMPLE_ROWS].to_pylist())) > min(self.size, _SAMPLE_ROWS)
-        ):
-            return list(array.to_pylist())
-        # One string for each distinct text is quicker to make, to hash and to free.
-        encoded = array.dictionary_encode()
-        indexes = memoryview(encoded.indices.buffers()[1])[: 4 * self.size].cast("i")
-        return list(map(encoded.dictionary.to_pylist().__getitem__, indexes))
+        values: list[Any] = self.array.to_pylist()
+        return values
 
 
 class JsonColumn(ArrowColumn):
