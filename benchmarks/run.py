@@ -4,6 +4,7 @@ python benchmarks/run.py [--scale 0.1] [--repeat 3] [--peers jaq,mlr] [WORD...]
 """
 
 import argparse
+import compileall
 import os
 import re
 import shlex
@@ -17,6 +18,8 @@ from typing import NamedTuple
 from agree import fingerprint
 from data import make
 from jobs import GROUPS
+
+import gratum_cli
 
 TIMER = Path(__file__).resolve().with_name("timer.py")
 SLOW_SECONDS = 6  # a command that takes longer is not repeated
@@ -97,6 +100,7 @@ def main():
         "--data", type=Path, default=Path(__file__).parent / "data", help="where inputs are kept"
     )
     options = parser.parse_args()
+    compileall.compile_dir(gratum_cli.__path__[0], quiet=1)  # as installing does, but not an editable install
     options.data.mkdir(parents=True, exist_ok=True)
     os.chdir(options.data)
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]

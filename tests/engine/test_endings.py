@@ -146,3 +146,8 @@ def test_bits_go_only_on_the_pipe_even_after_its_reader_has_gone():
     Path("null").touch(0o600)
     assert shell("gratum range -q | head -1", env={"PYTHONPATH": "."}).rows == [{"i": 1}]
     assert Path("null").stat().st_mode & 0o777 == 0o600
+
+
+def test_an_unbuffered_stdout_that_takes_only_a_part_is_a_failure():
+    result = shell("trap '' XFSZ; ulimit -f 1; gratum range -q 1000 > out", env={"PYTHONUNBUFFERED": "1"})
+    assert result.status == 1 and "too large" in result.stderr

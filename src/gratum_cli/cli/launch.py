@@ -7,10 +7,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from time import perf_counter
-from typing import BinaryIO
 
 from gratum_cli.cli.declare import declare
-from gratum_cli.cli.streams import StandardStreams
+from gratum_cli.cli.streams import StandardStreams, write_whole
 from gratum_cli.cli.summary import stats, steps_of, summary
 from gratum_cli.engine import ending
 from gratum_cli.engine.context import Context
@@ -58,13 +57,8 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
     if path := os.environ.get("GRATUM_REJECTS"):
         # Unbuffered and appending: each batch is one write, so the steps of a pipe cannot mix their lines.
         shared = cleanup.enter_context(open(path, "ab", buffering=0))  # noqa: SIM115
-        session.keep = lambda batch: _write_whole(shared, batch.json())
+        session.keep = lambda batch: write_whole(shared, batch.json())
     return Context(step, session)
-
-
-def _write_whole(file: BinaryIO, data: bytes) -> None:
-    while data:
-        data = data[file.write(data) :]
 
 
 def _run(ctx: Context, streams: StandardStreams) -> None:

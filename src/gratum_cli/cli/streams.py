@@ -63,6 +63,13 @@ class StandardStreams:
                 self._stdout.write(inline)
 
 
+def write_whole(file: BinaryIO, data: bytes) -> None:
+    """An unbuffered file, as stdout is under PYTHONUNBUFFERED, may take only a part and raise nothing."""
+    rest = memoryview(data)
+    while rest:
+        rest = rest[file.write(rest) :]
+
+
 class _Stdout(io.RawIOBase):
     """Writes through at once, so that a live stream is never held back."""
 
@@ -92,7 +99,7 @@ class _Stdout(io.RawIOBase):
         elif self.is_json_lines and self._is_terminal:  # JSON allows these, and terminals obey them
             data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)
         try:
-            self._stream.write(data)
+            write_whole(self._stream, data)
             self._stream.flush()
         except OSError as error:
             # Python would try the rest of its buffer again on exit, and complain.

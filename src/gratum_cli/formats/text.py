@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from typing import BinaryIO
 
 from gratum_cli.engine.errors import Failure, UsageError
@@ -39,13 +39,22 @@ def read_blocks(
             if not block.isascii():
                 _check_utf8(block)
             yield block if given else block.removeprefix(codecs.BOM_UTF8)
-            given += 1
+            given += len(block)
             lines += count_lines(block) if start is None else 0
     except UnicodeError as error:
         if start is not None:
             stream.seek(start)
-            lines = sum(map(count_lines, islice(blocks(), given)))
+            lines = _lines_in_first(given, blocks())
         raise invalid_text(error, name, lines) from error
+
+
+def _lines_in_first(size: int, blocks: Iterator[bytes]) -> int:
+    lines = 0
+    while size > 0:
+        block = next(blocks)
+        lines += count_lines(block[:size])
+        size -= len(block)
+    return lines
 
 
 def _check_utf8(block: bytes) -> None:
