@@ -1,7 +1,9 @@
 from pathlib import Path
+from select import select
+from subprocess import PIPE, Popen
 
 import pytest
-from support import gratum, rows, saved
+from support import GRATUM, gratum, jsonl, rows, saved
 
 THREE = [{"i": 1}, {"i": 2}, {"i": 3}]
 
@@ -80,6 +82,45 @@ def test_a_transform_cannot_swallow_a_failure_upstream():
         "def transform(rows):\n  try:\n    yield from rows\n  except Exception:\n    pass"
     )
     assert gratum("run", "concat missing | add-step -f code.py | count", stdin=THREE).status == 1
+
+
+def test_a_transform_rejects_rows_as_they_came():
+    Path("code.py").write_text(
+        "def transform(rows):\n  *older, last = rows\n  for row in older:\n    row['i'] = 0\n"
+        "    rows.reject(row, 'older', 'DUPLICATE')\n  yield last"
+    )
+    result = gratum("add-step", "-f", "code.py", "--rejects", "r.jsonl", stdin=THREE)
+    assert result.rows == THREE[2:] and "DUPLICATE: 2" in result.stderr and "fewer" not in result.stderr
+    assert [(row["i"], row["rejectionRow"]) for row in saved("r.jsonl")] == [(1, 1), (2, 2)]
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ("yield from (row for row in rows if row['i'] == 2)", "gave 2 rows fewer than it took"),
+        ("yield next(rows)", "read 1  loaded 1  rejected 0"),
+        ("yield from (1 / 0 for row in rows)", "code.py: transform failed at row 1: ZeroDivisionError"),
+        ("yield rows.reject({**next(rows)})", "not a copy"),
+        ("yield exit(0)", "rows may be missing"),
+    ],
+)
+def test_what_is_said_of_a_transform(body, said):
+    Path("code.py").write_text(f"def transform(rows):\n  {body}")
+    assert said in gratum("add-step", "-f", "code.py", stdin=THREE).stderr
+
+
+def test_a_transform_holds_no_row_back_while_it_waits():
+    Path("code.py").write_text("def transform(rows):\n  yield from (row for row in rows if row['i'] == 1)")
+    with Popen([GRATUM, "add-step", "-f", "code.py"], stdin=PIPE, stdout=PIPE, bufsize=0) as step:
+        step.stdin.write(jsonl(THREE).encode())
+        assert select([step.stdout], [], [], 30)[0] and step.stdout.readline() == b'{"i":1}\n'
+
+
+def test_a_transform_cleans_up_when_its_reader_stops():
+    Path("code.py").write_text(
+        "def transform(rows):\n  try:\n    yield from rows\n  finally:\n    open('done', 'w').close()"
+    )
+    assert rows("run", "range | add-step -f code.py | limit 3") == THREE and Path("done").exists()
 
 
 def test_inject():

@@ -1,19 +1,19 @@
 """The steps that add-step makes of statements, and of a file."""
 
 import ast
-from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import chain, compress, repeat
 from operator import contains, itemgetter
 from typing import Any
 
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Column, Lines
+from gratum_cli.commands.rows._output import DROPPED, Output, as_row, is_sound
+from gratum_cli.engine.batches import Batch, Column, Lines
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.rejections import FAULTS, REJECTION, Rejection, Rejections
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.rejections import Rejections
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step, row_by_row
-from gratum_cli.engine.values import SCALARS, Row, to_json_value
+from gratum_cli.engine.values import Row
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import bound_in
@@ -21,65 +21,10 @@ from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.script import Script
 
 _CHANGING_METHODS = {"add", "append", "extend", "update", "setdefault", "pop", "remove", "discard", "clear"}
-_DROPPED = Rejection(REJECTION, "the code set the row to None")
-_SOUND = SCALARS - {float}  # a float that was only read is a Number; others may be NaN
-
-
-def _as_row(value: Any) -> Row:
-    if not isinstance(value, dict):
-        raise TypeError(f"a row must be a dict, not {type(value).__name__}")
-    return to_json_value(value)  # type: ignore[no-any-return]
-
-
-class _Output:
-    """The rows that the code gives, each with the number of the row that it came from."""
-
-    def __init__(self) -> None:
-        self.rows: list[Row] = []
-        self.numbers: list[int] = []
-        self.position = 0
-
-    def emit(self, row: Any) -> None:
-        self.rows.append(_as_row(row))
-        self.numbers.append(self.position)
-
-    def take(self) -> Batch:
-        batch = Lines.of(self.rows, self.numbers)
-        self.rows, self.numbers = [], []
-        return batch
-
-    def run(
-        self,
-        step: Callable[[Row, int], Any],
-        rows: list[Row],
-        numbers: Sequence[int],
-        explain: Callable[[Exception, Row], Rejection],
-    ) -> Rejections:
-        rejections: Rejections = {}
-        for index, (row, self.position) in enumerate(zip(rows, numbers)):
-            before = len(self.rows)
-            try:
-                made = step(row, self.position)
-                if made is None:
-                    rejections[index] = _DROPPED
-                    continue
-                if made is not row or not _is_sound(made):
-                    made = _as_row(made)
-                self.rows.append(made)
-                self.numbers.append(self.position)
-            except Exception as error:
-                rejections[index] = explain(error, row)
-                if rejections[index].category in FAULTS:  # a second try must not repeat what it emitted
-                    del self.rows[before:], self.numbers[before:]
-        return rejections
-
-
-def _is_sound(row: Row) -> bool:
-    return _SOUND.issuperset(map(type, row.values())) and {str}.issuperset(map(type, row))
 
 
 def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
-    output = _Output()
+    output = Output()
     script = Script(scope, main, before, after, own={"emit": output.emit})
     begin = cache(script.begin)  # a worker runs the step once for each batch
 
@@ -107,9 +52,9 @@ def _by_column(script: Script, batch: Batch, ctx: Context) -> Batch:
     for index, (row, position) in enumerate(zip(rows, batch.numbers)):
         try:
             if step(row, position) is None:
-                rejections[index] = _DROPPED
-            elif lasting and not _is_sound(row):  # a later row may change a list that this one was given
-                rows[index] = _as_row(row)
+                rejections[index] = DROPPED
+            elif lasting and not is_sound(row):  # a later row may change a list that this one was given
+                rows[index] = as_row(row)
         except Exception as error:
             rejections[index] = script.explain(error, row)
     changed = batch
@@ -143,7 +88,7 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
     functions = {node.name: node for node in tree.body if isinstance(node, ast.FunctionDef)}
     if ("step" in functions) == ("transform" in functions):
         raise UsageError(f"{path} must define either step(row) or transform(rows).")
-    output = _Output()
+    output = Output()
 
     @cache
     def loaded() -> dict[str, Any]:
@@ -152,7 +97,9 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
         return names
 
     if "transform" in functions:
-        return Step(lambda batches, ctx: _transform(loaded()["transform"], batches, output, path))
+        from gratum_cli.commands.rows._transform import Transform
+
+        return Step(Transform(lambda: loaded()["transform"], output, path).run)
     # A function that never returns a value works in place, so its None is no rejection.
     gives_row = _returns_value(functions["step"])
 
@@ -192,36 +139,3 @@ def _carries_state(module: ast.Module) -> bool:
         if isinstance(node, ast.Global) or (on_made and changes):
             return True
     return False
-
-
-def _transform(function: Any, batches: Batches, output: _Output, path: str) -> Batches:
-    """An exception ends a generator, and with it the step."""
-    unread = 0
-    upstream: list[BaseException] = []
-
-    def rows() -> Iterator[Row]:
-        nonlocal unread
-        try:
-            for batch in batches:
-                unread = len(batch)
-                for row, output.position in zip(batch.rows(), batch.numbers):
-                    unread -= 1
-                    yield row
-        except Exception as error:
-            upstream.append(error)
-            raise
-        unread = -1
-
-    try:
-        for row in function(rows()):
-            output.emit(row)
-            if unread == 0 or len(output.rows) >= BATCH_ROWS:  # the next row may be long in coming
-                yield output.take()
-    except Exception as error:
-        if not upstream:
-            raise Failure(
-                f"{path}: transform failed at row {output.position}: {explain(error, {}).reason}."
-            ) from error
-    if upstream:  # even if the generator caught it
-        raise upstream[0]
-    yield output.take()
