@@ -122,6 +122,21 @@ def test_what_sqlite_would_convert_is_refused(sqlite, line):
     assert result.status == 1 and "row 1: " in result.stderr
 
 
+def test_a_column_of_numbers_refuses_text(db):
+    db.sql("CREATE TABLE t (i INTEGER, b BIGINT, r DOUBLE PRECISION, d DECIMAL(9, 2))")
+    for name in "ibrd":
+        for value in ("abc", "2024-01-01", [1]):
+            result = db.load([{name: None}, {name: value}])
+            assert result.status == 1 and f"row 2: {name} is " in result.stderr, result.stderr
+    assert db.values("SELECT * FROM t") == []
+
+
+def test_the_types_that_sqlite_lacks_take_text(sqlite):
+    sqlite.sql("CREATE TABLE t (a DATE, b UUID, c POINT, d INTERVAL, e)")
+    sqlite.loaded([dict.fromkeys("abcde", "x")])
+    assert sqlite.values("SELECT * FROM t") == [("x",) * 5]
+
+
 def test_bytes_and_arrays_go_back_in(postgres):
     postgres.sql("CREATE TABLE t (b BYTEA, a TEXT[], n INT[], u UUID, j JSONB)")
     row = {

@@ -25,6 +25,7 @@ from gratum_cli.engine.values import decode, to_text
 
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
 _looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch
+_NUMBER_TYPES = r"\b((TINY|SMALL|MEDIUM|BIG)?INT|INTEGER|REAL|FLOAT|DOUBLE|NUMERIC|DECIMAL)\d*\b"
 
 
 def _json_or_text(stored: bytes) -> Any:
@@ -175,24 +176,26 @@ def _column_type(declared: str) -> types.ColumnType:
     name = declared.upper()
     if name.startswith("JSON"):
         return types.Json(declared)
+    only_numbers = bool(re.search(_NUMBER_TYPES, name))
     if "INT" in name:
-        return _Numeric(declared)
+        return _Numeric(declared, only_numbers)
     if re.search("CHAR|CLOB|TEXT", name):
         return types.Text(declared)
     if "BLOB" in name:
         return types.Binary(declared)
     if name in ("", "ANY"):
         return _Untyped(declared)
-    return _Numeric(declared, real=bool(re.search("REAL|FLOA|DOUB", name)))
+    return _Numeric(declared, only_numbers, real=bool(re.search("REAL|FLOA|DOUB", name)))
 
 
 @dataclass
 class _Numeric(types.ColumnType):
+    only_numbers: bool = False  # SQLite treats DATE, UUID and any unknown type as numeric too
     real: bool = False
 
     def all_at_once(self, column: Column) -> list[Any] | None:
         if column.kinds <= types.TEXTS:
-            fits = types.shapes(column) <= {types.DATE, types.TIMESTAMP}
+            fits = types.shapes(column) <= (set() if self.only_numbers else {types.DATE, types.TIMESTAMP})
         elif column.kinds <= numbers.WHOLE and not self.real:
             fits = numbers.all_int64(column)
         elif column.kinds <= numbers.NUMERIC:
@@ -202,7 +205,8 @@ class _Numeric(types.ColumnType):
         return column.values if fits else None
 
     def one(self, value: Any) -> Any:
-        if isinstance(value, list | dict) or (type(value) is str and not _looks_like_number(value)):
+        is_text = isinstance(value, list | dict) or (type(value) is str and not _looks_like_number(value))
+        if is_text and not self.only_numbers:  # else sum() would take it for 0, and > for the largest
             return to_text(value)
         text = types.number_text(value)
         if not self.real and text.lstrip("-").isdigit() and int(text) in numbers.INT64:
