@@ -74,14 +74,15 @@ class Runner:
         if isinstance(stop, datetime) and found["start"] is None and self._counts_seconds():
             start = as_timestamp(start)
         self._choose_sample(start, found)
+        window = None
         for window in windows(
             start, to_step(found["step"]) if "step" in self.plan.queries else found["step"], stop
         ):
             self._window = dict(zip(BOUNDS, window))
             yield from self._phase("etl")
-        if not self._window:
+            self._window = {}
+        if window is None:
             self.ctx.note(f"start ({start}) is past stop ({stop}), so there is nothing to do")
-        self._window = {}
 
     def _evaluate(self, name: str) -> Generator[Row, None, Any]:
         """None where a start's max_for finds nothing."""

@@ -8,7 +8,7 @@ from decimal import Decimal
 from itertools import count, pairwise, takewhile
 from typing import Any, NamedTuple
 
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.errors import Failure, UsageError
 
 Bound = Any  # an int, a Decimal, a date or a datetime
 _NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
@@ -78,9 +78,23 @@ def windows(start: Bound, step: int | Decimal | Duration, stop: Bound) -> Iterat
         step = Duration(0, Decimal(step) * (1 if isinstance(start, datetime) else _SECONDS["day"]))
     if step.seconds % _SECONDS["day"]:
         start = as_timestamp(start)
-    last = _comparable(stop)
-    bounds = (_later(start, k * step.months, k * step.seconds) for k in count())
-    return takewhile(lambda window: _comparable(window[0]) <= last, pairwise(bounds))
+    return _dated_windows(start, step, stop)
+
+
+def _dated_windows(start: date, step: Duration, stop: date) -> Iterator[tuple[date, date]]:
+    low = start
+    for k in count(1):
+        if _comparable(low) > _comparable(stop):
+            return
+        try:
+            high = _later(start, k * step.months, k * step.seconds)
+        except (OverflowError, ValueError):
+            raise Failure(
+                f"the window from {low.isoformat()} would end after the year 9999; any before it are done. "
+                "Give an earlier stop or a smaller step."
+            ) from None
+        yield low, high
+        low = high
 
 
 def _later(start: date, months: int, seconds: Decimal) -> date:
