@@ -107,7 +107,7 @@ def test_a_wrong_job_does_nothing(sqlite, job, said):
     assert result.status == 2 and said in result.stderr and sqlite.tables() == []
 
 
-@pytest.mark.parametrize("step", [1, '"1 month"', '"12 hours"', "1e15"])
+@pytest.mark.parametrize("step", [1, '"1 month"', '"5 weeks"', "1e15"])
 def test_a_window_past_the_year_9999(sqlite, step):
     result = etl(sqlite, ranging("9999-11-30", step, "9999-12-31"))
     assert result.status == 1 and "after the year 9999" in result.stderr and "Resume" not in result.stderr
