@@ -1,6 +1,7 @@
 import gzip
 import random
 import shutil
+import struct
 import subprocess
 import zipfile
 from datetime import date, datetime, time, timedelta
@@ -75,6 +76,47 @@ def test_books_that_libreoffice_saved(kind, tmp_path):
     subprocess.run([soffice, f"-env:UserInstallation={profile}", "--convert-to", kind, *names], check=True)
     assert values("read", f"*.{kind}") == [(value, type(value)) for _, value in cells] * 2
     assert gratum("xls", f"a.{kind}", "--formulas").status == 2
+
+
+def binary_book(cells, from_1904):
+    """An xlsb with a header and these cells in column B. Each is a number, and Excel's id for its format."""
+
+    def record(kind, content=b""):
+        return (
+            bytes([kind] if kind < 128 else [kind % 128 + 128, kind // 128]) + bytes([len(content)]) + content
+        )
+
+    def text(value):
+        return struct.pack("<I", len(value)) + value.encode("utf-16-le")
+
+    def row(number, kind, style, value):
+        return record(0, struct.pack("<I13x", number)) + record(kind, struct.pack("<II", 1, style) + value)
+
+    sheet = [record(148, struct.pack("<4I", 0, len(cells), 1, 1)), record(145), row(0, 6, 0, text("v"))]
+    sheet += [row(at, 5, at, struct.pack("<d", number)) for at, (number, _) in enumerate(cells, 1)]
+    styles = [record(47, struct.pack("<2H12x", 0, format)) for _, format in [(0, 0), *cells]]
+    listed = record(143) + record(156, struct.pack("<II", 0, 1) + text("r") + text("S1")) + record(144)
+    link = '<Relationships><Relationship Id="r" Type="{}" Target="{}"/></Relationships>'.format
+    kinds = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    parts = {
+        "_rels/.rels": link(f"{kinds}/officeDocument", "xl/workbook.bin"),
+        "xl/_rels/workbook.bin.rels": link(f"{kinds}/worksheet", "worksheets/sheet1.bin"),
+        "xl/workbook.bin": record(131) + record(153, struct.pack("<I8x", from_1904)) + listed + record(132),
+        "xl/styles.bin": record(617, struct.pack("<I", len(styles))) + b"".join(styles),
+        "xl/worksheets/sheet1.bin": b"".join(sheet) + record(146) + record(130),
+    }
+    with zipfile.ZipFile("a.xlsb", "w") as package:
+        for name, data in parts.items():
+            package.writestr(name, data)
+    return "a.xlsb"
+
+
+@pytest.mark.parametrize("epoch", [datetime(1899, 12, 30), datetime(1904, 1, 1)])
+def test_xlsb(epoch):
+    moments = ["2024-03-01", "1850-06-01", "1899-06-01T12:30:00"]
+    cells = [((datetime.fromisoformat(moment) - epoch) / timedelta(days=1), 22) for moment in moments]
+    name = binary_book([*cells, (0.25, 21), (-7, 0), (1.5, 0)], from_1904=epoch.year == 1904)
+    assert [row["v"] for row in rows("read", name)] == [*moments, "06:00:00", -7, 1.5]
 
 
 def test_midnight_among_timestamps_is_one():

@@ -117,8 +117,6 @@ def _table(grid: Grid, origin: str, ctx: Context, options: Options) -> Iterator[
         if not options.keep_empty:
             batch = ctx.keep(batch, map(is_filled, some), "the row is empty")
         yield batch
-    if grid.book.is_xlsb and converter.saw_times_among_dates:
-        ctx.note(f"{origin}: a time among dates may be a date before 1900, which only xlsx and xls tell")
     if count := converter.errors.total():
         ctx.note(
             f"{origin}: {count:,} error cell{'s' * (count > 1)} ({', '.join(converter.errors)}) became null"

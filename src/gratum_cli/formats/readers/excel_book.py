@@ -2,10 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
-from io import StringIO
+from io import BytesIO, StringIO
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
 
@@ -19,6 +19,7 @@ _NO_PASSWORD = "VelvetSweatshop"  # Excel encrypts with this when a workbook is 
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
 _ROW = re.compile(rb' r="[A-Z]*(\d+)"')
+_PROPERTIES = 153  # the type of BrtWbProp in xlsb
 MAX_CELLS = 2**25  # calamine holds a sheet's whole rectangle, at 32 bytes a cell
 Cells = dict[tuple[int, int], Any]  # by row and column, from 0
 
@@ -61,6 +62,8 @@ class Book:
         """The dates before the workbook's epoch, which calamine takes for times of day."""
         if self._head().startswith(_COMPOUND):
             return self._early_xls_dates(title)
+        if self.is_xlsb:
+            return self._early_xlsb_dates(title)
         if not (self.is_xlsx and self._has_negatives):
             return {}
         return {
@@ -80,13 +83,30 @@ class Book:
                 ragged_rows=True,
                 ignore_workbook_corruption=True,
             )
-            epoch = datetime(1904, 1, 1) if book.datemode else datetime(1899, 12, 30)
-            return {
-                (row, column): _without_midnight(epoch + timedelta(milliseconds=round(cell.value * 864e5)))
+            days = (
+                (row, column, cell.value)
                 for row, cells in enumerate(book.sheet_by_name(title).get_rows())
                 for column, cell in enumerate(cells)
-                if cell.ctype == XL_CELL_DATE and (datetime.min - epoch).days <= cell.value < 0
-            }
+                if cell.ctype == XL_CELL_DATE
+            )
+            return _before_epoch(days, from_1904=bool(book.datemode))
+
+    def _early_xlsb_dates(self, title: str) -> Cells:
+        """Without styles, dates are numbers. Other negative numbers come too, but are never asked for."""
+        with self._explaining(), ZipFile(self._file) as package, spooled(()) as file:
+            with ZipFile(file, "w") as plain:
+                for part in package.namelist():
+                    if part.endswith((".bin", ".rels")) and not part.endswith("styles.bin"):
+                        plain.writestr(part, package.read(part))
+            file.seek(0)
+            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(title, load_merged_cells=False)
+            days = (
+                (row, column, cell)
+                for row, cells in enumerate(sheet.iter_rows())
+                for column, cell in enumerate(cells, sheet.start[1] if sheet.start else 0)
+                if isinstance(cell, int | float)
+            )
+            return _before_epoch(days, from_1904=_counts_from_1904(package.read("xl/workbook.bin")))
 
     def _check_extent(self, title: str) -> None:
         """Cells that only have a style do not count."""
@@ -184,6 +204,30 @@ class Book:
                 raise self._too_vast() from error
             cause = str(error).strip().partition("\n")[0][:100] or type(error).__name__
             raise Failure(f"{self.name} is cut off, corrupt or not a workbook ({cause}).") from error
+
+
+def _before_epoch(days: Iterable[tuple[int, int, float]], from_1904: bool) -> Cells:
+    epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
+    return {
+        (row, column): _without_midnight(epoch + timedelta(milliseconds=round(count * 864e5)))
+        for row, column, count in days
+        if (datetime.min - epoch).days <= count < 0
+    }
+
+
+def _counts_from_1904(workbook: bytes) -> bool:
+    """The first bit of the record BrtWbProp. A record is its type, its size and its content."""
+    records = BytesIO(workbook)
+
+    def number() -> int:
+        byte = records.read(1)[0]
+        return byte if byte < 128 else byte - 128 + 128 * number()
+
+    while records.tell() < len(workbook):
+        kind, content = number(), records.read(number())
+        if kind == _PROPERTIES:
+            return bool(content[0] & 1)
+    return False
 
 
 def _without_midnight(moment: datetime) -> date:

@@ -19,7 +19,6 @@ class Converter:
         self._date_format, self._error_text = date_format, error_text
         self._timed: Counter[int] = Counter()  # by column: how many more dates have a time than lack one
         self.errors: Counter[str] = Counter()
-        self.saw_times_among_dates = False
 
     def column(self, position: int, cells: Sequence[Any]) -> list[Any]:
         kinds = set(map(type, cells))
@@ -30,7 +29,6 @@ class Converter:
         if kinds == {float} and isfinite(sum(cells)):
             return [int(cell) if cell.is_integer() and -_EXACT <= cell <= _EXACT else cell for cell in cells]
         if date in kinds or datetime in kinds:
-            self.saw_times_among_dates |= time in kinds
             cells = self._with_midnights(position, cells)
         return [cell if type(cell) in _READY else self.value(cell) for cell in cells]
 

@@ -14,7 +14,7 @@ class Grid:
     def __init__(self, book: Book, title: str, formulas: bool, fill_merged: bool) -> None:
         self._sheet = sheet = book.sheet(title, fill_merged)
         self._merges = sheet.merged_cell_ranges if fill_merged else []
-        self.book, self._title = book, title
+        self._book, self._title = book, title
         texts = book.formulas(title) if formulas else {}
         self._formulas: dict[int, dict[int, str]] = defaultdict(dict)
         for (row, column), text in texts.items():
@@ -46,7 +46,7 @@ class Grid:
 
     @cached_property
     def _early_dates(self) -> Cells:
-        return self.book.early_dates(self._title)
+        return self._book.early_dates(self._title)
 
     def _stored(self) -> Iterator[list[Any]]:
         stored: Iterator[list[Any]] = self._sheet.iter_rows(empty_as_none=True, preserve_errors=True)
