@@ -105,6 +105,19 @@ def test_odd_members_are_only_names():
     assert os.listdir() == ["a.zip"]
 
 
+def test_members_with_colons_in_their_names():
+    inner = io.BytesIO()
+    with zipfile.ZipFile(inner, "w") as archive:
+        archive.writestr("x::y.jsonl", '{"n":9}')
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        for n, name in enumerate([":x", "A", "A::B", "C::D::e.jsonl", "C::f/g.jsonl", "h:::i"]):
+            archive.writestr(name, jsonl([{"n": n}]))
+        archive.writestr("in::side.zip", inner.getvalue())
+    assert sorted(numbers("run", "archive a.zip | filter 'size < 9' | exchange 'read {path}'")) == [*range(6)]
+    assert numbers("read", "a.zip::C::D::*", "a.zip::C::f/*", "a.zip::in::side.zip::*") == [3, 4, 9]
+    assert "a.zip has no member C::x" in gratum("read", "a.zip::C::x").stderr
+
+
 @pytest.mark.parametrize(
     ("location", "message"),
     [

@@ -53,6 +53,24 @@ def test_charset_of_the_content_type(web):
     assert rows("http", web.url) == [{"city": "Москва"}]
 
 
+@pytest.mark.parametrize("command", ["read", "csv", "json", "jsonl", "lines"])
+def test_charset_of_a_location(web, command):
+    def serve(encoding):
+        text = "city\nМосква\n" if command == "csv" else '{"city": "Москва"}\n'
+        web.routes["/a"] = Reply(text.encode(encoding), "text/plain; charset=windows-1251")
+        return web.url + "/a"
+
+    assert "Москва" in gratum(command, serve("cp1251")).stdout
+    assert "Москва" in gratum(command, serve("utf-8-sig")).stdout
+    assert command == "read" or "Москва" in gratum(command, serve("koi8-r"), "--encoding", "koi8-r").stdout
+
+
+def test_a_charset_leaves_a_workbook_alone(web):
+    rows("save", "a.xlsx", stdin=[{"city": "Москва"}])
+    web.routes["/a.xlsx"] = Reply(Path("a.xlsx").read_bytes(), "text/plain; charset=windows-1251")
+    assert rows("read", web.url + "/a.xlsx") == [{"city": "Москва"}]
+
+
 def test_xml(web):
     web.routes["/"] = Reply(XML, "text/xml")
     items = [{"@id": "1", "name": "Tee & Zoë"}, {"@id": "2", "name": "007"}]

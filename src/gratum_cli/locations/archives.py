@@ -54,8 +54,11 @@ class Archive(ABC):
     @abstractmethod
     def _read(self, member: Member) -> Iterator[bytes]: ...
 
+    def __contains__(self, path: str) -> bool:
+        return _tidy(path) in self.members
+
     def matching(self, path: str, pattern: str) -> list[str]:
-        if _tidy(path) in self.members:
+        if path in self:
             return [path]
         return sorted(member for member in self.members if glob_matches(member, _tidy(pattern)))
 
@@ -212,15 +215,18 @@ def _load(file: BinaryIO, name: str) -> Archive:
 def recent(
     location: str, ctx: Context, open_input: Callable[[str, Context], AbstractContextManager[BinaryIO]]
 ) -> Archive:
-    """The archive at a location. The last one stays open, since its members are asked for one by one."""
+    """The archive at a location. Members are asked for one by one, so it and any around it stay open."""
     stat = os.stat(location) if os.path.isfile(location) else None
     key = (location, os.getpid(), stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
-    if getattr(_last, "key", None) != key or _last.streams is not ctx.session.streams:
+    if getattr(_last, "streams", None) is not ctx.session.streams:
+        _last.streams, _last.archives = ctx.session.streams, {}
+    if key not in _last.archives:
         with open_input(location, ctx) as stream:
             name = "stdin" if location == "-" else location
             loaded = _load(as_file(stream, name), name)
-        _last.key, _last.streams, _last.archive = key, ctx.session.streams, loaded
-    archive: Archive = _last.archive
+        around = {at: outer for at, outer in _last.archives.items() if location.startswith(f"{at[0]}::")}
+        _last.archives = around | {key: loaded}
+    archive: Archive = _last.archives[key]
     if archive.repeats:
         ctx.note(f"{archive.name} has several members of one name; the last of them counts")
     return archive

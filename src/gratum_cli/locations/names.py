@@ -24,7 +24,8 @@ def split_member(location: str) -> tuple[str, str] | None:
     in_query = scheme_of(location) == "http" and "?" in before
     if not before or (in_query and not re.fullmatch(r"[^&=]*(\.[A-Za-z]\w*|\*)", member)):
         return None
-    return location[: -len(member) - 2], member
+    archive = location[: -len(member) - 2].rstrip(":")  # a third colon starts the member's name
+    return archive, location[len(archive) + 2 :]
 
 
 def glob_matches(path: str, pattern: str) -> bool:

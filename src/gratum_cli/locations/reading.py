@@ -52,23 +52,33 @@ def _matches(name: str, pattern: str | None, ctx: Context) -> list[str]:
         archives = _matches(plain[0], patterns[0], ctx)
         if not glob.has_magic(patterns[1]):
             return [f"{archive}::{plain[1]}" for archive in archives]
-        return [
-            f"{archive}::{member}"
-            for archive in archives
-            for member in open_archive(archive, ctx).matching(plain[1], patterns[1])
-        ]
+        return [member for archive in archives for member in _members(archive, plain[1], patterns[1], ctx)]
     if scheme := scheme_of(name):
         return [name] if scheme == "http" else list(import_module(f"{__package__}.sftp").matches(pattern))
     paths = sorted({path for path in glob.glob(pattern, recursive=True) if not os.path.isdir(path)})
     return [literal(Filled(path)) for path in paths]
 
 
+def _members(archive: str, name: str, pattern: str, ctx: Context) -> list[str]:
+    if (outer := _find_member(archive, ctx)) and outer[1] not in open_archive(outer[0], ctx):
+        archive, name, pattern = outer[0], f"{outer[1]}::{name}", f"{glob.escape(outer[1])}::{pattern}"
+    return [f"{archive}::{member}" for member in open_archive(archive, ctx).matching(name, pattern)]
+
+
 @contextmanager
 def open_input(location: str, ctx: Context) -> Iterator[BinaryIO]:
     """The bytes at a location, unpacked, as a buffered stream that may not be seekable."""
+    with open_with_charset(location, ctx) as (stream, _):
+        yield stream
+
+
+@contextmanager
+def open_with_charset(location: str, ctx: Context) -> Iterator[tuple[BinaryIO, str | None]]:
+    """Also the encoding that a web server names for them."""
     with open_packed(location, ctx) as stream:
         # A web server may send x.gz as an encoding of x, which arrives unpacked.
-        yield decompressed(stream, shown(location), trust_name=scheme_of(location) != "http")
+        unpacked = decompressed(stream, shown(location), trust_name=scheme_of(location) != "http")
+        yield unpacked, getattr(stream, "charset", None)
 
 
 def shown(location: str) -> str:
@@ -81,9 +91,20 @@ def open_archive(location: str, ctx: Context) -> "Archive":
     return recent(location, ctx, open_input)
 
 
+def _find_member(location: str, ctx: Context) -> tuple[str, str] | None:
+    """The archive and its member. In `a.zip::b::c`, that is `b::c` unless only `b` is there."""
+    if not (parts := split_member(location)) or os.path.exists(location):
+        return None
+    if outer := _find_member(parts[0], ctx):
+        archive, whole = open_archive(outer[0], ctx), f"{outer[1]}::{parts[1]}"
+        if whole in archive or outer[1] not in archive:
+            return outer[0], whole
+    return parts
+
+
 def open_packed(location: str, ctx: Context) -> AbstractContextManager[BinaryIO]:
     """The bytes at a location as they are, still compressed."""
-    if (parts := split_member(location)) and not os.path.exists(location):
+    if parts := _find_member(location, ctx):
         return open_archive(parts[0], ctx).open(parts[1])
     if scheme := scheme_of(location):
         return import_module(f"{__package__}.{scheme}").open_input(location, ctx)  # type: ignore[no-any-return]

@@ -6,6 +6,7 @@ from typing import Annotated, Any, BinaryIO
 
 from typer import Argument, Option
 
+from gratum_cli.commands.sources._charset import from_charset
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
@@ -13,7 +14,7 @@ from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step, source
 from gratum_cli.formats import extension_of
-from gratum_cli.locations.reading import expand, open_input, shown
+from gratum_cli.locations.reading import expand, open_with_charset, shown
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
 
@@ -33,20 +34,28 @@ class Files:
     ] = None
 
     def source(
-        self, parse: Callable[[BinaryIO, str, Context], Iterable[Batch]], tabular: bool = False
+        self,
+        parse: Callable[[BinaryIO, str, Context], Iterable[Batch]],
+        tabular: bool = False,
+        wants_charset: Callable[[str], bool] = lambda _: False,
     ) -> Step:
-        """A step that parses one file after another. `tabular`: all rows of a file have the same fields."""
+        """A step that parses one file after another. `tabular`: all rows of a file have the same fields.
+
+        `wants_charset` tells by a file's name whether it is text whose encoding the user has not given.
+        """
 
         def read(ctx: Context) -> Batches:
             locations = expand(self.files or [], ctx)
             ctx.fixed_columns = tabular and len(locations) == 1
             for location in locations:
                 name = shown(location)
-                with open_input(location, ctx) as stream:
+                with open_with_charset(location, ctx) as (stream, charset):
                     if extension_of(location) in _ARCHIVES:
                         raise UsageError(
                             f"{name} is an archive. Name the members to read, as in {name}::*.csv"
                         )
+                    if wants_charset(name):
+                        stream = from_charset(stream, charset, name, ctx)
                     for batch in parse(stream, name, ctx):
                         yield self._marked(batch, name)
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
 import msgspec
 from typer import Option
 
+from gratum_cli.commands.sources._charset import from_charset
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
@@ -89,8 +90,8 @@ class Reading:
 
             options = Options(path=self.path)
         stream = stream_of(chain([start], chunks))
-        if format in (*_LINES, "json") and (charset := _charset(transfer)):
-            stream = stream_of(read_blocks(stream, transfer.name, ctx.note, charset))
+        if format in readers.TEXTS:
+            stream = from_charset(stream, transfer.charset, transfer.name, ctx)
         return readers.read(format, stream, transfer.name, ctx, options)
 
     def format_of(self, transfer: "Transfer", start: bytes) -> str:
@@ -111,8 +112,8 @@ class Reading:
 
             return xml.load(io.BytesIO(body), transfer.name)
         try:
-            text = b"".join(read_blocks(io.BytesIO(body), transfer.name, ctx.note, _charset(transfer)))
-            return decode(text)
+            text = from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx)
+            return decode(b"".join(read_blocks(text, transfer.name, ctx.note)))
         except (msgspec.DecodeError, RecursionError) as error:
             raise Failure(f"{transfer.name} is not one JSON or XML document: {error}.") from error
 
@@ -153,11 +154,3 @@ class Reading:
 
 def _media_type(transfer: "Transfer") -> str:
     return str(transfer.response.headers.get("content-type", "")).partition(";")[0].strip().lower()
-
-
-def _charset(transfer: "Transfer") -> str | None:
-    """Unless it is one that servers name by default, and that the readers find by themselves."""
-    with suppress(LookupError):
-        charset = codecs.lookup(transfer.response.charset_encoding or "").name
-        return None if charset in ("utf-8", "ascii", "iso8859-1") else charset
-    return None

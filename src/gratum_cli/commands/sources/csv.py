@@ -74,5 +74,5 @@ def csv(
         infer_rows=infer_rows,
     )
     reader = Reader(options)
-    cells = files.source(reader.cells, tabular=True)
+    cells = files.source(reader.cells, tabular=True, wants_charset=lambda _: not encoding)
     return source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))

@@ -13,4 +13,4 @@ from gratum_cli.formats.readers.json import read
 )
 def json(files: Files, options: JsonOptions) -> Step:
     """Read JSON: a row for each element of an array."""
-    return files.source(partial(read, options=options))
+    return files.source(partial(read, options=options), wants_charset=lambda _: not options.encoding)

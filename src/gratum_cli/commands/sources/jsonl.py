@@ -10,4 +10,4 @@ from gratum_cli.formats.readers.jsonl import read
 @command(example="gratum jsonl events.jsonl --path items", known_as=["ndjson"])
 def jsonl(files: Files, options: JsonOptions) -> Step:
     """Read JSON Lines."""
-    return files.source(partial(read, options=options))
+    return files.source(partial(read, options=options), wants_charset=lambda _: not options.encoding)

@@ -49,7 +49,7 @@ def lines(
     options = Options(
         pattern, encoding and check_encoding(encoding), fields if text else as_text, nulls or ()
     )
-    return files.source(partial(read, options=options), tabular=True)
+    return files.source(partial(read, options=options), tabular=True, wants_charset=lambda _: not encoding)
 
 
 def _with_groups(regex: str) -> re.Pattern[str]:

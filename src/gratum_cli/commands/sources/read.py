@@ -41,4 +41,6 @@ def read(
         ctx.fixed_columns &= found in readers.TABULAR
         return readers.read(found, stream, name, ctx)
 
-    return files.source(parse, tabular=True)
+    return files.source(
+        parse, tabular=True, wants_charset=lambda name: (chosen or format_of(name)) in readers.TEXTS
+    )

@@ -19,4 +19,6 @@ def open_input(url: str, ctx: Context) -> Iterator[BinaryIO]:
 
     with closing(Transfer(Request.to(url), ctx)) as transfer:
         transfer.check_status()
-        yield stream_of(transfer.body())
+        stream = stream_of(transfer.body())
+        stream.charset = transfer.charset  # type: ignore[attr-defined]
+        yield stream

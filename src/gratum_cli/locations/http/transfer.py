@@ -1,5 +1,6 @@
 """One request carried through: redirects, retries, and a body that comes whole or not at all."""
 
+import codecs
 import hashlib
 import random
 import re
@@ -34,6 +35,14 @@ class Transfer:
 
     def close(self) -> None:
         self.response.close()
+
+    @property
+    def charset(self) -> str | None:
+        """Unless it is one that servers name by default, and that the readers find by themselves."""
+        with suppress(LookupError):
+            charset = codecs.lookup(self.response.charset_encoding or "").name
+            return None if charset in ("utf-8", "ascii", "iso8859-1") else charset
+        return None
 
     def check_status(self) -> None:
         if self.response.is_success:
