@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 from servers import databases as servers
-from support import gratum, need, rows
+from support import gratum, rows
 
 _numbers = itertools.count()
 
@@ -33,20 +33,6 @@ class Database:
             "mariadb": "SHOW TABLES",
         }
         return sorted(name for (name,) in self.values(query[self.kind]))
-
-
-@pytest.fixture(scope="session")
-def postgres_server():
-    need(servers.find("initdb"), "PostgreSQL")
-    with servers.postgres() as url:
-        yield url
-
-
-@pytest.fixture(scope="session")
-def mariadb_server():
-    need(servers.find("mariadbd"), "MariaDB")
-    with servers.mariadb() as url:
-        yield url
 
 
 @pytest.fixture

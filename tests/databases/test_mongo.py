@@ -4,20 +4,19 @@ import bson
 import pymongo
 import pytest
 from servers import databases as servers
-from support import gratum, need, rows
+from support import gratum, rows
 
 ID = "65e1a0000000000000000001"
 
 
 @pytest.fixture(scope="module")
-def url():
-    need(servers.find("mongod"), "MongoDB")
-    with servers.mongodb() as url, pymongo.MongoClient(url) as client:
+def url(mongo_server):
+    with pymongo.MongoClient(mongo_server) as client:
         shop = client.get_default_database()
         shop.numbers.insert_many({"_id": n, "n": n, "in": {"a": n, "b": 0}} for n in range(5000))
         odd = {"_id": bson.ObjectId(ID), "at": datetime(2024, 3, 1, 12), "price": bson.Decimal128("12.50")}
         shop.odd.insert_one(odd | {"big": 2**62, "list": [b"\0\xff", float("nan"), 0.1]})
-        yield url
+    return mongo_server
 
 
 def test_types_become_plain_json(url):

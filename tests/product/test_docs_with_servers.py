@@ -5,7 +5,6 @@ An example's hosts are placeholders. Each is replaced by a server on loopback be
 
 import csv
 import datetime
-import os
 import re
 import shlex
 import shutil
@@ -15,9 +14,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
-from servers import databases
-from servers.sshd import SSHD, ssh_server
-from servers.web import Reply, in_turn, web_server
+from servers.web import Reply, in_turn
 from support import EXAMPLES, ROOT, gratum, need, rows, shell
 
 from gratum_cli.cli.reference import pages
@@ -54,15 +51,12 @@ def records(path):
 
 
 @pytest.fixture(autouse=True)
-def examples(tmp_path_factory, monkeypatch):
+def examples(home, monkeypatch):
     """A copy of examples/, an empty home folder and no proxy."""
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     Path("users.csv").write_text("id\n1\n2\n")
-    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("TOKEN", TOKEN)
     monkeypatch.setenv("PASSPHRASE", PASSPHRASE)
-    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
-        monkeypatch.delenv(name)
 
 
 def page_of_orders(request):
@@ -78,25 +72,16 @@ def page_of_orders(request):
 
 
 @pytest.fixture
-def web():
+def web(web):
     items = [{"id": 1}, {"id": 2}]
     routes = {"/orders": {"items": items, "data": {"items": items}}, "/v2/orders": page_of_orders}
-    with web_server(routes | {f"/users/{item['id']}": item for item in items}) as server:
-        yield server
-
-
-@pytest.fixture(scope="module")
-def sshd(tmp_path_factory):
-    need(SSHD, "OpenSSH's sshd")
-    with ssh_server(tmp_path_factory.mktemp("sshd")) as server:
-        yield server
+    web.routes |= routes | {f"/users/{item['id']}": item for item in items}
+    return web
 
 
 @pytest.fixture
-def remote(sshd, tmp_path_factory, monkeypatch):
+def remote(sshd, tmp_path_factory):
     """The folder that stands for both the root and the home of the SFTP server."""
-    for name, value in sshd.env.items():
-        monkeypatch.setenv(name, value)
     folder = tmp_path_factory.mktemp("remote")
     (folder / "outbox").mkdir()
     for name in ("orders.csv", "recipes/prices.xlsx"):
@@ -104,22 +89,13 @@ def remote(sshd, tmp_path_factory, monkeypatch):
     return folder
 
 
-@pytest.fixture
-def postgres():
-    need(databases.find("initdb"), "PostgreSQL")
-    with databases.postgres() as url:
-        yield url
-
-
 @pytest.fixture(scope="module")
-def mongo():
+def mongo(mongo_server):
     import pymongo
 
-    need(databases.find("mongod"), "MongoDB")
-    with databases.mongodb() as url:
-        with pymongo.MongoClient(url) as client:
-            client.shop.orders.insert_one({"id": 1, "day": datetime.datetime(2024, 3, 2), "amount": 600})
-        yield url
+    with pymongo.MongoClient(mongo_server) as client:
+        client.shop.orders.insert_one({"id": 1, "day": datetime.datetime(2024, 3, 2), "amount": 600})
+    return mongo_server
 
 
 @pytest.fixture
@@ -150,7 +126,7 @@ PLACEHOLDERS = {
     r"\w+@files\.example\.com:": lambda get: (
         f"--port {get('sshd').port} " + shlex.quote(f"{get('sshd').user}@127.0.0.1:{get('remote')}/")
     ),
-    r"postgresql://\w+@db\.example\.com/shop\b": lambda get: shlex.quote(get("postgres")),
+    r"postgresql://\w+@db\.example\.com/shop\b": lambda get: shlex.quote(get("postgres_server")),
     r"mongodb://localhost/shop\b": lambda get: shlex.quote(get("mongo")),
 }
 
@@ -215,12 +191,12 @@ def test_each_recipe_in_a_sh_block_has_a_test_below():
     assert found == [recipe("workbook"), recipe("API"), recipe("CI")]
 
 
-def test_the_workbook_recipe(run, postgres):
+def test_the_workbook_recipe(run, postgres_server):
     script = recipe("workbook")
     for _ in range(2):
         result = run(script)
         assert result.status == 0, result.stderr
-    table = rows("sql", postgres, "SELECT * FROM prices ORDER BY sku")
+    table = rows("sql", postgres_server, "SELECT * FROM prices ORDER BY sku")
     assert [row["sku"] for row in table] == [f"{n:05}" for n in range(1, 41) if n not in (13, 27)]
     assert list(table[1].values()) == ["00002", "Bolts", 1204.5, "2024-03-04", True]
     assert [(row["sku"], row["rejectionStep"]) for row in records("quarantine.csv")] == [
@@ -228,9 +204,9 @@ def test_the_workbook_recipe(run, postgres):
         ("00027", "as-date valid_from"),
     ]
 
-    rows("sql", postgres, "DELETE FROM prices")
+    rows("sql", postgres_server, "DELETE FROM prices")
     assert run(script.replace("10%", "1%")).status == 1
-    assert rows("sql", postgres, "SELECT * FROM prices") == []
+    assert rows("sql", postgres_server, "SELECT * FROM prices") == []
 
 
 def test_the_api_recipe(run, web):

@@ -155,7 +155,7 @@ def _run(folder, *words):
 
 
 @contextmanager
-def _serving(folder, words, first_use, stop=signal.SIGKILL, account=None):
+def _serving(folder, words, first_use, stop=None, account=None):
     """Its data is thrown away, so it need not stop gently."""
     server = _start(folder, words, _account() if account is None else account)
     try:
@@ -170,5 +170,5 @@ def _serving(folder, words, first_use, stop=signal.SIGKILL, account=None):
                 time.sleep(0.1)
         yield
     finally:
-        server.send_signal(stop)
+        server.send_signal(stop or signal.SIGKILL)
         server.wait()

@@ -5,7 +5,6 @@ with ssh_server(folder) as server:
 """
 
 import os
-import pwd
 import shutil
 import socket
 import subprocess
@@ -52,6 +51,8 @@ def ssh_server(folder, sftp_options=""):
     """Its files go in `folder`. `sftp_options` are sftp-server's, such as -R for read-only."""
     folder = Path(folder).resolve()
     folder.mkdir(parents=True, exist_ok=True)
+    import pwd  # here, since Windows lacks it and every test imports this file
+
     if os.geteuid() == 0:  # as root, sshd wants the empty folder that its service would make
         os.makedirs("/run/sshd", mode=0o755, exist_ok=True)
     host_key = make_key(folder / "host_key")
