@@ -119,6 +119,12 @@ def test_xlsb(epoch):
     assert [row["v"] for row in rows("read", name)] == [*moments, "06:00:00", -7, 1.5]
 
 
+def test_a_number_that_no_date_has_stays_a_number():
+    for number in (20240301, -20240301):
+        book([["v"], [number]], edit=lambda sheet: setattr(sheet["A2"], "number_format", "yyyy-mm-dd"))
+        assert values("xlsx", "a.xlsx") == [(number, int)]
+
+
 def test_midnight_among_timestamps_is_one():
     book([["v"], *([datetime(2024, 3, 1, hour)] for hour in range(3))])
     assert rows("xlsx", "a.xlsx")[0] == {"v": "2024-03-01T00:00:00"}

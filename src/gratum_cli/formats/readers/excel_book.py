@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
+from functools import cached_property
 from io import BytesIO, StringIO
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -19,6 +20,9 @@ _NO_PASSWORD = "VelvetSweatshop"  # Excel encrypts with this when a workbook is 
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
 _ROW = re.compile(rb' r="[A-Z]*(\d+)"')
+_MAIN_PART = re.compile(r"workbook\.(xml|bin)$", re.IGNORECASE)
+_NOT_CELLS = re.compile(r"/media/|styles\.(xml|bin)$", re.IGNORECASE)
+_FROM_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""")
 _PROPERTIES = 153  # the type of BrtWbProp in xlsb
 MAX_CELLS = 2**25  # calamine holds a sheet's whole rectangle, at 32 bytes a cell
 Cells = dict[tuple[int, int], Any]  # by row and column, from 0
@@ -62,15 +66,8 @@ class Book:
         """The dates before the workbook's epoch, which calamine takes for times of day."""
         if self._head().startswith(_COMPOUND):
             return self._early_xls_dates(title)
-        if self.is_xlsb:
-            return self._early_xlsb_dates(title)
-        if not (self.is_xlsx and self._has_negatives):
-            return {}
-        return {
-            (cell.row - 1, cell.column - 1): _without_midnight(cell.value)
-            for cell in self._slow_cells(title, results=True)
-            if isinstance(cell.value, datetime) and cell.value < cell.parent.parent.epoch
-        }
+        may_have_some = self.is_xlsb or (self.is_xlsx and self._has_negatives)
+        return self._early_zipped_dates(title) if may_have_some else {}
 
     def _early_xls_dates(self, title: str) -> Cells:
         from xlrd import XL_CELL_DATE, open_workbook
@@ -91,22 +88,30 @@ class Book:
             )
             return _before_epoch(days, from_1904=bool(book.datemode))
 
-    def _early_xlsb_dates(self, title: str) -> Cells:
-        """Without styles, dates are numbers. Other negative numbers come too, but are never asked for."""
-        with self._explaining(), ZipFile(self._file) as package, spooled(()) as file:
-            with ZipFile(file, "w") as plain:
-                for part in package.namelist():
-                    if part.endswith((".bin", ".rels")) and not part.endswith("styles.bin"):
-                        plain.writestr(part, package.read(part))
-            file.seek(0)
-            sheet = CalamineWorkbook.from_filelike(file).get_sheet_by_name(title, load_merged_cells=False)
+    def _early_zipped_dates(self, title: str) -> Cells:
+        """Other negative numbers come too, but are never asked for."""
+        with self._explaining(), ZipFile(self._file) as package:
+            main = package.read(next(filter(_MAIN_PART.search, package.namelist())))
+            from_1904 = _counts_from_1904(main) if self.is_xlsb else bool(_FROM_1904.search(main))
+            sheet = self._unstyled.get_sheet_by_name(title, load_merged_cells=False)
             days = (
                 (row, column, cell)
                 for row, cells in enumerate(sheet.iter_rows())
                 for column, cell in enumerate(cells, sheet.start[1] if sheet.start else 0)
                 if isinstance(cell, int | float)
             )
-            return _before_epoch(days, from_1904=_counts_from_1904(package.read("xl/workbook.bin")))
+            return _before_epoch(days, from_1904)
+
+    @cached_property
+    def _unstyled(self) -> CalamineWorkbook:
+        """Without its styles, a workbook's dates are numbers."""
+        with ZipFile(self._file) as package, spooled(()) as file:
+            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as plain:
+                for part in package.namelist():
+                    if not _NOT_CELLS.search(part):
+                        plain.writestr(part, package.read(part))
+            file.seek(0)
+            return self._closing.enter_context(CalamineWorkbook.from_filelike(file))
 
     def _check_extent(self, title: str) -> None:
         """Cells that only have a style do not count."""
@@ -207,11 +212,14 @@ class Book:
 
 
 def _before_epoch(days: Iterable[tuple[int, int, float]], from_1904: bool) -> Cells:
+    """A count that is too far back for a date stays a number, as one too far ahead does."""
     epoch = datetime(1904, 1, 1) if from_1904 else datetime(1899, 12, 30)
     return {
         (row, column): _without_midnight(epoch + timedelta(milliseconds=round(count * 864e5)))
+        if count >= (datetime.min - epoch).days
+        else count
         for row, column, count in days
-        if (datetime.min - epoch).days <= count < 0
+        if count < 0
     }
 
 
