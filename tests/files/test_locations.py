@@ -105,6 +105,15 @@ def test_odd_members_are_only_names():
     assert os.listdir() == ["a.zip"]
 
 
+def test_links_and_macos_attributes_are_no_members():
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        link = zipfile.ZipInfo("link.csv")
+        link.external_attr = 0o120777 << 16
+        archive.writestr(link, "a.csv")
+    pack("a.tar", {"._a.csv": b"\0\5\x16\7\0\2", "._own": b"text", "a.csv": b"n"})
+    assert [row["name"] for row in rows("archive", "a.zip", "a.tar")] == ["._own", "a.csv"]
+
+
 def test_members_with_colons_in_their_names():
     inner = io.BytesIO()
     with zipfile.ZipFile(inner, "w") as archive:

@@ -12,6 +12,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from datetime import UTC, datetime
 from functools import cached_property
+from stat import S_ISLNK
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from gratum_cli.engine.context import Context
@@ -110,7 +111,8 @@ class _Zip(Archive):
             self._zip = ZipFile(self._file)
         for info in self._zip.infolist():
             # The Finder adds __MACOSX/._a.csv for each a.csv, which holds only its attributes.
-            if not (info.filename.endswith(("/", "\\")) or info.filename.startswith("__MACOSX/")):
+            is_file = not info.filename.endswith(("/", "\\")) and not S_ISLNK(info.external_attr >> 16)
+            if is_file and not info.filename.startswith("__MACOSX/"):
                 modified = None
                 with suppress(ValueError):
                     modified = datetime(*info.date_time)  # zip keeps no time zone
@@ -140,10 +142,17 @@ class _Tar(Archive):
         for info in self._tar:
             if info.isfile() or info.islnk():
                 sizes[info.name] = size = sizes[info.linkname] if info.islnk() else info.size
-                yield info.name, Member(size, datetime.fromtimestamp(info.mtime, UTC), info)
+                member = Member(size, datetime.fromtimestamp(info.mtime, UTC), info)
+                if not self._holds_attributes(member):
+                    yield info.name, member
         self._file.seek(self._tar.offset)  # tarfile takes any bad header for the end
         if self._file.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError("the list of its members breaks off")
+
+    def _holds_attributes(self, member: Member) -> bool:
+        """The tar of macOS adds ._a.csv for each a.csv that has some."""
+        is_named_so = os.path.basename(member.handle.name).startswith("._")
+        return is_named_so and next(self._read(member), b"").startswith(b"\0\5\x16\7")
 
     def _read(self, member: Member) -> Iterator[bytes]:
         return chunks_of(self._tar.extractfile(member.handle))  # type: ignore[arg-type]
