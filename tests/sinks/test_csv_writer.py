@@ -123,8 +123,7 @@ def test_columns_in_arrow_give_the_same_text(seed):
     assert stream.getvalue().decode() == model(rows + late, delimiter)
 
 
-def test_a_long_input_with_late_columns_and_a_late_fault(monkeypatch):
-    monkeypatch.setattr(flat, "_LONG_INPUT_ROWS", 10)
+def test_a_long_input_with_late_columns_and_a_late_fault():
     rows = [{"i": i, "pad": "x" * 900, "t": f'a,"{i}'} for i in range(7000)]
     for at in (2500, 3100, 3700, 6000):
         rows[at][f"late{at}"] = {"n": at}

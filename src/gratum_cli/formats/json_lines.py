@@ -5,13 +5,15 @@ import re
 import stat
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import repeat
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import msgspec
 
 from gratum_cli.engine import ending
 from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.values import MAX_DEPTH, is_too_deep, show
@@ -37,7 +39,7 @@ def read_lines(
         return parser.parse(zip(blocks, repeat(None)))
     from gratum_cli.formats.scout import scouted
 
-    return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.wanted))
+    return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.demand))
 
 
 def parse_blocks(blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = ()) -> Iterator[Batch]:
@@ -54,32 +56,29 @@ def _is_large_file(stream: BinaryIO) -> bool:
 
 class _Parser:
     def __init__(self, ctx: Context, fields: Sequence[str], origin: str | None) -> None:
-        self._ctx, self._fields, self._origin = ctx, fields, origin
+        self._ctx, self._names, self._origin = ctx, top_level(fields), origin
         self._done = 0
-        self._last: Lines | None = None
+        self._asked = Demand()  # of the last batch
+        self._spelt: set[str] = set()
 
-    def wanted(self) -> list[str] | None:
-        """The names that the steps will ask for, or None if they take every row apart."""
-        return Lines.names_to_load(self._fields, self._last)
+    def demand(self) -> Demand:
+        return replace(self._asked, names=self._names | self._asked.names, spelt=self._spelt)
 
-    def parse(self, blocks: Iterable[tuple[bytes, Any]]) -> Iterator[Batch]:
-        for block, found in blocks:
+    def parse(self, blocks: Iterable[tuple[bytes, Lines | None]]) -> Iterator[Batch]:
+        """Each block may come with its batch."""
+        for block, batch in blocks:
             if not self._done and _DOCUMENT.match(block):
                 raise Failure(
                     f"{self._origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
                     "not one object a line. Read it with gratum json."
                 )
-            batch = (
-                Lines.parse(block, self._fields, self._last)
-                if found is None
-                else Lines.vouched(block, *found)
-            )
+            batch = batch or Lines.parse(block, self.demand())
             if batch is None:
                 batch = self._sift(block.splitlines())
             else:
                 batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
                 self._done += len(batch)
-            self._last, batch.origin = batch, self._origin
+            self._asked, batch.origin = batch.demand, self._origin
             yield batch
 
     def _sift(self, lines: list[bytes]) -> Lines:

@@ -1,98 +1,125 @@
-"""A second process that checks the blocks of a large JSON Lines file, and finds their fields, ahead of use.
+"""A second process that parses some blocks of a large JSON Lines file ahead of their use.
 
 It only saves time, and runs no user's code: a block that it does not vouch for is parsed as usual.
 """
 
 import os
-import pickle
 import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, suppress
-from itertools import starmap
-from time import perf_counter
-from typing import Any
+from dataclasses import dataclass, replace
+from multiprocessing.connection import Connection
 
 from zlib_ng.zlib_ng import crc32
 
-from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.batches.column import Packed
+from gratum_cli.engine.batches.decoding import Demand
+from gratum_cli.engine.batches.lines import Findings, Lines
 
-_BLOCKS_AHEAD = 6
-_BLOCK_SECONDS = 0.002  # about what it takes to parse one
-Found = tuple[int, dict[str, Packed]]  # the number of rows, and the columns
+_BLOCKS_AHEAD = 12
+_OPEN_QUESTIONS = 3  # a block that comes while it has this many stays with the step, which shares the work
+
+
+@dataclass
+class _Block:
+    text: bytes
+    offset: int
+    batch: Lines | None = None
 
 
 def scouted(
-    blocks: Iterable[bytes], descriptor: int, offset: int, wanted: Callable[[], list[str] | None]
-) -> Iterator[tuple[bytes, Found | None]]:
-    """Each block, which lies in the file from `offset` on, with the columns that are `wanted` at the time."""
-    ahead: deque[tuple[bytes, bool]] = deque()
+    blocks: Iterable[bytes], descriptor: int, offset: int, demand: Callable[[], Demand]
+) -> Iterator[tuple[bytes, Lines | None]]:
+    """Each block, which lies in the file from `offset` on, and its batch if the scout has made one."""
+    ahead: deque[_Block] = deque()
     with closing(_Scout(descriptor)) as scout:
         try:
-            for block in blocks:
-                ahead.append((block, scout.ask(offset, block, wanted())))
-                offset += len(block)
+            for text in blocks:
+                ahead.append(_Block(text, offset))
+                scout.offer(ahead[-1], demand())
+                offset += len(text)
                 if len(ahead) > _BLOCKS_AHEAD:
-                    yield scout.answer(*ahead.popleft())
+                    yield scout.settle(ahead.popleft())
         except Exception:  # it belongs after the rows that came before it
-            yield from starmap(scout.answer, ahead)
+            yield from map(scout.settle, ahead)
             raise
-        yield from starmap(scout.answer, ahead)
+        yield from map(scout.settle, ahead)
 
 
 class _Scout:
     def __init__(self, descriptor: int) -> None:
         from gratum_cli.locations.pipes import widen  # which the scout itself need not import
 
-        file = os.dup(descriptor)  # it may be stdin, which over there is a pipe
-        command, pipe = [sys.executable, "-P", "-m", __name__, str(file)], subprocess.PIPE
-        process: Any = subprocess.Popen(
-            command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, pass_fds=[file]
+        (questions, asking), (hearing, answers) = os.pipe(), os.pipe()
+        theirs = [os.dup(descriptor), questions, answers]
+        nothing = subprocess.DEVNULL
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__, *map(str, theirs)],
+            stdin=nothing,
+            stdout=nothing,
+            stderr=nothing,
+            pass_fds=theirs,
         )
-        os.close(file)
-        widen(process.stdout.fileno())
-        self._process, self._waited = process, 0.0
+        for end in theirs:
+            os.close(end)
+        widen(hearing)
+        self._questions, self._answers = Connection(asking), Connection(hearing)
+        self._open: deque[_Block] = deque()
+        self._demand = Demand()
 
-    def ask(self, offset: int, block: bytes, names: list[str] | None) -> bool:
-        if self._waited > _BLOCK_SECONDS:  # it is the slower of the two, so this block stays here
-            self._waited = 0.0
-            return False
-        question = pickle.dumps((offset, len(block), crc32(block), names))
+    def offer(self, block: _Block, demand: Demand) -> None:
+        while self._open and self._answers.poll():
+            self._hear()
+        if len(self._open) >= _OPEN_QUESTIONS or (demand.whole and not demand.work):
+            return
+        demand = replace(demand, spelt=demand.names, whole=set())  # JSON is the cheapest to send
         with suppress(OSError):
-            if names is not None and len(question) < 1000:  # all open questions must fit in any pipe
-                self._process.stdin.write(question)
-                self._process.stdin.flush()
-                return True
-        return False
+            if demand != self._demand:
+                while self._open:  # a long message must not wait for a scout that waits to answer
+                    self._hear()
+                self._demand = demand
+                self._questions.send(demand)
+            self._questions.send((block.offset, len(block.text), crc32(block.text)))
+            self._open.append(block)
 
-    def answer(self, block: bytes, asked: bool) -> tuple[bytes, Found | None]:
-        start, found = perf_counter(), None
-        with suppress(OSError, EOFError, pickle.UnpicklingError):
-            found = pickle.load(self._process.stdout) if asked else None
-        self._waited += perf_counter() - start
-        return block, found
+    def settle(self, block: _Block) -> tuple[bytes, Lines | None]:
+        if self._open and self._open[0] is block:
+            self._hear()
+        return block.text, block.batch
+
+    def _hear(self) -> None:
+        block = self._open.popleft()
+        with suppress(OSError, EOFError):
+            if found := self._answers.recv():
+                block.batch = Lines.vouched(block.text, self._demand, found)
 
     def close(self) -> None:
         self._process.kill()
-        with suppress(OSError), self._process:  # closes its pipes, and waits
-            pass
+        self._process.wait()
+        self._questions.close()
+        self._answers.close()
 
 
-def _serve(descriptor: int) -> None:
+def _serve(descriptor: int, questions: Connection, answers: Connection) -> None:
     """Until the questions end, which raises."""
+    demand = Demand()
     while True:
-        offset, size, checksum, names = pickle.load(sys.stdin.buffer)
-        block, found = os.pread(descriptor, size, offset), None
-        if crc32(block) == checksum and (batch := Lines.parse(block, names)):
-            found = len(batch), {name: batch.named(name).packed() for name in names}
-        pickle.dump(found, sys.stdout.buffer)
-        sys.stdout.buffer.flush()
+        if isinstance(question := questions.recv(), Demand):
+            demand = question
+        else:
+            answers.send(_findings(descriptor, *question, demand))
+
+
+def _findings(descriptor: int, offset: int, size: int, checksum: int, demand: Demand) -> Findings | None:
+    block = os.pread(descriptor, size, offset)
+    batch = Lines.parse(block, demand) if crc32(block) == checksum else None
+    return batch.findings(demand) if batch else None
 
 
 if __name__ == "__main__":
     import gc
 
-    gc.disable()
-    _serve(int(sys.argv[1]))
+    gc.set_threshold(200_000, 50, 100)
+    file, *ends = map(int, sys.argv[1:])
+    _serve(file, *map(Connection, ends))

@@ -1,16 +1,14 @@
 """The two shapes of a joined row. Right rows are held as JSON, and named by their index."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from io import BytesIO
 from typing import Any
 
 from gratum_cli.engine import fields as paths
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
+from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table, splicing
 from gratum_cli.engine.values import Row
 
 NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
-_QUOTE = ord('"')
 _MOST_SEARCHES = 8
 
 
@@ -83,11 +81,8 @@ class Merged:
         if not self._names:
             return left
         self._tails = self._tails or list(self._make_tails())
-        lines = [
-            line.rstrip()[:-1] + tail if _QUOTE in line else b"{" + tail[1:]
-            for line, tail in zip(left.lines(), map(self._tails.__getitem__, rights))
-        ]
-        return Lines(lines).numbered(left.numbers, left.origin)
+        lines = splicing.appended(left.lines(), list(map(self._tails.__getitem__, rights)))
+        return Lines(lines, left.numbers).numbered(left.numbers, left.origin)
 
     def alone(self, rights: list[int]) -> Batch:
         right = Lines(list(map(self._rights.__getitem__, rights)))
@@ -110,8 +105,9 @@ class Merged:
         for start in range(0, len(rows), BATCH_ROWS):
             right = Lines(rows[start : start + BATCH_ROWS])
             right.load(self._names)
-            text = Table({name: right.named(field) for field, name in self._names.items()}).json()
-            yield from BytesIO(b"," + text[1:].replace(b"\n{", b"\n,"))
+            yield from splicing.tails(
+                {name: right.named(field) for field, name in self._names.items()}, len(right)
+            )
 
     def _may_clash(self, left: Batch) -> bool:
         """Whether these lines may have a name that a right field has, or would get next."""

@@ -1,14 +1,16 @@
 """The interface that operators are written against."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from io import BytesIO
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection
 from gratum_cli.engine.values import Row, decode
+
+Made = TypeVar("Made")
 
 
 class Batch(ABC):
@@ -57,6 +59,14 @@ class Batch(ABC):
 
     def load(self, fields: Iterable[str]) -> None:  # noqa: B027
         """Get ready for these fields at once, where that is cheaper than one by one."""
+
+    def prepared(self, work: Callable[["Batch"], Made | None]) -> Made | None:
+        """What `work` made of these rows while they were parsed, perhaps in another process, or else None.
+
+        Asking has it done for the batches to come. It can be pickled and has no side effects, and unless it
+        gives None it has taken every row apart.
+        """
+        return None
 
     def lines(self) -> list[bytes]:
         """Each row as JSON, with its line end."""

@@ -187,15 +187,25 @@ class _Selected(Column):
             return self._selection.of(self._whole.values)
         return self.cells if self.is_plain else self._decode()
 
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        kinds: frozenset[type] = vars(self._whole).get("kinds", ())
+        return kinds if len(kinds) == 1 and self._selection else frozenset(map(type, self.values))
+
+    @cached_property
+    def present(self) -> bytes:
+        present = self._whole.present
+        return bytes(self._selection.of(present)) if 0 in present else b"\1" * len(self._selection)
+
 
 @lru_cache(maxsize=256)
-def record_type(names: tuple[str, ...], closed: bool = False) -> Any:
-    """A struct with a raw cell `f0`, `f1`… for each name, or None if msgspec cannot name a field so."""
+def record_type(names: tuple[str, ...], closed: bool = False, valued: frozenset[str] = frozenset()) -> Any:
+    """A struct with `f0`, `f1`… for the names, as cells or values. None if msgspec cannot name one so."""
     attributes = [f"f{index}" for index in range(len(names))]
     try:
         return msgspec.defstruct(
             "Record",
-            [(attribute, msgspec.Raw, ABSENT) for attribute in attributes],
+            [(at, Any if name in valued else msgspec.Raw, ABSENT) for at, name in zip(attributes, names)],
             rename=dict(zip(attributes, names)),
             forbid_unknown_fields=closed,
             gc=False,

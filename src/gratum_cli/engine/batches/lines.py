@@ -1,40 +1,30 @@
 """Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from io import BytesIO
-from itertools import chain, islice, repeat
-from operator import attrgetter, contains
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import msgspec
 
-from gratum_cli.engine.batches import splicing
-from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import (
-    ABSENT,
-    Column,
-    Packed,
-    Selection,
-    Unpacked,
-    encode_columns,
-    record_type,
-)
-from gratum_cli.engine.fields import splits
+from gratum_cli.engine.batches import decoding, splicing
+from gratum_cli.engine.batches.batch import Batch, Made
+from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Selection, Unpacked, encode_columns
+from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
-_decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_has_only_short_lines = re.compile(rb"(?s)(?:.{0,%d}\n)*+" % (2 * MAX_DEPTH)).fullmatch
 
 
-@lru_cache(maxsize=256)
-def _decoder(record: Any) -> Any:
-    return msgspec.json.Decoder(record).decode
+class Findings(NamedTuple):
+    """What parsing found, for another process."""
 
-
-def _top_level(fields: Iterable[str]) -> list[str]:
-    """The names under which these fields may be found."""
-    return sorted({name for field in fields for name in (field, *dict(splits(field)))})
+    rows: int
+    columns: dict[str, Packed]
+    made: Any  # by the work that was in demand
 
 
 def _with_line_feeds(block: bytes) -> bytes:
@@ -50,9 +40,8 @@ class Lines(Batch):
         if isinstance(lines, list):
             self._lines = lines
         self._known: dict[str, Column] = {}
-        self._asked: set[str] = set()  # "rows" or "columns"
-        self._used: set[str] = set()  # the names that were read
-        self._spare: dict[str, Any] = {}  # what `parse` made, for the first who asks
+        self._spare: dict[Any, Any] = {}  # what parsing made, for the first who asks
+        self.demand = Demand()
         self.numbers = range(1, len(self._lines) + 1) if numbers is None else numbers
 
     @cached_property
@@ -68,66 +57,56 @@ class Lines(Batch):
         numbers = self.numbers if isinstance(self.numbers, range) else list(self.numbers)
         return Lines, (self.json(), numbers), {"origin": self.origin}
 
-    def load(self, fields: Iterable[str]) -> None:
-        if missing := [name for name in _top_level(fields) if name not in self._known]:
-            self._decode(missing)
-
     @classmethod
-    def parse(cls, block: bytes, fields: Iterable[str], like: "Lines | None" = None) -> "Lines | None":
-        """From text with any line ends, if every line is a JSON object.
-
-        The same pass decodes these fields, and whatever was asked of the batch before.
-        """
+    def parse(cls, block: bytes, demand: Demand) -> "Lines | None":
+        """From text with any line ends, if every line is a JSON object. The same pass meets the demand."""
         batch = cls(_with_line_feeds(block))
-        if max(map(len, batch._lines), default=0) > 2 * MAX_DEPTH and any(map(is_too_deep, batch._lines)):
+        if not _has_only_short_lines(batch.json()) and any(map(is_too_deep, batch._lines)):
             return None
         try:
-            if (names := cls.names_to_load(fields, like)) is not None:
-                batch._decode(names)
-            elif like and "rows" in like._asked:
-                batch._spare["rows"] = rows = batch._parse_rows()
-                batch._split(rows, _top_level(fields))
-            else:
-                batch._spare["columns"] = batch._parse_columns()
+            batch._meet(demand)
         except msgspec.DecodeError:
             return None
         return batch
 
+    def _meet(self, demand: Demand) -> None:
+        if demand.work and (made := demand.work(self)) is not None:
+            self._spare[demand.work] = made
+            if not demand.names:
+                return
+        if "rows" in demand.whole:
+            self._spare["rows"] = rows = decoding.raw_rows(self._lines)
+            self._known = decoding.split(rows, demand.names)
+        elif demand.whole:
+            self._spare["columns"] = self._all_columns()
+        else:
+            self._known = decoding.named_columns(self._lines, demand.names, demand.spelt)
+
+    def findings(self, demand: Demand) -> Findings:
+        columns = {name: self._known[name].packed() for name in demand.names}
+        return Findings(len(self), columns, self._spare.get(demand.work))
+
     @classmethod
-    def vouched(cls, block: bytes, size: int, columns: Mapping[str, Packed]) -> "Lines":
+    def vouched(cls, block: bytes, demand: Demand, found: Findings) -> "Lines":
         """From text that another process has parsed."""
-        batch = cls(_with_line_feeds(block), range(1, size + 1))
-        batch._known = {name: Unpacked(*packed) for name, packed in columns.items()}
+        batch = cls(_with_line_feeds(block), range(1, found.rows + 1))
+        batch._known = {name: Unpacked(*packed) for name, packed in found.columns.items()}
+        batch._spare[demand.work] = found.made
         return batch
 
-    @staticmethod
-    def names_to_load(fields: Iterable[str], like: "Lines | None") -> list[str] | None:
-        """None if the batch before was taken apart whole."""
-        if like and like._asked:
-            return None
-        return sorted({*_top_level(fields), *(like._used if like else ())})
+    def prepared(self, work: Callable[[Batch], Made | None]) -> Made | None:
+        self.demand.work = work
+        made: Made | None = self._spare.pop(work, None)
+        return made
 
-    def _decode(self, names: Sequence[str], closed: bool = False) -> None:
-        if not (record := record_type(tuple(names), closed)):
-            self._split(self._parse_rows(), names)
-            return
-        records = map(_decoder(record), self._lines)
-        if len(names) <= 3:
-            held = list(records)
-            columns = [list(map(attrgetter(f"f{at}"), held)) for at in range(len(names))]
-        else:
-            cells = list(chain.from_iterable(map(msgspec.structs.astuple, records)))
-            columns = [cells[at :: len(names)] for at in range(len(names))]
-        self._known.update(zip(names, map(Column, columns)))
-
-    def _split(self, rows: list[Row], names: Iterable[str]) -> None:
-        for name in names:
-            self._known[name] = Column(list(map(dict.get, rows, repeat(name), repeat(ABSENT))))
+    def load(self, fields: Iterable[str]) -> None:
+        if missing := top_level(fields) - self._known.keys():
+            self._known |= decoding.named_columns(self._lines, missing)
 
     def named(self, name: str) -> Column:
         if name not in self._known:
             self.load([name])
-        self._used.add(name)
+        self.demand.names.add(name)
         return self._known[name]
 
     def column(self, field: str) -> Column:
@@ -135,20 +114,13 @@ class Lines(Batch):
         return place.column if place else super().column(field)
 
     def columns(self) -> dict[str, Column]:
-        self._asked.add("columns")
-        return self._spare.pop("columns", None) or self._parse_columns()
+        self.demand.whole.add("columns")
+        return self._spare.pop("columns", None) or self._all_columns()
 
-    def _parse_columns(self) -> dict[str, Column]:
-        names = list(_decode_shallow(self._lines[0])) if self._lines else []
-        try:  # most often the first row has them all
-            if not record_type(tuple(names), True):
-                raise msgspec.ValidationError
-            self._decode(names, closed=True)
-        except msgspec.ValidationError:
-            rows = self._parse_rows()
-            names = list(dict.fromkeys(chain.from_iterable(rows)))
-            self._split(rows, names)
-        return {name: self._known[name] for name in names}
+    def _all_columns(self) -> dict[str, Column]:
+        columns = decoding.all_columns(self._lines)
+        self._known |= columns
+        return columns
 
     def lines(self) -> list[bytes]:
         return self._lines
@@ -157,11 +129,8 @@ class Lines(Batch):
         return b"".join(self._lines) if self._joined is None else self._joined
 
     def raw_rows(self) -> list[Row]:
-        self._asked.add("rows")
-        return self._spare.pop("rows", None) or self._parse_rows()
-
-    def _parse_rows(self) -> list[Row]:
-        return list(map(_decode_shallow, self._lines))
+        self.demand.whole.add("rows")
+        return self._spare.pop("rows", None) or decoding.raw_rows(self._lines)
 
     def with_rows(self, rows: Iterable[Row]) -> "Lines":
         return self._derive(encode_lines(rows), {})
@@ -188,7 +157,7 @@ class Lines(Batch):
         return super().remove(fields) if lines is None else self._spliced(lines, fields)
 
     def _spliced(self, lines: bytes, fields: Iterable[str]) -> Batch:
-        changed = _top_level(fields)
+        changed = top_level(fields)
         return self._derive(
             lines, {name: column for name, column in self._known.items() if name not in changed}
         )
@@ -201,9 +170,9 @@ class Lines(Batch):
 
     def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
         if create and not self._has_any(columns):
-            lines = self._append(columns)
-            if lines is not None:
-                return self._derive(lines, self._known | dict(columns))
+            tails = splicing.tails(columns, len(self))
+            lines = splicing.appended(self._lines, tails, may_be_empty=not self._has_field_in_all())
+            return self._derive(lines, self._known | dict(columns))
         rows = self.raw_rows()
         for name, column in columns.items():
             for row, cell in zip(rows, column.cells):
@@ -215,18 +184,6 @@ class Lines(Batch):
     def _has_any(self, names: Collection[str]) -> bool:
         self.load(names)
         return any(1 in self.named(name).present for name in names)
-
-    def _append(self, columns: Mapping[str, Column]) -> bytes | None:
-        """Write new fields over each line's closing brace, unless a line is `{}` or ends in spaces."""
-        size = len(self.json()) if self._joined else sum(map(len, self._lines))
-        heads = list(map(bytes.removesuffix, self._lines, repeat(b"}\n")))
-        if not (self._has_field_in_all() or all(map(contains, heads, repeat(ord('"'))))):
-            return None
-        tails = b"," + encode_columns(columns, len(self))[1:].replace(b"\n{", b"\n,")
-        parts = heads * 2
-        parts[::2], parts[1::2] = heads, BytesIO(tails).readlines()[: len(self)]
-        joined = b"".join(parts)
-        return joined if len(joined) == size - 2 * len(self) + len(tails) else None
 
     def _has_field_in_all(self) -> bool:
         return any(

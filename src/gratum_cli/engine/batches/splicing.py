@@ -7,17 +7,20 @@ rows have the field, each of those places is the field. Where that is not sure, 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
+from io import BytesIO
 from itertools import compress, repeat
+from operator import contains, is_
 from typing import Any, NamedTuple
 
 import msgspec
 
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, record_type
+from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
 from gratum_cli.engine.fields import splits
 from gratum_cli.engine.values import encode, encode_lines
 
 _MAX_FIELDS = 4  # each takes a pass over the bytes
+_QUOTE = ord('"')
 _is_plain = re.compile(r'\w[^"\\/\x00-\x1f]*').fullmatch
 _escapes_ascii = re.compile(rb"\\u00[2-7]").search
 
@@ -66,6 +69,29 @@ def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> by
         parts[2::3] = encode_lines(_where_present(column.cells, place)).split(b"\n")[:-1]
         data = b"".join(parts)
     return data
+
+
+def tails(columns: Mapping[str, Column], size: int) -> list[bytes]:
+    """For each row, what puts these fields in the place of a line's closing brace."""
+    if len(columns) > 1:
+        text = b"," + encode_columns(columns, size)[1:].replace(b"\n{", b"\n,")
+    else:
+        ((name, column),) = columns.items()
+        opening = b",%b:" % encode(name)
+        text = opening + encode_lines(column.cells).replace(b"\n", b"}\n" + opening)
+    return BytesIO(text).readlines()[:size]
+
+
+def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) -> bytes:
+    """Each line with its tail. It `may_be_empty`, as `{}` is, unless all lines are known to have a field."""
+    heads = list(map(bytes.removesuffix, lines, repeat(b"}\n")))
+    if any(map(is_, heads, lines)):  # it ends in spaces
+        heads = [line.rstrip()[:-1] for line in lines]
+    if may_be_empty and not all(map(contains, heads, repeat(_QUOTE))):
+        tails = [tail if _QUOTE in head else tail[1:] for head, tail in zip(heads, tails)]
+    parts = heads * 2
+    parts[::2], parts[1::2] = heads, tails
+    return b"".join(parts)
 
 
 def removed(batch: Batch, fields: Sequence[str]) -> bytes | None:

@@ -1,24 +1,28 @@
 """CSV and TSV."""
 
 import codecs
+import re
 from collections.abc import Iterable, Iterator
 from functools import partial
-from itertools import accumulate
 from typing import BinaryIO
+
+from msgspec import Raw
 
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
-from gratum_cli.formats.writers.csv_records import is_usual, records
-from gratum_cli.formats.writers.flat import Block, Header, in_arrow
+from gratum_cli.formats.writers.csv_records import is_usual, records, stripped
+from gratum_cli.formats.writers.flat import Block, Header, Renderer, in_arrow
 
-# Some rows, written before the last column was known: their columns, each record's length, and their lines.
-Part = tuple[int, list[int], bytes]
+Part = tuple[int, bytes]  # some rows, written before the last column was known: their width, and their lines
+_split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
     header = Header(layout.columns)
-    with header.settled(batches, partial(_part, layout)) as parts:
+    strips = layout.encoding.startswith("utf") and is_usual(layout)
+    renderer = Renderer(partial(_part, layout), partial(_stripped_part, layout) if strips else None)
+    with header.settled(batches, renderer) as parts:
         if header.names:
             chunks = _chunks(parts, list(header.names), layout)
             stream.writelines(_encoded(chunks, layout))
@@ -28,9 +32,12 @@ def _part(layout: Layout, block: Block) -> Part:
     if layout.encoding == "utf-8" and is_usual(layout) and any(map(in_arrow, block.columns.values())):
         from gratum_cli.formats.writers.csv_arrow import arrow_records
 
-        return len(block.columns), *arrow_records(block, layout)
-    lines = records(block, layout)
-    return len(block.columns), list(map(len, lines)), (layout.line_end.join(lines) + layout.line_end).encode()
+        return len(block.columns), arrow_records(block, layout)
+    return len(block.columns), records(block, layout)
+
+
+def _stripped_part(layout: Layout, width: int, rows: Iterator[tuple[Raw, ...]]) -> Part:
+    return width, stripped(rows, layout)
 
 
 def _chunks(parts: Iterator[Part], names: list[str], layout: Layout) -> Iterator[bytes]:
@@ -46,12 +53,11 @@ def _chunks(parts: Iterator[Part], names: list[str], layout: Layout) -> Iterator
 
 def _completed(part: Part, full_width: int, layout: Layout) -> bytes:
     """With empty cells for the columns that came later."""
-    width, lengths, data = part
+    width, data = part
     if width == full_width > 1:
         return data
-    text, empty = data.decode(), '""' if layout.quote_all else ""
-    starts = accumulate((length + len(layout.line_end) for length in lengths), initial=0)
-    lines = [text[start : start + length] or empty for start, length in zip(starts, lengths)]
+    empty = '""' if layout.quote_all else ""
+    lines = [line or empty for line in _split_records(data.decode())]
     if full_width == 1:  # readers skip a blank line
         lines = [line if line.strip() else f'"{line}"' for line in lines]
     end = (layout.delimiter + empty) * (full_width - max(width, 1)) + layout.line_end

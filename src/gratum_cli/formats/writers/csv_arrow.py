@@ -12,11 +12,10 @@ from gratum_cli.formats.writers.csv_records import csv_cells
 from gratum_cli.formats.writers.flat import Block, has_no_text
 
 
-def arrow_records(block: Block, layout: Layout) -> tuple[list[int], bytes]:
-    """Each record's length, and their lines."""
+def arrow_records(block: Block, layout: Layout) -> bytes:
     arrays = [_cells(column, layout) for column in block.columns.values()]
     records = pc.binary_join_element_wise(*arrays, text_scalar(layout.delimiter))
-    return pc.utf8_length(records).to_pylist(), joined(records, layout.line_end) + layout.line_end.encode()
+    return joined(records, layout.line_end) + layout.line_end.encode()
 
 
 def _cells(column: Column, layout: Layout) -> Any:

@@ -1,50 +1,60 @@
-"""Rows as CSV text. Whole columns are looked at first, so that most cells need no work of their own."""
+"""Rows as CSV text in UTF-8. Most cells need no work of their own."""
 
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain
+
+from msgspec import Raw
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import NUMBERS, encode_lines, is_plain_number, show
+from gratum_cli.engine.values import NUMBERS, is_plain_number, show
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.flat import Block, has_no_text, texts
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _USUAL_DELIMITERS = (",", ";", "\t", "|")
-_ORDINARY = bytes(set(range(256)) - set(b",;|[]{\\"))
 
 
-def records(block: Block, layout: Layout) -> list[str]:
+def records(block: Block, layout: Layout) -> bytes:
+    columns = block.columns.values()
     if not layout.encoding.startswith("utf"):
         _check_encodable(block, layout.encoding)
-    pieces = []
-    for plain, columns in groupby(
-        block.columns.values(), lambda column: is_usual(layout) and _is_plain(column)
-    ):
-        if plain:
-            pieces.append(_plain_records(columns, layout.delimiter))
-        else:
-            pieces += [csv_cells(column, layout) for column in columns]
-    if len(pieces) == 1:
-        return pieces[0]
-    return list(map(layout.delimiter.join, zip(*pieces))) or [""] * len(block.numbers)
+    elif is_usual(layout) and columns:
+        with suppress(TypeError):  # some cell is no longer JSON
+            return stripped(zip(*(column.cells for column in columns)), layout)
+    rows = zip(*(csv_cells(column, layout) for column in columns)) if columns else [()] * len(block.numbers)
+    return (layout.line_end.join(map(layout.delimiter.join, rows)) + layout.line_end).encode()
+
+
+def stripped(rows: Iterable[Iterable[Raw]], layout: Layout) -> bytes:
+    """From cells that are JSON, in a usual layout: all but a few only lose their quotes."""
+    text = b"\n".join(chain([b""], map(b"\0".join, rows), [b""]))  # no JSON holds either byte
+    if b"null" in text:
+        text = text.replace(b"\0null", b"\0").replace(b"\nnull", b"\n")
+    delimiter = layout.delimiter.encode()
+    cuts = [1, *_bounds_of_cells_with(b"\\[{%" + delimiter, text), len(text)]
+    pieces = list(map(text.__getitem__, map(slice, cuts, cuts[1:])))
+    template = b"%b".join(pieces[::2]).translate(bytes.maketrans(b"\0", delimiter), b'"')
+    others = csv_cells(Column(list(map(Raw, pieces[1::2]))), layout) if len(pieces) > 1 else ()
+    return template.replace(b"\n", layout.line_end.encode()) % tuple(map(str.encode, others))
+
+
+def _bounds_of_cells_with(characters: bytes, text: bytes) -> Iterator[int]:
+    """Where each starts and ends. Searching for one byte is far faster than a regex."""
+    marked = text.replace(b"\n", b"\0")
+    for character in characters:
+        marked = marked.replace(bytes([character]), b"\1")
+    find, end = marked.find, 0
+    while (at := find(1, end)) > 0:
+        yield marked.rfind(0, end, at) + 1
+        yield (end := find(0, at))
 
 
 def is_usual(layout: Layout) -> bool:
     """Whether cells are only quoted where they must be, and no number needs that."""
     changes_cells = layout.quote_all or layout.decimal_comma or layout.excel
     return not changes_cells and layout.delimiter in _USUAL_DELIMITERS
-
-
-def _is_plain(column: Column) -> bool:
-    """Whether its cells are its JSON without the quotes."""
-    marks = column.json.translate(None, _ORDINARY)
-    return len(marks) == len(column.cells) + 1 and b"null" not in column.json
-
-
-def _plain_records(columns: Iterable[Column], delimiter: str) -> list[str]:
-    arrays = encode_lines(list(zip(*(column.cells for column in columns))))
-    return arrays.translate(bytes.maketrans(b",", delimiter.encode()), b'["]').decode().split("\n")[:-1]
 
 
 def csv_cells(column: Column, layout: Layout) -> list[str]:

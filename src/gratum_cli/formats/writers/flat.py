@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from itertools import chain
-from typing import NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from msgspec import Raw, ValidationError
 
 from gratum_cli.engine.batches import ABSENT, Batch, Column, Lines
+from gratum_cli.engine.batches.decoding import flat_cells
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import splits
 from gratum_cli.engine.nesting import NestingError, flatten
@@ -16,7 +19,6 @@ from gratum_cli.formats.writers.spool import spooled
 Part = TypeVar("Part")
 _SLICE_ROWS = 512
 _PREVIEW_BYTES = 2**20
-_LONG_INPUT_ROWS = 50_000
 _HAS_FIELDS = re.compile(rb'\{\s*"').match
 
 
@@ -27,13 +29,20 @@ class Block(NamedTuple):
     columns: dict[str, Column]
 
 
+class Renderer(NamedTuple, Generic[Part]):
+    """A format's way to write some rows. It can be pickled, and has no side effects."""
+
+    block: Callable[[Block], Part]
+    cells: Callable[[int, Iterator[tuple[Raw, ...]]], Part] | None = None  # faster, for rows of this width
+
+
 class Header:
     """All fields of all rows in first-seen order, unless they are chosen."""
 
     def __init__(self, chosen: Sequence[str] = ()) -> None:
         self.names = dict.fromkeys(chosen)
         self.is_fixed = bool(chosen)
-        self._objects: set[str] = set()  # the paths at which an object has been
+        self.objects: set[str] = set()  # the paths at which an object has been
 
     def blocks(self, batches: Iterable[Batch]) -> Iterator[Block]:
         for batch in chain.from_iterable(map(_slices, self._previewed(iter(batches)))):
@@ -44,28 +53,27 @@ class Header:
                 columns = self._flat_columns(batch)
                 self._admit(columns)
             if batch:
-                nulls = Column([None] * len(batch))
+                nulls = Column([ABSENT] * len(batch))
                 yield Block(batch.numbers, {name: columns.get(name, nulls) for name in self.names})
 
     def settled(
-        self, batches: Iterable[Batch], render: Callable[[Block], Part]
+        self, batches: Iterable[Batch], renderer: Renderer[Part]
     ) -> AbstractContextManager[Iterator[Part]]:
-        """What `render` makes of each block, as soon as the header is known. It must have no side effects."""
+        """The rendered rows, as soon as the header is known."""
         if self.is_fixed:
-            return nullcontext(map(render, self.blocks(batches)))
-        return spooled(self._rendered(self._previewed(iter(batches)), render))
+            return nullcontext(map(renderer.block, self.blocks(batches)))
+        return spooled(self._rendered(self._previewed(iter(batches)), renderer))
 
-    def _rendered(
-        self, batches: Iterator[Batch], render: Callable[[Block], Part]
-    ) -> Generator[Part, None, None]:
-        json_rows = 0  # taking them apart is most of the work
+    def _rendered(self, batches: Iterator[Batch], renderer: Renderer[Part]) -> Generator[Part, None, None]:
         for batch in batches:
-            yield from map(render, self.blocks([batch]))
-            json_rows += len(batch) if isinstance(batch, Lines) else 0
-            if json_rows > _LONG_INPUT_ROWS:
-                from gratum_cli.formats.writers.partner import shared
+            work = _Rendering(tuple(self.names), frozenset(self.objects), renderer)
+            yield from batch.prepared(work) or self.parts(batch, renderer)
 
-                yield from shared(batches, self, render)
+    def parts(self, batch: Batch, renderer: Renderer[Part]) -> list[Part]:
+        if renderer.cells and self.names and isinstance(batch, Lines) and batch:
+            with suppress(ValidationError):
+                return [renderer.cells(len(self.names), flat_cells(batch.json(), batch.lines(), self.names))]
+        return list(map(renderer.block, self.blocks([batch])))
 
     def _previewed(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """A field that starts as null may turn out to be an object, so the first rows are seen as one."""
@@ -94,13 +102,13 @@ class Header:
         self.names |= dict.fromkeys(sorted(places.keys() - hollow, key=place))
 
     def _is_hollow(self, name: str, column: Column) -> bool:
-        return name in self._objects and _is_null(column)
+        return name in self.objects and _is_null(column)
 
     def _flat_columns(self, batch: Batch) -> dict[str, Column]:
         columns = batch.columns()
         if not any(map(_has_objects, columns.values())):
             return columns
-        leaves = list(_leaves(columns, self._objects))
+        leaves = list(_leaves(columns, self.objects))
         if len(flat := dict(leaves)) == len(leaves) and all(
             self._is_hollow(name, flat[name]) for name in flat.keys() - self.names.keys()
         ):
@@ -113,6 +121,23 @@ class Header:
             except NestingError as error:
                 raise Failure(f"row {number}: {error}") from error
         return Lines.of(rows).columns()
+
+
+class _Rendering(NamedTuple):
+    """The parts of a batch that brings nothing new, and so does not depend on the batches before it."""
+
+    names: tuple[str, ...]
+    objects: frozenset[str]
+    renderer: Renderer[Any]
+
+    def __call__(self, batch: Batch) -> list[Any] | None:
+        header = Header()
+        header.names, header.objects = dict.fromkeys(self.names), set(self.objects)
+        try:
+            parts = header.parts(batch, self.renderer)
+        except Failure:  # it comes again, in its turn and with its row's number
+            return None
+        return parts if len(header.names) == len(self.names) and header.objects == self.objects else None
 
 
 def _slices(batch: Batch) -> list[Batch]:

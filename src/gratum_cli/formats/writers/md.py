@@ -7,7 +7,7 @@ from typing import BinaryIO
 from gratum_cli.engine.batches import Batch
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
-from gratum_cli.formats.writers.flat import Block, Header, texts
+from gratum_cli.formats.writers.flat import Block, Header, Renderer, texts
 
 _MARKUP = r"\x00-\x1f\x7f-\x9f\\`*\[\]<>|~&$"
 _DOUBTFUL = re.compile(f"[{_MARKUP}_]")
@@ -18,7 +18,7 @@ _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "\r": "<br>",
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
     header = Header(layout.columns)
-    with header.settled(batches, _part) as parts:
+    with header.settled(batches, Renderer(_part)) as parts:
         if header.names:
             _write_parts(parts, list(header.names), stream)
 

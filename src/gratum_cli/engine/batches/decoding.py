@@ -1,0 +1,117 @@
+"""Taking JSON lines apart, no further than the steps need. A line that is no object raises DecodeError."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, reduce
+from itertools import chain, repeat
+from operator import iadd, is_not
+from typing import Any
+
+import msgspec
+from msgspec.structs import astuple
+
+from gratum_cli.engine.batches.column import ABSENT, Column, record_type
+from gratum_cli.engine.fields import splits
+from gratum_cli.engine.values import Row
+
+_decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
+_PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter
+    lambda records: [record.f0 for record in records],
+    lambda records: [record.f1 for record in records],
+    lambda records: [record.f2 for record in records],
+    lambda records: [record.f3 for record in records],
+)
+
+
+@dataclass
+class Demand:
+    """What the steps asked of a batch. The pass that validates the next one gets the same ready."""
+
+    names: set[str] = field(default_factory=set)
+    spelt: set[str] = field(default_factory=set)  # the names of which values alone were not enough
+    whole: set[str] = field(default_factory=set)  # "rows" or "columns"
+    work: Callable[[Any], Any] | None = None  # see Batch.prepared
+
+
+def top_level(fields: Iterable[str]) -> set[str]:
+    """The names under which these fields may be found."""
+    return {name for field in fields for name in (field, *dict(splits(field)))}
+
+
+def raw_rows(lines: list[bytes]) -> list[Row]:
+    return list(map(_decode_shallow, lines))
+
+
+def split(rows: list[Row], names: Iterable[str]) -> dict[str, Column]:
+    return {name: Column(list(map(dict.get, rows, repeat(name), repeat(ABSENT)))) for name in names}
+
+
+def named_columns(
+    lines: list[bytes], names: Collection[str], spelt: set[str] | None = None
+) -> dict[str, Column]:
+    """A name that is not in `spelt` goes straight to its values, and is added there if those fall short."""
+    valued = frozenset(() if spelt is None else names).difference(spelt or ())
+    if not (record := record_type(tuple(sorted(names)), valued=valued)):
+        return split(raw_rows(lines), names)
+
+    def spelling(name: str) -> list[Any]:
+        assert spelt is not None
+        spelt.add(name)
+        return named_columns(lines, [name])[name].cells
+
+    return {
+        name: _Valued(name, found, spelling) if name in valued else Column(found)
+        for name, found in zip(sorted(names), _fields(lines, record))
+    }
+
+
+def all_columns(lines: list[bytes]) -> dict[str, Column]:
+    names = tuple(_decode_shallow(lines[0])) if lines else ()
+    if record := record_type(names, closed=True):
+        try:  # most often the first row has them all
+            return dict(zip(names, map(Column, _fields(lines, record))))
+        except msgspec.ValidationError:
+            pass
+    rows = raw_rows(lines)
+    return split(rows, dict.fromkeys(chain.from_iterable(rows)))
+
+
+def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterator[tuple[msgspec.Raw, ...]]:
+    """Each row's cells, none of which is held. Raises ValidationError for other names or a nested object."""
+    record = record_type(tuple(names), closed=True)
+    if not record or len(text) - len(text.replace(b"{", b"")) != len(lines):
+        raise msgspec.ValidationError
+    return map(astuple, map(_decoder(record), lines))
+
+
+def _fields(lines: list[bytes], record: Any) -> list[list[Any]]:
+    records, width = map(_decoder(record), lines), len(record.__struct_fields__)
+    if width <= len(_PICKERS):
+        held = list(records)
+        return [pick(held) for pick in _PICKERS[:width]]
+    cells: list[Any] = reduce(iadd, map(astuple, records), [])
+    return [cells[at::width] for at in range(width)]
+
+
+@lru_cache(maxsize=256)
+def _decoder(record: Any) -> Any:
+    return msgspec.json.Decoder(record).decode
+
+
+class _Valued(Column):
+    """Values, with ABSENT among them. Their spelling takes another pass over the lines."""
+
+    def __init__(self, name: str, values: list[Any], spelling: Callable[[str], list[Any]]) -> None:
+        self._name, self._spelling = name, spelling
+        self.values, self.kinds, self.present = values, frozenset(map(type, values)), b"\1" * len(values)
+        if self.kinds == {msgspec.Raw}:
+            self.cells, self.values, self.present = values, [None] * len(values), bytes(len(values))
+        elif msgspec.Raw in self.kinds:
+            self.present = bytes(map(is_not, values, repeat(ABSENT)))
+            self.values = [None if value is ABSENT else value for value in values]
+        if msgspec.Raw in self.kinds:
+            self.kinds = self.kinds - {msgspec.Raw} | {type(None)}
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return self._spelling(self._name)
