@@ -16,6 +16,7 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(200_000, 50, 100)
     gc.enable()
+    bytes(2**24)  # once glibc has freed this much at a time, it stops handing back the pages of each block
     sys.setrecursionlimit(3000)  # room for the deepest row that is allowed
     app(sys.argv[1:], prog_name="gratum")
 

@@ -5,6 +5,7 @@ import io
 import json
 import random
 import re
+import shlex
 from pathlib import Path
 from unittest import mock
 
@@ -65,7 +66,7 @@ def in_bulk(monkeypatch):
         monkeypatch.setattr(reader, "BULK_BYTES", 0)
         monkeypatch.setattr(bulk, "MIN_BYTES", 1)
         monkeypatch.setattr("gratum_cli.formats.readers.csv.tokens.BATCH_ROWS", 7)
-        monkeypatch.setattr("gratum_cli.engine.batches.arrow.MIN_ROWS", 1)
+        monkeypatch.setattr("gratum_cli.engine.batches.arrow.columns.MIN_ROWS", 1)
         monkeypatch.setattr(bulk.Tokeniser, "tokenise", lambda *args: taken.append(t := tokenise(*args)) or t)
         return taken
 
@@ -121,6 +122,18 @@ def test_small_and_large_files_are_read_alike(seed, in_bulk):
     whole = outcome(options)
     in_bulk(chance.choice([16, 50, 200, 1000]))
     assert outcome(options) == whole
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_columns_that_no_step_needs_change_nothing(seed, in_bulk):
+    chance = random.Random(seed)
+    text, options = messy_file(chance)
+    Path("f.csv").write_bytes(text.encode())
+    first = shlex.join(["csv", "f.csv", *map(str, options), "--max-rejects", "all"])
+    steps = f"{first} | filter 'NR % 40 == 0 or c0 == 7' | clip {chance.choice(['c0', 'c0,c1'])} --missing-ok"
+    whole = gratum("run", steps, "-q")
+    in_bulk(chance.choice([16, 50, 200]))
+    assert gratum("run", steps, "-q") == whole
 
 
 @pytest.mark.parametrize("large", [False, True])

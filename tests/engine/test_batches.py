@@ -7,6 +7,7 @@ import random
 import pytest
 
 from gratum_cli.engine.batches import Lines, Table
+from gratum_cli.engine.batches.decoding import Demand
 
 NAMES = ["a", "b", "ü", 'q"uote', "back\\slash", "x y"]
 VALUES = [None, True, 0, -7, 2**70, 1.5, "", "text", "}\n{", 'é"\\', [], [1, {"k": "}"}], {}, {"k": None}]
@@ -80,3 +81,13 @@ def test_a_name_is_literal_first_and_then_a_path():
         {"a.c": 8},
     ]
     assert batch.remove(["a.b"]).rows() == [{"a": {}}, {"a": {}}, {"a": 4}, {}]
+
+
+def test_a_field_that_was_decoded_to_values_still_has_its_spelling():
+    demand = Demand(names={"a", "b", "none"})
+    batch = Lines.parse(b'{"a":12.50,"b":1}\n{"a":null}\r\n{"b":"\\u00e9"}', demand)
+    assert batch.named("a").values == [12.5, None, None]
+    assert [list(batch.named(name).present) for name in ("a", "b", "none")] == [[1, 1, 0], [1, 0, 1], [0] * 3]
+    assert not demand.spelt
+    assert batch.keep([1, 0, 1]).clip({"a": "a", "b": "b"}).json() == b'{"a":12.50,"b":1}\n{"b":"\\u00e9"}\n'
+    assert demand.spelt == {"a", "b"}

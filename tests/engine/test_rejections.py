@@ -88,7 +88,7 @@ def test_two_steps_cannot_save_to_one_path():
 
 
 def test_a_field_that_comes_late_is_only_warned_of():
-    result = gratum("clip", "late", stdin=[{"other": "x" * 500}] * 1500 + [{"late": 1}])
+    result = gratum("clip", "late", stdin=[{"other": "x" * 1000}] * 1500 + [{"late": 1}])
     assert (result.status, result.rows[-1]) == (0, {"late": 1})
     assert "warning" in result.stderr
 

@@ -20,7 +20,7 @@ def test_the_same_result_with_and_without_it(saved_as, monkeypatch):
         '{"s":"%s"}' % ("x" * 900),
         '{ "a.b": 7 } ',
     ]
-    lines = chance.choices(shapes, k=24_000)
+    lines = chance.choices(shapes, k=48_000)
     lines[9_000], lines[15_000] = "{broken", ""
     text = ("\r\n" if saved_as == "crlf" else "\n").join(lines)
     data = text.encode(saved_as if "-" in saved_as or saved_as == "cp1252" else "utf-8")
@@ -36,5 +36,5 @@ def test_the_same_result_with_and_without_it(saved_as, monkeypatch):
     monkeypatch.setattr(Lines, "vouched", lambda *found: vouched.append(1) or real(*found))
     assert outcome() == alone
     assert len(alone[0].rows) > 10_000
-    assert ("line 24001" if saved_as == "bad byte" else "line 9001") in alone[0].stderr
+    assert ("line 48001" if saved_as == "bad byte" else "line 9001") in alone[0].stderr
     assert bool(vouched) == (saved_as not in ("utf-8-sig", "cp1252"))

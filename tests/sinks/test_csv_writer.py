@@ -2,14 +2,18 @@ import csv
 import io
 import json
 import random
+from functools import partial
 from pathlib import Path
 
 import pytest
 from support import EXAMPLES, gratum, jsonl, shell
 
 from gratum_cli.engine.batches import Lines, Table
-from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, strings
+from gratum_cli.engine.batches.arrow.arrays import strings
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.nesting import flatten
+from gratum_cli.formats import json_lines
+from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import Layout, flat, write
 
 BITS = [
@@ -32,6 +36,9 @@ BITS = [
     "é",
     "東",
     " ",
+    "%",
+    "%b",
+    "\0",
 ]
 
 
@@ -92,6 +99,22 @@ def test_it_agrees_with_the_csv_module_wherever_a_block_ends(seed, monkeypatch):
     rows = [{name: make() for name, make in makers.items() if chance.random() < share} for _ in range(25)]
     delimiter = chance.choice(",;\t|:")
     assert printed(rows, "-d", delimiter) == model(rows, delimiter)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_rows_that_are_rendered_as_they_are_parsed(seed, monkeypatch):
+    """Every third time, some of them in the second process."""
+    chance = random.Random(seed)
+    monkeypatch.setattr(json_lines, "read_blocks", partial(read_blocks, size=300))
+    monkeypatch.setattr(json_lines, "SCOUT_BYTES", 2**30 if seed % 3 else 0)
+    monkeypatch.setattr(flat, "_PREVIEW_BYTES", 4000)
+    makers = {name: random_maker(chance) for name in ["a", "b,c", "d"][: seed % 4 + 1]}
+    rows = [{name: make() for name, make in makers.items() if chance.random() < 0.9} for _ in range(600)]
+    rows[400]["late"] = "x,y"
+    Path("in").write_text(jsonl(rows[:500]) + '{"a":1}{"a":2}\n' + jsonl(rows[500:]), encoding="utf-8")
+    result = gratum("run", "jsonl in --rejects bad | to csv")
+    assert (result.status, result.stdout) == (0, model(rows, ","))
+    assert json.loads(Path("bad").read_text())["rejectionRow"] == 501
 
 
 @pytest.mark.parametrize("seed", range(30))

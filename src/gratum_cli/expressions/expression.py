@@ -3,10 +3,11 @@
 import ast
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib import import_module
 from typing import Any
 
 from gratum_cli.engine import fields as paths
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.batches import Batch, Column, Table
 from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
@@ -45,12 +46,14 @@ class Expression:
         self.needs = [field for field, needed in names.fields.items() if needed]
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
         self.uses_position, self.uses_row = names.uses_position, names.uses_row
-        self._copied, self._keyed = _copied_fields(tree), _keyed_fields(tree)
+        self._tree, self._copied, self._keyed = tree, _copied_fields(tree), _keyed_fields(tree)
 
     def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
         if self.field:
             return batch.column(self.field), {}
+        if self._is_in_arrow(batch) and (column := _kernels().evaluate(self._tree, batch)):
+            return column, {}
         results, errors = self._run(batch, condition=False)
         column, unwritable = to_column(results)
         errors |= unwritable
@@ -58,8 +61,10 @@ class Expression:
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
         """A mask of the rows where it holds, and why it could not tell for some (theirs is 0)."""
+        if self._is_in_arrow(batch) and (mask := _kernels().test(self._tree, batch)):
+            return mask, {}
         results, errors = self._run(batch, condition=True)
-        return bytes(results), self._explain(batch, errors)
+        return bytes(bytearray(results)), self._explain(batch, errors)
 
     def __call__(self, row: Row, position: int, *own: Any) -> Any:
         """The value for one row, for a step that cannot go by column. Raises `Rejected`."""
@@ -80,6 +85,10 @@ class Expression:
         tree = parse(self.text, "eval").body
         names = Resolver(self._scope, {*self._own, *bound_in([tree])})
         return names.visit(tree), names
+
+    def _is_in_arrow(self, batch: Batch) -> bool:
+        is_table = isinstance(batch, Table) and len(batch) > 0
+        return is_table and any(batch.named(field).in_arrow for field in self.touches)
 
     def _run(self, batch: Batch, condition: bool) -> tuple[list[Any], dict[int, Exception]]:
         batch.load(self.touches)
@@ -129,6 +138,10 @@ class Expression:
         }
         errors.clear()  # their tracebacks refer back to this dict, and would keep the batch alive
         return rejections
+
+
+def _kernels() -> Any:
+    return import_module("gratum_cli.expressions.kernels")  # which loads Arrow
 
 
 def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:

@@ -33,8 +33,8 @@ def read_lines(
     encoding: str | None = None,
 ) -> Iterator[Batch]:
     """Rows numbered by their line in `origin`, or without one by their position."""
-    blocks = read_blocks(stream, origin or "the input", ctx.note, encoding)
     parser = _Parser(ctx, fields, origin)
+    blocks = read_blocks(stream, origin or "the input", ctx.note, encoding, lines_taken=lambda: parser.lines)
     if not _is_large_file(stream) or ctx.session.is_worker:
         return parser.parse(zip(blocks, repeat(None)))
     from gratum_cli.formats.scout import scouted
@@ -57,7 +57,7 @@ def _is_large_file(stream: BinaryIO) -> bool:
 class _Parser:
     def __init__(self, ctx: Context, fields: Sequence[str], origin: str | None) -> None:
         self._ctx, self._names, self._origin = ctx, top_level(fields), origin
-        self._done = 0
+        self.lines = self._done = 0  # the second leaves out blank lines, unless rows are numbered by line
         self._asked = Demand()  # of the last batch
         self._spelt: set[str] = set()
 
@@ -78,12 +78,14 @@ class _Parser:
             else:
                 batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
                 self._done += len(batch)
+                self.lines += len(batch)
             self._asked, batch.origin = batch.demand, self._origin
             yield batch
 
     def _sift(self, lines: list[bytes]) -> Lines:
         """Go through a block line by line, to reject what is no row."""
         good, numbers = [], []
+        self.lines += len(lines)
         for line in lines:
             line = line.removeprefix(b"\xef\xbb\xbf")  # files that were joined with cat keep their BOMs
             if not line.strip():

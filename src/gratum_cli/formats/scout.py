@@ -108,10 +108,10 @@ def _serve(descriptor: int, questions: Connection, answers: Connection) -> None:
         if isinstance(question := questions.recv(), Demand):
             demand = question
         else:
-            answers.send(_findings(descriptor, *question, demand))
+            answers.send(_findings(demand, descriptor, *question))
 
 
-def _findings(descriptor: int, offset: int, size: int, checksum: int, demand: Demand) -> Findings | None:
+def _findings(demand: Demand, descriptor: int, offset: int, size: int, checksum: int) -> Findings | None:
     block = os.pread(descriptor, size, offset)
     batch = Lines.parse(block, demand) if crc32(block) == checksum else None
     return batch.findings(demand) if batch else None

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import MAX_ROW_BYTES
 
-BLOCK_BYTES = 2**19
+BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23
 Note = Callable[[str], None]
 
@@ -23,9 +23,17 @@ def check_encoding(name: str) -> str:
 
 
 def read_blocks(
-    stream: BinaryIO, name: str, note: Note, encoding: str | None = None, size: int = BLOCK_BYTES
+    stream: BinaryIO,
+    name: str,
+    note: Note,
+    encoding: str | None = None,
+    size: int = BLOCK_BYTES,
+    lines_taken: Callable[[], int] | None = None,
 ) -> Iterator[bytes]:
-    """Valid UTF-8 with no BOM, as soon as it comes. All blocks but the last end with a line end."""
+    """Valid UTF-8 with no BOM, as soon as it comes. All blocks but the last end with a line end.
+
+    A caller that counts the lines anyway spares a pass over them with `lines_taken`.
+    """
 
     def blocks() -> Iterator[bytes]:
         chunks = iter(partial(stream.read1, size), b"")  # type: ignore[attr-defined]
@@ -40,11 +48,13 @@ def read_blocks(
                 _check_utf8(block)
             yield block if given else block.removeprefix(codecs.BOM_UTF8)
             given += len(block)
-            lines += count_lines(block) if start is None else 0
+            lines += count_lines(block) if start is None and not lines_taken else 0
     except UnicodeError as error:
         if start is not None:
             stream.seek(start)
             lines = _lines_in_first(given, blocks())
+        elif lines_taken:
+            lines = lines_taken()
         raise invalid_text(error, name, lines) from error
 
 

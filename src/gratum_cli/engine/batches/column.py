@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import compress, repeat
 from operator import is_not
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, encode, encode_lines
+
+if TYPE_CHECKING:
+    from gratum_cli.engine.batches.arrow.numbers import Numbers
 
 _decode_values: Callable[[bytes], list[Any]] = decode_plain
 _decode_exact: Callable[[bytes], list[Any]] = decode
@@ -73,6 +76,8 @@ class Column:
     `exact` are values whose floats keep their spelling, for what may be both looked at and written.
     """
 
+    in_arrow = False  # which can be asked without loading Arrow
+
     def __init__(self, cells: list[Any]) -> None:
         self.cells = cells
 
@@ -131,6 +136,16 @@ class Column:
     @cached_property
     def has_blanks(self) -> bool:
         return type(None) in self.kinds or (str in self.kinds and "" in self.values)
+
+    @cached_property
+    def numbers(self) -> "Numbers | None":
+        """Its values, if it is in Arrow and has only numbers and nulls."""
+        return None
+
+    @cached_property
+    def coded(self) -> "tuple[Column, Sequence[int]] | None":
+        """If it is in Arrow and repeats itself: its distinct cells in order, and each row's index there."""
+        return None
 
     def packed(self) -> "Packed":
         """For another process."""

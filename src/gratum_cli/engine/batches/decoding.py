@@ -103,13 +103,12 @@ class _Valued(Column):
 
     def __init__(self, name: str, values: list[Any], spelling: Callable[[str], list[Any]]) -> None:
         self._name, self._spelling = name, spelling
-        self.values, self.kinds, self.present = values, frozenset(map(type, values)), b"\1" * len(values)
-        if self.kinds == {msgspec.Raw}:
+        self.values, self.present = values, b"\1" * len(values)
+        if values and values[0] is ABSENT and values.count(ABSENT) == len(values):
             self.cells, self.values, self.present = values, [None] * len(values), bytes(len(values))
         elif msgspec.Raw in self.kinds:
             self.present = bytes(map(is_not, values, repeat(ABSENT)))
             self.values = [None if value is ABSENT else value for value in values]
-        if msgspec.Raw in self.kinds:
             self.kinds = self.kinds - {msgspec.Raw} | {type(None)}
 
     @cached_property

@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
 from io import BytesIO
 from itertools import compress, repeat
-from operator import contains, is_
+from operator import contains
 from typing import Any, NamedTuple
 
 import msgspec
@@ -83,15 +83,12 @@ def tails(columns: Mapping[str, Column], size: int) -> list[bytes]:
 
 
 def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) -> bytes:
-    """Each line with its tail. It `may_be_empty`, as `{}` is, unless all lines are known to have a field."""
-    heads = list(map(bytes.removesuffix, lines, repeat(b"}\n")))
-    if any(map(is_, heads, lines)):  # it ends in spaces
-        heads = [line.rstrip()[:-1] for line in lines]
-    if may_be_empty and not all(map(contains, heads, repeat(_QUOTE))):
-        tails = [tail if _QUOTE in head else tail[1:] for head, tail in zip(heads, tails)]
-    parts = heads * 2
-    parts[::2], parts[1::2] = heads, tails
-    return b"".join(parts)
+    """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
+    if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
+        data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
+        if len(data.replace(b"\n", b"")) == len(data) - len(lines):  # else some line ends in spaces
+            return data
+    return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])
 
 
 def removed(batch: Batch, fields: Sequence[str]) -> bytes | None:

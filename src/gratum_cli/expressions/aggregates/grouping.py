@@ -48,6 +48,10 @@ class Grouping:
         """The group of each row."""
         if not self.keys:
             return [0] * len(batch)
+        field, *others = self.keys
+        if not others and isinstance(batch, Table) and (coded := batch.named(field).coded):
+            distinct, indexes = coded
+            return list(map(self.number(Table({field: distinct})).__getitem__, indexes))
         known = len(self)
         groups = list(map(self._numbers.__getitem__, row_keys(batch, list(self.keys))))
         if new := range(known, len(self)):

@@ -13,6 +13,7 @@ from gratum_cli.expressions.aggregates.functions import Function
 
 _DIGITS = 15  # a float is true to a decimal of this many
 _MILLION = 10**6
+_NOISE = 6e-16  # which takes in that of 3 * 0.1, but no other decimal of 15 digits
 _EXACT = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
 _ZERO = Decimal(0)
 _NO_FLOAT_YET = float(0)  # told from a sum of 0.0 with `is`
@@ -35,6 +36,8 @@ class Sum(Function):
         self._millionths += [_NO_FLOAT_YET] * more
 
     def add(self, groups: list[int], column: Column) -> None:
+        if column.numbers and (subtotals := column.numbers.subtotals(groups, _MILLION, _NOISE)):
+            groups, column = subtotals[0], Column(subtotals[1])
         terms = zip(groups, column.values)
         if float not in column.kinds:
             self._add_wholes(terms)
@@ -55,8 +58,7 @@ class Sum(Function):
         for group, value in terms:
             scaled = value * 1e6
             nearest = scaled + 1.5 * 2**52 - 1.5 * 2**52  # rounds, since floats of that size are whole
-            # The margin takes in the noise of 3 * 0.1, but no other decimal of 15 digits.
-            if nearest == scaled or -6e-16 < nearest / scaled - 1.0 < 6e-16:
+            if nearest == scaled or -_NOISE < nearest / scaled - 1.0 < _NOISE:
                 total = millionths[group] + nearest
                 if -1e15 < total < 1e15:
                     millionths[group] = total

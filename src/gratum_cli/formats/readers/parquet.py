@@ -15,7 +15,8 @@ from msgspec import Raw
 from pyarrow import types
 
 from gratum_cli.engine.batches import Batch, Column, Table
-from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import text_scalar
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import free_name

@@ -12,7 +12,7 @@ from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.csv_records import is_usual, records, stripped
-from gratum_cli.formats.writers.flat import Block, Header, Renderer, in_arrow
+from gratum_cli.formats.writers.flat import Block, Header, Renderer
 
 Part = tuple[int, bytes]  # some rows, written before the last column was known: their width, and their lines
 _split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
@@ -29,7 +29,8 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note
 
 
 def _part(layout: Layout, block: Block) -> Part:
-    if layout.encoding == "utf-8" and is_usual(layout) and any(map(in_arrow, block.columns.values())):
+    in_arrow = any(column.in_arrow for column in block.columns.values())
+    if in_arrow and layout.encoding == "utf-8" and is_usual(layout):
         from gratum_cli.formats.writers.csv_arrow import arrow_records
 
         return len(block.columns), arrow_records(block, layout)

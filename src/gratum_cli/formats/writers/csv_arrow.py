@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches import Column
-from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, characters, joined, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, text_scalar
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.csv_records import csv_cells
 from gratum_cli.formats.writers.flat import Block, has_no_text

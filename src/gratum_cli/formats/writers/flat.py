@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -67,7 +68,8 @@ class Header:
     def _rendered(self, batches: Iterator[Batch], renderer: Renderer[Part]) -> Generator[Part, None, None]:
         for batch in batches:
             work = _Rendering(tuple(self.names), frozenset(self.objects), renderer)
-            yield from batch.prepared(work) or self.parts(batch, renderer)
+            parts: list[Part] | None = batch.prepared(work)
+            yield from parts or self.parts(batch, renderer)
 
     def parts(self, batch: Batch, renderer: Renderer[Part]) -> list[Part]:
         if renderer.cells and self.names and isinstance(batch, Lines) and batch:
@@ -123,7 +125,8 @@ class Header:
         return Lines.of(rows).columns()
 
 
-class _Rendering(NamedTuple):
+@dataclass(frozen=True)
+class _Rendering:
     """The parts of a batch that brings nothing new, and so does not depend on the batches before it."""
 
     names: tuple[str, ...]
@@ -148,18 +151,13 @@ def _slices(batch: Batch) -> list[Batch]:
     return [Lines(batch.lines()[cut], batch.numbers[cut]) for cut in cuts]
 
 
-def in_arrow(column: Column) -> bool:
-    """Whether it is an `ArrowColumn`. Importing that class would load Arrow for small inputs too."""
-    return hasattr(type(column), "array")
-
-
 def _is_null(column: Column) -> bool:
     return column.kinds <= {type(None)}
 
 
 def _has_objects(column: Column) -> bool:
-    if in_arrow(column):
-        from gratum_cli.engine.batches.arrow import TextColumn
+    if column.in_arrow:
+        from gratum_cli.engine.batches.arrow.columns import TextColumn
 
         if isinstance(column, TextColumn):
             return False

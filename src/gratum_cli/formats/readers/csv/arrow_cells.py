@@ -1,6 +1,6 @@
 """Untyped cells in an Arrow array."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -8,20 +8,25 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches import Column
-from gratum_cli.engine.batches.arrow import JsonColumn, TextColumn, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.formats.readers.csv.cells import Cells
 from gratum_cli.formats.readers.csv.numbers import Notation
 
 
 class ArrowCells(TextColumn, Cells):
-    def __init__(self, array: Any, separator: str | None, proven: Notation | None) -> None:
+    def __init__(
+        self, make: Callable[[], Any], size: int, separator: str | None, proven: Notation | None
+    ) -> None:
         """`proven`: all cells are known to be empty, or simple numbers in that notation."""
-        super().__init__(lambda: array, len(array))
+        super().__init__(make, size)
         self.separator, self._proven = separator, proven
         self._found: dict[Notation, tuple[Any, list[str]]] = {proven: (None, [])} if proven else {}
 
     def first(self, count: int) -> Cells:
-        return self if count >= self.size else ArrowCells(self.array[:count], self.separator, self._proven)
+        if count >= self.size:
+            return self
+        return ArrowCells(lambda: self.array[:count], count, self.separator, self._proven)
 
     def count_filled(self) -> int:
         return int(self._filled.true_count)

@@ -7,19 +7,21 @@ from codecs import BOM_UTF8
 from collections import deque
 from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache, partial
 from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv
 
-from gratum_cli.engine.batches.arrow import characters, joined, one_value, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, strings, text_scalar
+from gratum_cli.formats.readers.csv.cutter import Cut, Cutter
 from gratum_cli.formats.readers.csv.dialect import LostQuote
 from gratum_cli.formats.readers.csv.layout import SEPARATORS, Layout
 from gratum_cli.formats.readers.csv.numbers import Notation
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.tokens import Tokens
+from gratum_cli.formats.text import count_lines
 
 pa.enable_signal_handlers(False)  # they would take the place of the step's own
 pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, and is no faster here
@@ -41,6 +43,7 @@ class Tokeniser:
         self._width = max(len(self._names), min(map(len, layout.sample), default=0))
         separator = self._dialect.separator or ""
         self._byte = separator if len(separator.encode()) == 1 else _STAND_IN
+        self._cutter = Cutter(self._byte, self._dialect.quotes, self._width)
         self._separator = f"\\x{ord(self._byte):02x}"  # as a pattern
         self._cell = rf"[^{self._separator}\r\n]*"
         if self._dialect.quotes:
@@ -114,22 +117,24 @@ class Tokeniser:
         has_quotes = self._dialect.quotes and b'"' in block
         text = one_value(block)
         proven = self._prove(text, has_quotes)
-        if proven is None or (arrays := self._cut(text.buffers()[2])) is None or _has_empty_rows(arrays):
+        if proven is None or (cut := self._cutter.cut(text.buffers()[2])) is None:
             return None
-        heights = _line_ends(arrays) if has_quotes else None
-        if heights is None:
-            starts: Sequence[int] = range(len(arrays[0]) + 1)
-        else:
-            starts = list(accumulate((ends + 1 for ends in heights), initial=0))
-        if separator and self._byte != separator and has_quotes:
-            arrays = [pc.replace_substring(array, self._byte, separator) for array in arrays]
+        if any(characters(cut[at]) for at in range(len(self._names), self._width)) or _has_empty_rows(cut):
+            return None
+        lines = count_lines(block) if has_quotes else cut.rows
+        starts: Sequence[int] = range(lines)
+        if cut.rows < lines:
+            starts = list(accumulate((ends + 1 for ends in _line_ends(cut)), initial=0))[:-1]
+        arrays = [cache(partial(self._read, cut, at)) for at in range(len(self._names))]
+        return Tokens(arrays, separator, proven, starts, lines)
+
+    def _read(self, cut: Cut, at: int) -> Any:
+        array, separator = cut[at], self._dialect.separator
+        if separator and self._byte != separator and self._dialect.quotes:
+            array = pc.replace_substring(array, self._byte, separator)
         if nulls := self._options.nulls:
-            arrays = [
-                pc.if_else(pc.is_in(array, strings(nulls)), text_scalar(None), array) for array in arrays
-            ]
-        if self._options.unescape:
-            arrays = [pc.replace_substring(array, "\\n", "\n") for array in arrays]
-        return Tokens(arrays, separator, proven, starts[:-1], starts[-1])
+            array = pc.if_else(pc.is_in(array, strings(nulls)), text_scalar(None), array)
+        return pc.replace_substring(array, "\\n", "\n") if self._options.unescape else array
 
     def _prove(self, text: Any, has_quotes: bool) -> list[Notation | None] | None:
         """One pass proves that every quote is in order and, at no further cost, which cells are numbers."""
@@ -156,25 +161,6 @@ class Tokeniser:
         bare = f"(?:{notation.simple})?"
         return f'(?:{bare}|"{bare}")' if self._dialect.quotes else bare
 
-    def _cut(self, buffer: Any) -> list[Any] | None:
-        names = list(map(str, range(self._width)))
-        try:
-            table = csv.read_csv(
-                buffer,
-                csv.ReadOptions(column_names=names, use_threads=False, block_size=buffer.size + 1),
-                csv.ParseOptions(
-                    delimiter=self._byte,
-                    quote_char=self._dialect.quotes and '"',
-                    newlines_in_values=False,  # that is for cutting into blocks, and this is one
-                    ignore_empty_lines=False,
-                ),
-                csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-            )
-        except pa.ArrowInvalid:  # a short or long row
-            return None
-        arrays = [column.chunk(0) for column in table.combine_chunks().columns]
-        return None if any(map(characters, arrays[len(self._names) :])) else arrays[: len(self._names)]
-
 
 def _start_of_open_row(block: bytes) -> int:
     """Where the last row probably starts, if the block ends inside its quotes. Else 0."""
@@ -188,7 +174,7 @@ def _start_of_open_row(block: bytes) -> int:
     return 0
 
 
-def _has_empty_rows(arrays: Sequence[Any]) -> bool:
+def _has_empty_rows(arrays: Iterable[Any]) -> bool:
     empty = None
     for array in arrays:
         blank = pc.or_(pc.ascii_is_space(array), pc.invert(pc.binary_length(array).cast(pa.bool_())))
@@ -198,9 +184,9 @@ def _has_empty_rows(arrays: Sequence[Any]) -> bool:
     return True
 
 
-def _line_ends(arrays: Sequence[Any]) -> list[int] | None:
-    """How many each row has within its cells, or None if no row has any."""
-    total = None
+def _line_ends(arrays: Iterable[Any]) -> list[int]:
+    """How many each row has within its cells."""
+    total: Any = None
     for array in arrays:
         text = characters(array)
         if b"\r" in text:
@@ -210,4 +196,4 @@ def _line_ends(arrays: Sequence[Any]) -> list[int] | None:
         else:
             continue
         total = counts if total is None else pc.add(total, counts)
-    return None if total is None else total.to_pylist()
+    return list(total.to_pylist())

@@ -1,12 +1,13 @@
 """A block that Arrow has cut into cells."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow import integers, strings
+from gratum_cli.engine.batches.arrow.arrays import integers, strings
 from gratum_cli.formats.readers.csv.arrow_cells import ArrowCells
 from gratum_cli.formats.readers.csv.cells import Cells
 from gratum_cli.formats.readers.csv.dialect import Record
@@ -16,7 +17,7 @@ BATCH_ROWS = 2**15
 
 
 class Tokens(NamedTuple):
-    arrays: list[Any]
+    arrays: Sequence[Callable[[], Any]]  # each is made on first use
     separator: str | None
     proven: Sequence[Notation | None]  # the columns that hold only simple numbers, and in which notation
     starts: Sequence[int]  # each row's line within the block, from 0
@@ -28,9 +29,7 @@ class Tokens(NamedTuple):
         """With more rows, each in its place."""
         unsorted = integers([*self.starts, *starts])
         order = pc.sort_indices(unsorted)
-        arrays = [
-            pa.concat_arrays([ours, strings(more)]).take(order) for ours, more in zip(self.arrays, columns)
-        ]
+        arrays = [cache(partial(_merged, ours, more, order)) for ours, more in zip(self.arrays, columns)]
         proven = [
             notation if notation and notation.all_simple(more) else None
             for notation, more in zip(self.proven, columns)
@@ -42,10 +41,18 @@ class Tokens(NamedTuple):
         for at in range(0, len(self.starts), BATCH_ROWS):
             starts = self.starts[at : at + BATCH_ROWS]
             cells: list[Cells] = [
-                ArrowCells(array.slice(at, BATCH_ROWS), self.separator, proven)
+                ArrowCells(partial(_part, array, at), len(starts), self.separator, proven)
                 for array, proven in zip(self.arrays, self.proven)
             ]
             if isinstance(starts, range):
                 yield cells, range(first_line + starts.start, first_line + starts.stop)
             else:
                 yield cells, [first_line + start for start in starts]
+
+
+def _merged(array: Callable[[], Any], more: list[str | None], order: Any) -> Any:
+    return pa.concat_arrays([array(), strings(more)]).take(order)
+
+
+def _part(array: Callable[[], Any], start: int) -> Any:
+    return array().slice(start, BATCH_ROWS)

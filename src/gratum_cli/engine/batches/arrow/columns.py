@@ -1,0 +1,147 @@
+"""The kinds of columns."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select
+from gratum_cli.engine.batches.arrow.numbers import Numbers
+from gratum_cli.engine.batches.arrow.weaving import json_lines
+from gratum_cli.engine.batches.column import Column, Selection, decode_cells
+from gratum_cli.engine.values import encode, encode_lines
+
+MIN_ROWS = 100  # for fewer, the calls cost more than they save
+_UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
+_GLANCE = 400
+
+
+class ArrowColumn(Column):
+    """An array of strings, which is made on first use."""
+
+    in_arrow = True
+
+    def __init__(self, make: Callable[[], Any], size: int) -> None:
+        self._make, self.size = make, size
+        self._part_of: tuple[Column, Selection] | None = None
+
+    @cached_property
+    def array(self) -> Any:
+        return self._make()
+
+    @cached_property
+    def present(self) -> bytes:
+        return b"\1" * self.size
+
+    @cached_property
+    def values(self) -> list[Any]:
+        if self._part_of and "values" in vars(self._part_of[0]):
+            return self._part_of[1].of(self._part_of[0].values)
+        return self._decode()
+
+    @cached_property
+    def coded(self) -> tuple[Column, Sequence[int]] | None:
+        if self.size < _GLANCE or 2 * len(self.array[:_GLANCE].unique()) > _GLANCE:
+            return None
+        coded = self.array.dictionary_encode(null_encoding="encode")
+        return self._alike(lambda: coded.dictionary, len(coded.dictionary)), items(coded.indices, "i")
+
+    def select(self, selection: Selection) -> Column:
+        part = self._alike(lambda: select(self.array, selection), len(selection))
+        part._part_of = self, selection
+        return part
+
+    def _alike(self, make: Callable[[], Any], size: int) -> "ArrowColumn":
+        return (TextColumn if isinstance(self, TextColumn) else JsonColumn)(make, size)
+
+    def encode_all(self, columns: Mapping[str, Column], size: int) -> bytes | None:
+        in_arrow = sum(isinstance(column, ArrowColumn) for column in columns.values())
+        if size < MIN_ROWS or 2 * in_arrow < len(columns):
+            return None
+        return json_lines({name: _as_json(column) for name, column in columns.items()}, size)
+
+
+class TextColumn(ArrowColumn):
+    """Each string is a value. There may be nulls."""
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return self.values
+
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        nulls = self.array.null_count
+        return frozenset([str] * (nulls < self.size) + [type(None)] * (nulls > 0))
+
+    def _decode(self) -> list[Any]:
+        if not self.coded:
+            return list(self.array.to_pylist())
+        distinct, indexes = self.coded  # so each text is made, and hashed, only once
+        return list(map(distinct.values.__getitem__, indexes))
+
+
+class JsonColumn(ArrowColumn):
+    """Each string is the JSON of a value, which is how a number keeps its spelling."""
+
+    @cached_property
+    def json(self) -> bytes:
+        return b"[%b]" % joined(self.array, ",")
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return decode_cells(self.json)
+
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        whole, selection = self._part_of or (self, None)
+        known = vars(whole).get("numbers")
+        return known.select(selection) if known else Numbers.parse(self.array)
+
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        """Its characters tell where all are whole numbers, or all have a fraction."""
+        text = characters(self.array)
+        others = text.translate(None, b"-0123456789")
+        if self.size and others in (b"", b"." * self.size):
+            return frozenset([float if others else int])
+        return frozenset(map(type, self.values))
+
+
+class NumberColumn(Column):
+    """Numbers that were computed in Arrow."""
+
+    in_arrow = True
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.numbers, self.present = numbers, b"\1" * len(numbers.floats)
+        if isinstance(numbers.whole, bool) and len(numbers.floats) and not numbers.floats.null_count:
+            self.kinds = frozenset([int if numbers.whole else float])
+
+    @cached_property
+    def values(self) -> list[Any]:
+        assert self.numbers
+        return self.numbers.values()
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return self.values
+
+    def select(self, selection: Selection) -> Column:
+        assert self.numbers
+        return NumberColumn(self.numbers.select(selection))
+
+
+def _as_json(column: Column) -> tuple[Any, str]:
+    """The column's JSON as an array, and the quote that has still to go around each string of it."""
+    if isinstance(column, JsonColumn):
+        return column.array, ""
+    if isinstance(column, TextColumn) and not column.array.null_count:
+        array = column.array
+        special = set(characters(array).translate(None, _UNESCAPED).decode())
+        for character in sorted(special, reverse=True):  # the backslash first
+            array = pc.replace_substring(array, character, encode(character).decode()[1:-1])
+        return array, '"'
+    lines = one_value(encode_lines(column.cells)[:-1]).view(pa.string())
+    return pc.split_pattern(lines, "\n").values, ""

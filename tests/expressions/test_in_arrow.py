@@ -1,0 +1,96 @@
+"""Columns in Arrow are computed with all at once, which must change nothing but the time."""
+
+import json
+import random
+
+import pytest
+
+from gratum_cli.cli.declare import declare
+from gratum_cli.cli.streams import StandardStreams
+from gratum_cli.engine.batches import Lines, Table
+from gratum_cli.engine.batches.arrow.arrays import strings
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, NumberColumn, TextColumn
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.scope import Scope
+from gratum_cli.expressions import Expression
+
+WHOLE = ["0", "-0", "1", "-7", "500", "123456"]
+FRACTIONS = ["0.0", "-0.0", "0.1", "12.50", "-3.25", "500.0", "0.000001"]
+AWKWARD = ["9007199254740993", "94906267", "1e3", "0.0000001", "0.1234567890123456789", "true", '"7"', '"x"']
+TEXTS = ["a", "b", "", "7", "7.0", "é", None]
+
+
+def number_cells(chance):
+    choices = chance.choice([WHOLE, WHOLE[2:], FRACTIONS, FRACTIONS[2:], WHOLE + FRACTIONS])
+    return choices + ["null"] * (chance.random() < 0.3) + chance.sample(AWKWARD, chance.random() < 0.2)
+
+
+def both_backings(chance, size):
+    columns = {}
+    for name in "xy":
+        cells = strings(chance.choices(number_cells(chance), k=size))
+        columns[name] = JsonColumn(lambda cells=cells: cells[1:], size - 1)
+    texts = strings(chance.choices(TEXTS[: chance.choice([6, 7])], k=size))
+    table = Table(columns | {"t": TextColumn(lambda: texts[1:], size - 1)}, range(1, size))
+    return table, Lines(table.lines())
+
+
+def number_code(chance, depth):
+    if not depth:
+        return chance.choice(["x", "y", "x", "y", "2", "0", "0.5", "500", "9007199254740993"])
+    left, right = (number_code(chance, chance.randrange(depth)) for _ in "ab")
+    return chance.choice([f"({left} {chance.choice('+-*/*')} {right})"] * 4 + [f"-{left}"])
+
+
+def condition_code(chance, depth):
+    if depth:
+        left, right = (condition_code(chance, chance.randrange(depth)) for _ in "ab")
+        return chance.choice([f"({left} and {right})", f"({left} or {right})", f"(not {left})"])
+    a, b, c = (number_code(chance, chance.randrange(2)) for _ in "abc")
+    text = json.dumps(chance.choice(TEXTS))
+    return chance.choice(
+        [
+            f"{a} > {b}",
+            f"{a} <= {b} < {c}",
+            f"{a} >= {b}",
+            f"{a} == {b}",
+            f"t == {text}",
+            f"t != {text}",
+            f't in ("a", {text})',
+            f"t not in [{text}]",
+            "t == 7",
+            f"x == {text}",
+        ]
+    )
+
+
+def test_expressions_give_what_the_loop_gives():
+    computed = 0
+    for seed in range(600):
+        chance = random.Random(seed)
+        table, lines = both_backings(chance, 30)
+        value = Expression(number_code(chance, 2), Scope(declare))
+        condition = Expression(condition_code(chance, chance.randrange(3)), Scope(declare))
+        assert condition.test(table) == condition.test(lines), condition.text
+        mask = [chance.random() < 0.7 for _ in range(len(table))]
+        (ours, faults), (theirs, their_faults) = (
+            value.evaluate(table.keep(mask)),
+            value.evaluate(lines.keep(mask)),
+        )
+        assert (ours.json, ours.kinds, faults) == (theirs.json, theirs.kinds, their_faults), value.text
+        computed += isinstance(ours, NumberColumn)
+    assert computed > 200
+
+
+@pytest.mark.parametrize("key", ["t", "y", "t,y"])
+def test_groups_and_sums_are_the_same(key):
+    def grouped(batches):
+        words = ["group-by", key, "s=sum(x)", "p=sum(x * y)", "m=mean(x)", "n=count()", "f=first(y)"]
+        ctx = Context(declare(words, Scope(declare), False), StandardStreams().session)
+        return b"".join(batch.json() for batch in execute([ctx], batches))
+
+    for seed in range(40):
+        chance = random.Random(seed)
+        tables, lines = zip(*(both_backings(chance, 700) for _ in range(2)))
+        assert grouped(tables) == grouped(lines), seed
