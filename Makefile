@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint reference benchmark
+.PHONY: demo test lint reference benchmark benchmark-matrix
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH"; \
@@ -22,6 +22,9 @@ reference: .venv/installed
 
 benchmark: .venv/installed-dev
 	$(BIN)/python benchmarks/run.py $(ARGS)
+
+benchmark-matrix: .venv/installed-dev
+	$(BIN)/python benchmarks/matrix.py $(ARGS)
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -28,20 +28,13 @@ COLUMNS = ["id", "day", "customer", "sku", "city", "status", "qty", "amount", "g
 SCHEMA = {"fields": [{"name": name, "type": "string", **RULES.get(name, {})} for name in COLUMNS]}
 
 
-def core_steps(shape="orders", **details):
-    label = "" if shape == "orders" else f", {shape}"
+def core_steps():
     return [
-        on_lines(f"filter{label}", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500", shape, **details),
-        on_lines(f"add-field{label}", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t", shape, **details),
-        on_lines(f"sort{label}", "sort amount", "sort_by(.amount)[]", "sort -nf amount", "SELECT * FROM t ORDER BY amount, id", shape, slurp="-s", **details),
-        on_lines(f"group-by{label}", "group-by city 'amount_sum=sum(amount)'", SUM_BY_CITY, "stats1 -a sum -f amount -g city", "SELECT city, sum(amount) AS amount_sum FROM t GROUP BY city", shape, slurp="-n", compare="set", **details),
+        on_lines("filter", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500"),
+        on_lines("add-field", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t"),
+        on_lines("sort", "sort amount", "sort_by(.amount)[]", "sort -nf amount", "SELECT * FROM t ORDER BY amount, id", slurp="-s"),
+        on_lines("group-by", "group-by city 'amount_sum=sum(amount)'", SUM_BY_CITY, "stats1 -a sum -f amount -g city", "SELECT city, sum(amount) AS amount_sum FROM t GROUP BY city", slurp="-n", compare="set"),
     ]  # fmt: skip
-
-
-def against_miller(jobs):
-    for job in jobs:
-        job.peers, job.run = {"mlr": job.peers["mlr"]}, None
-    return jobs
 
 
 def without_slowest(jobs):
@@ -50,15 +43,6 @@ def without_slowest(jobs):
         if "jq" in job.peers:
             del job.peers["mlr"]
     return jobs
-
-
-def shape_steps(shape, rows):
-    return against_miller([
-        *core_steps(shape, rows=rows),
-        on_lines(f"trim, {shape}", "trim note", mlr="put '$note = strip($note)'", shape=shape, rows=rows),
-        on_lines(f"rename-fields, {shape}", "rename-fields qty=count", mlr="rename qty,count", shape=shape, rows=rows),
-        Job(f"to csv, {shape}", f"gratum to csv < @{shape}.jsonl", {"mlr": f"mlr --ijsonl --ocsv flatten then unsparsify @{shape}.jsonl"}, rows=rows, compare=None if shape == "nested" else "csv"),
-    ])  # fmt: skip
 
 
 GROUPS = {
@@ -109,11 +93,6 @@ GROUPS = {
     "Workers": [
         Job("add-field -j 2, heavy code", HEAVY.format(2), {"gratum -j 1": HEAVY.format(1)}, rows=100_000),
         services.EXCHANGE,
-    ],
-    "Shapes": [
-        *shape_steps("wide", 30_000), *shape_steps("nested", 200_000), *shape_steps("prose", 100_000),
-        *against_miller([*core_steps("distinct")[3:], on_lines("unique, distinct", "unique city", mlr="head -n 1 -g city", shape="distinct")]),
-        *against_miller([on_lines("add-field, 10% faulty", "add-field 'total=qty * amount' --rejects bad.jsonl", mlr="filter 'is_numeric($amount)' then put '$total = $qty * $amount'", shape="faulty")]),
     ],
     "Memory at ten times the rows": [
         *(Job(name, f"gratum {step} < @orders.jsonl > /dev/null", rows=rows, compare=None)

@@ -22,7 +22,7 @@ from jobs import GROUPS
 import gratum_cli
 
 TIMER = Path(__file__).resolve().with_name("timer.py")
-SLOW_SECONDS = 6  # a command that takes longer is not repeated
+SLOW_SECONDS = 12  # a command that takes longer is not repeated
 
 
 class Timing(NamedTuple):
@@ -49,30 +49,35 @@ def execute(command, output=os.devnull):
     return tuple(map(float, timer.stdout.split()))
 
 
-def measure(command, job, rows, repeat):
-    command, before, result = (with_inputs(text, rows) for text in (command, job.before, job.result))
-    times = []
-    while len(times) < repeat * (10 if rows < 1000 else 1) and not (times and times[0][0] > SLOW_SECONDS):
-        Path("output").unlink(missing_ok=True)
-        execute(before)
-        times.append(execute(command, "output"))
-    if result:
-        execute(result, "output")
-    return Timing(*min(times), job.compare and fingerprint("output", job.compare))
+def measure(commands, job, rows, repeat):
+    """The best run of each. They take turns, so that a busy moment of the machine hits them alike."""
+    before, result = (with_inputs(text, rows) for text in (job.before, job.result))
+    times, outputs = {name: [] for name in commands}, {}
+    for _ in range(repeat * (10 if rows < 1000 else 1)):
+        for name, command in commands.items():
+            if times[name] and times[name][0][0] > SLOW_SECONDS:
+                continue
+            Path("output").unlink(missing_ok=True)
+            execute(before)
+            times[name].append(execute(with_inputs(command, rows), "output"))
+            if name not in outputs:
+                if result:
+                    execute(result, "output")
+                outputs[name] = job.compare and fingerprint("output", job.compare)
+    return {name: Timing(*min(times[name]), outputs[name]) for name in commands}
 
 
 def report(job, options):
     """A row of the table, and whether all tools agreed."""
     rows = job.rows if job.rows < 1000 else round(job.rows * options.scale)
+    commands = {"own": job.gratum} | ({"run": f"gratum run {shlex.quote(job.run)}"} if job.run else {})
+    for tool, command in job.peers.items():
+        if shutil.which(tool.split()[0]) and (options.peers is None or tool in options.peers.split(",")):
+            commands[tool] = command
     with job.server() as variables:
         os.environ.update(variables or {}, ROWS=str(rows))
-        own = measure(job.gratum, job, rows, options.repeat)
-        in_run = job.run and measure(f"gratum run {shlex.quote(job.run)}", job, rows, options.repeat)
-        peers = {
-            tool: measure(command, job, rows, options.repeat)
-            for tool, command in job.peers.items()
-            if shutil.which(tool.split()[0]) and (options.peers is None or tool in options.peers.split(","))
-        }
+        peers = measure(commands, job, rows, options.repeat)
+    own, in_run = peers.pop("own"), peers.pop("run", None)
     ratios = [
         f"{tool} {timing.seconds / own.seconds:.{1 if timing.seconds > own.seconds else 2}f}×{'' if timing.output == own.output else ' DIFFERS'}"
         for tool, timing in sorted(peers.items(), key=lambda peer: peer[1].seconds)
@@ -90,8 +95,9 @@ def report(job, options):
     return f"| {' | '.join(cells)} |", "DIFFERS" not in "".join(cells)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
+def prepare(description):
+    """Read the command line, and go to the data folder."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument("words", nargs="*", help="only the groups or jobs with one of these in their name")
     parser.add_argument("--scale", type=float, default=1, help="multiply the number of rows")
     parser.add_argument("--repeat", type=int, default=3, help="take the best of this many runs")
@@ -104,6 +110,11 @@ def main():
     options.data.mkdir(parents=True, exist_ok=True)
     os.chdir(options.data)
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    return options
+
+
+def main():
+    options = prepare(__doc__)
     print(
         "| Job | Rows | Seconds | In `run` | Peak MB | Peer's time ÷ gratum's |\n| --- | --: | --: | --: | --: | --- |"
     )

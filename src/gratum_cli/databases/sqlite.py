@@ -3,11 +3,12 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from math import nan
 from typing import Any, Self
 
 import msgspec
@@ -18,7 +19,7 @@ from gratum_cli.databases import numbers
 from gratum_cli.databases.database import Database, Result
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
-from gratum_cli.databases.tables import TableColumn, TableName
+from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.values import decode, to_text
@@ -43,6 +44,15 @@ def _boolean(stored: bytes) -> Any:
 sqlite3.converters.clear()
 sqlite3.register_converter("BOOLEAN", _boolean)
 sqlite3.register_converter("JSON", _json_or_text)
+
+
+def _with_quick_nulls(chunk: Chunk) -> Chunk:
+    """SQLite stores a NaN as NULL, and sqlite3 takes ten times as long to bind None."""
+    columns = {
+        name: [nan if value is None else value for value in values] if None in values else values
+        for name, values in chunk.columns.items()
+    }
+    return chunk._replace(columns=columns)
 
 
 class SQLite(Database):
@@ -118,6 +128,9 @@ class SQLite(Database):
         if isinstance(value, Decimal):
             return float(value) if numbers.is_double(str(value)) else str(value)
         return str(value) if type(value) is int and value not in numbers.INT64 else super().parameter(value)
+
+    def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
+        super().insert(table, map(_with_quick_nulls, chunks))
 
     def begin(self) -> None:
         self.run("BEGIN IMMEDIATE")

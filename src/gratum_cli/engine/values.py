@@ -46,7 +46,8 @@ SCALARS = NUMBERS | {str, bool, type(None)}
 
 
 def is_too_deep(line: bytes) -> bool:
-    if len(line) <= MAX_DEPTH or line.count(b"{") + line.count(b"[") <= MAX_DEPTH:
+    # Counted by `replace`, which skips to each bracket where `count` looks at every byte.
+    if len(line) <= MAX_DEPTH or len(line) - len(line.replace(b"{", b"").replace(b"[", b"")) <= MAX_DEPTH:
         return False
     depth = 0
     for bracket in re.sub(rb"[^\[\]{}]+", b"", re.sub(rb'"(?:[^"\\]|\\.)*+"', b"", line)):

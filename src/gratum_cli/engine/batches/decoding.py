@@ -73,7 +73,14 @@ def all_columns(lines: list[bytes]) -> dict[str, Column]:
         except msgspec.ValidationError:
             pass
     rows = raw_rows(lines)
-    return split(rows, dict.fromkeys(chain.from_iterable(rows)))
+    found = dict.fromkeys(chain.from_iterable(rows))
+    if 2 * sum(map(len, rows)) > len(found) * len(rows):
+        return split(rows, found)
+    cells = {name: [ABSENT] * len(rows) for name in found}  # most stay so
+    for at, row in enumerate(rows):
+        for name, cell in row.items():
+            cells[name][at] = cell
+    return dict(zip(cells, map(Column, cells.values())))
 
 
 def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterator[tuple[msgspec.Raw, ...]]:
