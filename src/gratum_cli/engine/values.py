@@ -39,15 +39,20 @@ encode = _encoder.encode
 encode_lines = _encoder.encode_lines
 decode = msgspec.json.Decoder(float_hook=spelled).decode
 decode_plain = msgspec.json.Decoder().decode
+decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode  # an object, with its values as cells
 decode_moved = msgspec.json.Decoder(float_hook=msgspec.Raw).decode  # floats as opaque cells
 
 NUMBERS = frozenset({int, float, Number})
 SCALARS = NUMBERS | {str, bool, type(None)}
 
 
+def count_rare(text: bytes, byte: bytes) -> int:
+    """By `replace`, which skips from one to the next, where `count` looks at every byte."""
+    return len(text) - len(text.replace(byte, b""))
+
+
 def is_too_deep(line: bytes) -> bool:
-    # Counted by `replace`, which skips to each bracket where `count` looks at every byte.
-    if len(line) <= MAX_DEPTH or len(line) - len(line.replace(b"{", b"").replace(b"[", b"")) <= MAX_DEPTH:
+    if len(line) <= MAX_DEPTH or count_rare(line, b"{") + count_rare(line, b"[") <= MAX_DEPTH:
         return False
     depth = 0
     for bracket in re.sub(rb"[^\[\]{}]+", b"", re.sub(rb'"(?:[^"\\]|\\.)*+"', b"", line)):

@@ -16,13 +16,12 @@ from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import MAX_DEPTH, is_too_deep, show
+from gratum_cli.engine.values import MAX_DEPTH, decode_shallow, is_too_deep, show
 from gratum_cli.formats.text import read_blocks
 
 SCOUT_BYTES = 2**24  # from here on a second process pays for its start
 # An array, but for one on a line of its own with more lines after it; or an object that opens alone.
 _DOCUMENT = re.compile(rb"\s*(?:\[(?![^\r\n]*\]\s*[\r\n]\s*\S)|\{\s*[\r\n]\s*[^\s{])")
-_check_object = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def read_lines(
@@ -109,7 +108,7 @@ def _problem(line: bytes) -> str | None:
     if is_too_deep(line):
         return f"is nested more than {MAX_DEPTH} levels deep"
     try:
-        _check_object(line)
+        decode_shallow(line)
     except msgspec.ValidationError:
         return "is not a JSON object" + ("; gratum json reads an array" if line.lstrip()[:1] == b"[" else "")
     except msgspec.DecodeError as error:

@@ -7,7 +7,7 @@ from itertools import chain
 from typing import BinaryIO
 
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import MAX_ROW_BYTES
+from gratum_cli.engine.values import MAX_ROW_BYTES, count_rare
 
 BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23
@@ -90,7 +90,7 @@ def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
 
 
 def count_lines(block: bytes) -> int:
-    feeds = len(block) - len(block.replace(b"\n", b""))  # faster than count()
+    feeds = count_rare(block, b"\n")
     return feeds + block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else feeds
 
 

@@ -7,17 +7,16 @@ from typing import Any
 import msgspec
 
 from gratum_cli.engine.keys import key
-from gratum_cli.engine.values import Row, decode, is_blank, to_number
+from gratum_cli.engine.values import Row, decode, decode_shallow, is_blank, to_number
 
 _NULL = msgspec.Raw(b"null")
-_cells = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 
 
 def changed_fields(
     old_line: bytes, new_line: bytes, old_key: Collection[str], new_key: Collection[str]
 ) -> Row:
     """`{name: {"old": …, "new": …}}` for the fields that differ, other than those of the key."""
-    old, new = _cells(old_line), _cells(new_line)
+    old, new = decode_shallow(old_line), decode_shallow(new_line)
     for row, fields in ((old, old_key), (new, new_key)):
         for field in fields:
             row.pop(field, None)

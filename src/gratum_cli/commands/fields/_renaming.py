@@ -26,7 +26,7 @@ class Renaming:
 
     def apply(self, batch: Batch) -> Batch:
         if isinstance(batch, Lines) and (lines := self._spliced(batch)) is not None:
-            return Lines(lines, batch.numbers).numbered(batch.numbers, batch.origin)
+            return Lines(lines, batch.numbers, batch.origin)
         if any(dict in batch.named(parent).kinds for parent in self._parents):
             return reshaped(batch, batch.rows(), self._nested)
         if isinstance(batch, Table):

@@ -82,7 +82,7 @@ class Merged:
             return left
         self._tails = self._tails or list(self._make_tails())
         lines = splicing.appended(left.lines(), list(map(self._tails.__getitem__, rights)))
-        return Lines(lines, left.numbers).numbered(left.numbers, left.origin)
+        return Lines(lines, left.numbers, left.origin)
 
     def alone(self, rights: list[int]) -> Batch:
         right = Lines(list(map(self._rights.__getitem__, rights)))

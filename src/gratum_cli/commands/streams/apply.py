@@ -76,6 +76,5 @@ def apply(
 def _merged(parts: list[Batch]) -> Batch:
     if not any(parts[1:]):
         return parts[0]
-    lines = [line for part in parts for line in part.lines()]
-    whole = Lines(lines, [number for part in parts for number in part.numbers])
+    whole = Lines.concatenated(parts)
     return whole.take(sorted(range(len(whole)), key=whole.numbers.__getitem__))

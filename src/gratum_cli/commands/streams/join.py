@@ -83,10 +83,7 @@ class _Joiner:
     def each(self, batch: Batch, ctx: Context) -> Batch:
         self._load(ctx)
         parts = list(self._join(batch, ctx))
-        if len(parts) == 1:
-            return parts[0]
-        lines = [line for part in parts for line in part.lines()]
-        return Lines(lines).numbered([number for part in parts for number in part.numbers], batch.origin)
+        return parts[0] if len(parts) == 1 else Lines.concatenated(parts, batch.origin)
 
     def _why_none_matched(self) -> str:
         first = min(self._firsts, key=self._firsts.__getitem__, default=None)

@@ -37,10 +37,7 @@ def once_decided(
 def _release(held: list[Batch]) -> Batch:
     batches = held.copy()
     held.clear()
-    if len(batches) == 1:
-        return batches[0]
-    lines = [line for batch in batches for line in batch.lines()]
-    return Lines(lines, [number for batch in batches for number in batch.numbers])
+    return batches[0] if len(batches) == 1 else Lines.concatenated(batches)
 
 
 def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:

@@ -12,9 +12,8 @@ from msgspec.structs import astuple
 
 from gratum_cli.engine.batches.column import ABSENT, Column, record_type
 from gratum_cli.engine.fields import splits
-from gratum_cli.engine.values import Row
+from gratum_cli.engine.values import Row, count_rare, decode_shallow
 
-_decode_shallow = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
 _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter
     lambda records: [record.f0 for record in records],
     lambda records: [record.f1 for record in records],
@@ -39,7 +38,7 @@ def top_level(fields: Iterable[str]) -> set[str]:
 
 
 def raw_rows(lines: list[bytes]) -> list[Row]:
-    return list(map(_decode_shallow, lines))
+    return list(map(decode_shallow, lines))
 
 
 def split(rows: list[Row], names: Iterable[str]) -> dict[str, Column]:
@@ -66,7 +65,7 @@ def named_columns(
 
 
 def all_columns(lines: list[bytes]) -> dict[str, Column]:
-    names = tuple(_decode_shallow(lines[0])) if lines else ()
+    names = tuple(decode_shallow(lines[0])) if lines else ()
     if record := record_type(names, closed=True):
         try:  # most often the first row has them all
             return dict(zip(names, map(Column, _fields(lines, record))))
@@ -86,7 +85,7 @@ def all_columns(lines: list[bytes]) -> dict[str, Column]:
 def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterator[tuple[msgspec.Raw, ...]]:
     """Each row's cells, none of which is held. Raises ValidationError for other names or a nested object."""
     record = record_type(tuple(names), closed=True)
-    if not record or len(text) - len(text.replace(b"{", b"")) != len(lines):
+    if not record or count_rare(text, b"{") != len(lines):
         raise msgspec.ValidationError
     return map(astuple, map(_decoder(record), lines))
 

@@ -34,14 +34,16 @@ def _with_line_feeds(block: bytes) -> bytes:
 
 
 class Lines(Batch):
-    def __init__(self, lines: list[bytes] | bytes, numbers: Sequence[int] | None = None) -> None:
+    def __init__(
+        self, lines: list[bytes] | bytes, numbers: Sequence[int] | None = None, origin: str | None = None
+    ) -> None:
         """Each line is one JSON object and a line feed. Lines that come joined are split only if need be."""
         self._joined = lines if isinstance(lines, bytes) else None
         if isinstance(lines, list):
             self._lines = lines
         self._known: dict[str, Column] = {}
         self._spare: dict[Any, Any] = {}  # what parsing made, for the first who asks
-        self.demand = Demand()
+        self.demand, self.origin = Demand(), origin
         self.numbers = range(1, len(self._lines) + 1) if numbers is None else numbers
 
     @cached_property
@@ -53,9 +55,14 @@ class Lines(Batch):
         """From dicts of JSON values or cells."""
         return cls(encode_lines(rows), numbers)
 
+    @classmethod
+    def concatenated(cls, batches: Sequence[Batch], origin: str | None = None) -> "Lines":
+        lines = [line for batch in batches for line in batch.lines()]
+        return cls(lines, [number for batch in batches for number in batch.numbers], origin)
+
     def __reduce__(self) -> tuple[Any, ...]:
         numbers = self.numbers if isinstance(self.numbers, range) else list(self.numbers)
-        return Lines, (self.json(), numbers), {"origin": self.origin}
+        return Lines, (self.json(), numbers, self.origin)
 
     @classmethod
     def parse(cls, block: bytes, demand: Demand) -> "Lines | None":
@@ -198,8 +205,8 @@ class Lines(Batch):
         return self.with_rows(rows)
 
     def _derive(self, lines: list[bytes] | bytes, known: dict[str, Column]) -> "Lines":
-        batch = Lines(lines, self.numbers)
-        batch._known, batch.origin = known, self.origin
+        batch = Lines(lines, self.numbers, self.origin)
+        batch._known = known
         return batch
 
 

@@ -17,7 +17,7 @@ import msgspec
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
 from gratum_cli.engine.fields import splits
-from gratum_cli.engine.values import encode, encode_lines
+from gratum_cli.engine.values import count_rare, encode, encode_lines
 
 _MAX_FIELDS = 4  # each takes a pass over the bytes
 _QUOTE = ord('"')
@@ -86,7 +86,7 @@ def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) 
     """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
     if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
         data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
-        if len(data.replace(b"\n", b"")) == len(data) - len(lines):  # else some line ends in spaces
+        if count_rare(data, b"\n") == len(lines):  # else some line ends in spaces
             return data
     return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])
 

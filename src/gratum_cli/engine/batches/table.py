@@ -7,7 +7,7 @@ from typing import Any, Self
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns
 from gratum_cli.engine.batches.lines import Lines
-from gratum_cli.engine.values import Row
+from gratum_cli.engine.values import Row, encode_lines
 
 
 class Table(Batch):
@@ -41,7 +41,7 @@ class Table(Batch):
         return [dict(zip(columns, cells)) for cells in rows]
 
     def with_rows(self, rows: Iterable[Row]) -> Batch:
-        return Lines.of(rows, self.numbers).numbered(self.numbers, self.origin)
+        return Lines(encode_lines(rows), self.numbers, self.origin)
 
     def clip(self, fields: Mapping[str, str]) -> Batch:
         if all(field in self._columns for field in fields.values()):
@@ -66,4 +66,4 @@ class Table(Batch):
         return batch
 
     def _as_lines(self) -> Lines:
-        return Lines(self.json(), self.numbers).numbered(self.numbers, self.origin)
+        return Lines(self.json(), self.numbers, self.origin)

@@ -9,11 +9,10 @@ from msgspec import Raw
 
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.fields import nearest, splits
-from gratum_cli.engine.values import MAX_ROW_BYTES, encode, encode_lines, show
+from gratum_cli.engine.values import MAX_ROW_BYTES, decode_shallow, encode, encode_lines, show
 from gratum_cli.formats.text import BLOCK_BYTES
 
 _OBJECT, _ARRAY, _NULL = b"{[n"
-_fields = msgspec.json.Decoder(dict[str, Raw]).decode
 _elements = msgspec.json.Decoder(list[Raw]).decode
 
 
@@ -51,7 +50,7 @@ class Walk:
             return [self._take(element, path, found) for element in _elements(value)]
         if kind == _NULL:
             return value
-        fields: dict[str, Any] = _fields(value) if kind == _OBJECT else {}
+        fields: dict[str, Any] = decode_shallow(value) if kind == _OBJECT else {}
         if path in fields:
             self._arrived = True
             found.append(fields.pop(path))
@@ -126,7 +125,7 @@ def _only_objects(elements: list[Raw]) -> list[Raw] | None:
 
 def _with_root(blocks: Iterable[bytes], root: bytes) -> Iterator[bytes]:
     for row in chain.from_iterable(map(bytes.splitlines, blocks)):
-        if b'"_root"' in row and "_root" in _fields(row):
+        if b'"_root"' in row and "_root" in decode_shallow(row):
             raise Failure("a row already has a field _root, which --include-root would overwrite.")
         yield b'%b%b"_root":%b}\n' % (row[:-1], b"," * (row != b"{}"), root)
 

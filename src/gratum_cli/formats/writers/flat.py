@@ -87,9 +87,7 @@ class Header:
                 break
         start = [batch for batch in held if isinstance(batch, Lines)]
         if any(b"null" in batch.json() for batch in start):
-            lines = [line for batch in start for line in batch.lines()]
-            numbers = [number for batch in start for number in batch.numbers]
-            self._admit(self._flat_columns(Lines(lines, numbers)))
+            self._admit(self._flat_columns(Lines.concatenated(start)))
         return chain(held, batches)
 
     def _admit(self, columns: dict[str, Column]) -> None:

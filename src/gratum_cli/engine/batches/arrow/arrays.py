@@ -15,7 +15,7 @@ from gratum_cli.engine.batches.column import Selection
 
 def strings(texts: Sequence[str | None]) -> Any:
     encoded = [text.encode() if text else b"" for text in texts]
-    valid = flags(bytes(text is not None for text in texts)).buffers()[1] if None in texts else None
+    valid = _flags(bytes(text is not None for text in texts)).buffers()[1] if None in texts else None
     offsets = Integers("i", accumulate(map(len, encoded), initial=0))
     return pa.StringArray.from_buffers(
         len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)), valid
@@ -63,10 +63,10 @@ def select(array: Any, selection: Selection) -> Any:
 
 @lru_cache(maxsize=4)  # the columns of a batch share their selections
 def _chosen(selection: Selection) -> Any:
-    return integers(selection.indexes) if selection.mask is None else flags(selection.mask)
+    return integers(selection.indexes) if selection.mask is None else _flags(selection.mask)
 
 
-def flags(mask: bytes) -> Any:
+def _flags(mask: bytes) -> Any:
     return pa.Array.from_buffers(pa.uint8(), len(mask), [None, pa.py_buffer(mask)]).cast(pa.bool_())
 
 

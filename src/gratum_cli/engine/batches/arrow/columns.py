@@ -77,7 +77,8 @@ class TextColumn(ArrowColumn):
 
     def _decode(self) -> list[Any]:
         if not self.coded:
-            return list(self.array.to_pylist())
+            values: list[Any] = self.array.to_pylist()
+            return values
         distinct, indexes = self.coded  # so each text is made, and hashed, only once
         return list(map(distinct.values.__getitem__, indexes))
 
