@@ -20,7 +20,7 @@ class RemoteFile:
     _writing: ClassVar[dict[str, "RemoteFile"]] = {}
     _made_folders: ClassVar[set[str]] = set()  # as URLs; the last file that is discarded from one removes it
 
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, direct: bool = False) -> None:
         self._address = address = Address.of_url(url)
         self._folder = ""  # empty once the file is committed or discarded
         self._on_server = False
