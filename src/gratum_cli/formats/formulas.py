@@ -1,0 +1,26 @@
+"""The ' that keeps a spreadsheet from running the text of a CSV cell.
+
+The patterns mean the same to `re` and to Arrow's RE2, so they spell out their character classes.
+"""
+
+import re
+
+SIGNS = "=+-@"
+SPACES = "\t\n\v\f\r \xa0\u3000\ufeff"
+_LETTER = "[A-Za-z\xc0-\u04ff]"  # functions have names in Latin, Greek and Cyrillic
+# A function, a program (cmd|…), or a cell in another file ('…'!A1, '…'#A1).
+_CALL = f"{_LETTER}[0-9._]*['\"]?[{SPACES}]*[(|]|'[!#]"
+_FORMULA = f"[{SPACES}]*(?:=|[-+@](?s:.*?)(?:{_CALL}))"
+
+NEEDS_GUARD = f"^'*{_FORMULA}"  # text that looks guarded gets one more, so that `unguard` gives it back
+GUARDED = f"^'+{_FORMULA}"
+_needs_guard = re.compile(NEEDS_GUARD).match
+_is_guarded = re.compile(GUARDED).match
+
+
+def guard(text: str) -> str:
+    return f"'{text}" if _needs_guard(text) else text
+
+
+def unguard(text: str) -> str:
+    return text[1:] if _is_guarded(text) else text
