@@ -80,10 +80,12 @@ def test_reduce_with_code():
     assert rows("reduce", "--init", '{"n": 0}', "--step", "pass") == [{"n": 0}]
 
 
-def test_reduce_rejects_a_row_that_raises():
-    words = ["--init", '{"t": 0}', "--step", 'acc["t"] += v', "--rejects", "bad.jsonl"]
-    assert rows("reduce", *words, stdin=[{"v": 1}, {"v": None}, {"v": 2}]) == [{"t": 3}]
-    assert [row["rejectionRow"] for row in saved("bad.jsonl")] == [2]
+@pytest.mark.parametrize("fault", ["1 / v", 'v or reject("zero")'])
+def test_reduce_gives_no_total_that_holds_part_of_a_row(fault):
+    words = ["--init", '{"l": []}', "--step", f'l = acc["l"]; l += [v]; {fault}', "--max-rejects", "all"]
+    result = gratum("reduce", *words, stdin=[{"v": 1}, {"v": 0}, {"v": 2}])
+    assert (result.status, result.stdout) == (1, "")
+    assert "row 2: " in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -146,25 +148,3 @@ def test_unpivot_never_overwrites():
     result = gratum("unpivot", "jan", stdin=given)
     assert (result.status, result.stdout) == (1, "")
     assert rows("unpivot", "jan", "--into", "month,n", stdin=given) == [{"name": "x", "month": "jan", "n": 1}]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        'acc["n"] += 1',
-        "acc[k] = NR",
-        'acc["list"] += [k]; acc["list"].append(k); acc["list"][0] = NR',
-        'acc["list"].insert(0, NR); del acc["list"][3:]',
-        'acc["set"].add(NR); acc["set"].update([NR + 100, 1]); acc["set"].discard(NR - 1)',
-        'acc["dict"].setdefault(NR // 2, []).append(k)',
-        'acc["dict"].update({str(NR): k}); acc["dict"].update(last=NR); acc["dict"].pop(str(NR - 2), 0)',
-        'inner = acc["dict"]; inner[NR] = k',
-        'acc = {**acc, "n": NR}',
-    ],
-)
-def test_reduce_takes_back_all_of_a_row_that_raises(change):
-    init = '{"n": 0, "list": [], "set": set(), "dict": {}}'
-    data = [{"k": [None, "a", "b"][n % 3], "v": n % 4} for n in range(13)]
-    words = ["reduce", "--init", init, "--max-rejects", "all", "--step"]
-    expected = rows(*words, f"1 / v; {change}", stdin=data)
-    assert rows(*words, f"{change}; 1 / v", stdin=data) == expected != rows(*words, "pass", stdin=data)

@@ -3,7 +3,6 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.groups._undo import NAME, Undo, noting
 from gratum_cli.engine.batches import Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
@@ -46,27 +45,23 @@ def reduce(
 
 
 def _folding(scope: Scope, init: str, code: str) -> Step:
-    undo = Undo()
     # Assigned by the script, so that acc may hold sets and the like until the end.
     before = f"acc = ({Expression(init, scope).text}\n)"
-    script = Script(scope, noting(code), before=before, own={"acc": None, NAME: undo})
+    script = Script(scope, code, before=before, own={"acc": None})
 
     def run(batches: Batches, ctx: Context) -> Batches:
         script.begin()
         if not isinstance(script.names["acc"], dict):
             raise UsageError('--init must give a dict, as {"total": 0} does.')
         for batch in batches:
-            faults = {}
-            for index, (row, position) in enumerate(zip(script.rows(batch), batch.numbers)):
-                acc = script.names["acc"]
+            for row, position in zip(script.rows(batch), batch.numbers):
                 try:
                     script.step(row, position)
-                except Exception as error:
-                    faults[index] = script.explain(error, row)
-                    undo.take_back()
-                    script.names["acc"] = acc
-                undo.clear()
-            ctx.reject(batch, faults)
+                except Exception as error:  # acc may hold a part of this row, so no total can be trusted
+                    reason = script.explain(error, row).reason
+                    raise Failure(
+                        f"row {position}: {reason}. To leave out such rows, put filter before reduce."
+                    ) from error
         if not isinstance(acc := script.names["acc"], dict):
             raise UsageError('--step must leave acc a dict. Change its items, as in acc["total"] += amount.')
         try:
