@@ -93,6 +93,13 @@ def test_zsh(line, word):
     assert typed_with_tab([need(shutil.which("zsh"), "zsh"), "-f", "-i"], setup, line, word)
 
 
+@pytest.mark.parametrize("before", ["", "autoload compinit; compinit -u -D; "])
+def test_zsh_can_source_the_script(before):
+    setup = f"{before}source <(gratum --completions zsh)"
+    command = [need(shutil.which("zsh"), "zsh"), "-f", "-i"]
+    assert typed_with_tab(command, setup, "gratum add-step --statel", "stateless")
+
+
 @LINES
 def test_fish(line, word):
     Path("orders.csv").touch()

@@ -73,6 +73,7 @@ def zsh() -> str:
     cases = "\n".join(map(case, everything))
     return f"""#compdef gratum
 {_HEADER.format("zsh")}
+_gratum() {{
 local -a options names
 if ((CURRENT == 2)); then
     names=({names})
@@ -86,6 +87,13 @@ options+=({specs(_shared(), " " * 4)})
 shift words
 ((CURRENT--))
 _arguments $options '*:file:_files'
+}}
+if [[ $funcstack[1] == _gratum && $zsh_eval_context[-1] != file ]]; then  # loaded from fpath, by a Tab
+    _gratum "$@"
+else
+    (($+functions[compdef])) || {{ autoload -Uz compinit && compinit }}
+    compdef _gratum gratum
+fi
 """
 
 
