@@ -47,6 +47,23 @@ def test_state_refuses_to_be_spread(words):
     assert result.status == 2 and "state" in result.stderr
 
 
+@pytest.mark.parametrize("words", [["add-step", "-f", "code.py"], ["apply", "add-step -f code.py"]])
+def test_a_file_of_code_is_not_taken_to_be_stateless(words):
+    Path("code.py").write_text(
+        "import itertools\nids = itertools.count()\ndef step(row): row['id'] = next(ids)"
+    )
+    result = gratum(*words, "-j", 2, stdin=TABLE)
+    assert (result.status, result.stdout) == (2, "") and "--stateless" in result.stderr
+
+
+def test_a_file_that_is_declared_stateless_is_spread():
+    Path("code.py").write_text("def step(row): row['twice'] = 2 * row['i']")
+    result = gratum("add-step", "-f", "code.py", "--stateless", "-j", 2, stdin=TABLE)
+    assert [row["twice"] for row in result.rows] == list(range(2, 18_001, 2))
+    Path("code.py").write_text("def transform(rows): yield from rows")
+    assert gratum("add-step", "-f", "code.py", "--stateless", "-j", 2, stdin=TABLE).status == 2
+
+
 def test_a_field_need_reach_only_one_worker():
     assert gratum("apply", "clip i,late | clip late", "-j", 2, stdin=TABLE + '{"late":1}\n').status == 0
     assert gratum("apply", "clip i | clip late", "-j", 2, stdin=TABLE).status == 2

@@ -25,11 +25,11 @@ class Workers:
         return self.cluster is not None or (self.jobs or 1) > 1
 
     def spread(self, step: Step, by_row: bool = False, waits: bool = False, state: str = "") -> Step:
-        """`waits`: threads will do. `state`: what in the step carries state from row to row, if anything."""
+        """`waits`: threads will do. `state`: says what carries state from row to row, if anything does."""
         if not self.wanted:
             return step
         if state:
-            raise UsageError(f"{state} carries state from row to row, so the work cannot be spread.")
+            raise UsageError(f"{state}, so the work cannot be spread.")
 
         def run(batches: Batches, ctx: Context) -> Batches:
             from gratum_cli.engine.workers import crews

@@ -2,7 +2,7 @@
 
 import ast
 from functools import cache
-from itertools import chain, compress, repeat
+from itertools import compress, repeat
 from operator import contains, itemgetter
 from typing import Any
 
@@ -16,11 +16,8 @@ from gratum_cli.engine.step import Batches, Step, row_by_row
 from gratum_cli.engine.values import Row
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
-from gratum_cli.expressions.names import bound_in
 from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.script import Script
-
-_CHANGING_METHODS = {"add", "append", "extend", "update", "setdefault", "pop", "remove", "discard", "clear"}
 
 
 def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
@@ -79,7 +76,7 @@ def _set_where(batch: Batch, mask: bytes, name: str, column: Column) -> Batch:
     return Lines([next(new) if chosen else line for chosen, line in zip(mask, batch.lines())], batch.numbers)
 
 
-def from_module(scope: Scope, text: str, path: str) -> Step:
+def from_module(scope: Scope, text: str, path: str, stateless: bool) -> Step:
     try:
         tree = ast.parse(text, path)
         code = compile(tree, path, "exec")
@@ -97,6 +94,8 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
         return names
 
     if "transform" in functions:
+        if stateless:
+            raise UsageError("transform(rows) sees the whole stream, so --stateless needs step(row).")
         from gratum_cli.commands.rows._transform import Transform
 
         return Step(Transform(lambda: loaded()["transform"], output, path).run)
@@ -113,7 +112,7 @@ def from_module(scope: Scope, text: str, path: str) -> Step:
         ctx.reject(batch, output.run(step, batch.rows(), batch.numbers, lambda error, _: explain(error, {})))
         return output.take()
 
-    return row_by_row(each, stateless=not _carries_state(tree))
+    return row_by_row(each, stateless=stateless)
 
 
 def _returns_value(function: ast.AST) -> bool:
@@ -124,18 +123,3 @@ def _returns_value(function: ast.AST) -> bool:
         for node in ast.iter_child_nodes(function)
         if not isinstance(node, ast.FunctionDef | ast.ClassDef)
     )
-
-
-def _carries_state(module: ast.Module) -> bool:
-    """Whether a function rebinds or changes something that the file made at its top level."""
-    made = bound_in(node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
-    functions = (node for node in module.body if isinstance(node, ast.FunctionDef))
-    for node in chain.from_iterable(map(ast.walk, functions)):
-        on_made = isinstance(node, ast.Attribute | ast.Subscript) and getattr(node.value, "id", None) in made
-        changes = (
-            isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-            or getattr(node, "attr", None) in _CHANGING_METHODS
-        )
-        if isinstance(node, ast.Global) or (on_made and changes):
-            return True
-    return False

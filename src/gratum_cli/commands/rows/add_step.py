@@ -34,6 +34,9 @@ def add_step(
             help="Python with def step(row), or the generator transform(rows).",
         ),
     ] = None,
+    stateless: Annotated[
+        bool, Option("--stateless", help="The file's step(row) keeps nothing between rows, so -j may run it.")
+    ] = False,
 ) -> Step:
     """Run Python statements on each row.
 
@@ -43,11 +46,11 @@ def add_step(
     text = text_or_file("" if code is None and file is None and end else code, file, "CODE")
     if file is None:
         step = from_statements(scope, text, "\n".join([setup.strip(), begin.strip()]), end)
-        state = "--begin (use --setup)" if begin else "--end" if end else ""
-        step.stateless = not state
+        step.stateless = not (begin or end)
+        state = f"{'--begin (use --setup)' if begin else '--end'} carries state from row to row"
     elif begin or end or setup:
         raise UsageError("--begin, --end and --setup go with CODE. In a file, write them at its top level.")
     else:
-        step = from_module(scope, text, file)
-        state = "" if step.stateless else "transform(rows), or a change to a top-level name,"
-    return workers.spread(step, state=state)
+        step = from_module(scope, text, file, stateless)
+        state = f"{file} may carry state from row to row (add --stateless if it does not)"
+    return workers.spread(step, state="" if step.stateless else state)

@@ -70,7 +70,13 @@ def apply(
         step for step in steps if not step.stateless or step.settings.on_reject or step.settings.allowance
     ]
     step = Step(run, drains=any(step.drains for step in steps), **condition.fields)
-    return workers.spread(step, state=stateful[0].settings.command if stateful else "")
+    return workers.spread(step, state=_state_of(stateful[0]) if stateful else "")
+
+
+def _state_of(step: Step) -> str:
+    if step.settings.command == "add-step" and not step.stateless:
+        return "add-step may carry state from row to row (add --stateless if its file does not)"
+    return f"{step.settings.command} carries state from row to row"
 
 
 def _merged(parts: list[Batch]) -> Batch:
