@@ -147,6 +147,19 @@ def test_rows_of_exchange_cannot_overwrite_each_others_rejects():
     assert result.status == 2 and "exchange itself" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("step", "text"),
+    [("check -f", "min-rows = 1"), ("check --schema", '{"required": ["i"]}'), ("apply -f", "limit 1"),
+     ("add-step -f", "def step(row): pass")],
+)  # fmt: skip
+def test_exchange_fills_in_the_name_of_a_file_that_a_step_is_made_from(step, text):
+    Path("a.txt").write_text(text)
+    outer = [{"n": "a"}, {"n": "b"}]
+    assert rows("exchange", f"range 1 | {step} {{n}}.txt", "--rejects", "bad", stdin=outer) == [{"i": 1}]
+    assert ["b.txt" in row["rejectionReason"] for row in saved("bad")] == [True]
+    assert gratum("exchange", f"range {{n}} | {step} missing.txt").status == 1
+
+
 def test_a_wrong_stats_path_commits_nothing():
     assert gratum("run", "range 3 | filter i --stats no/such | save out").status == 1
     assert os.listdir() == []

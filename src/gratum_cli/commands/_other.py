@@ -14,7 +14,7 @@ from gratum_cli.engine.step import Step
 @dataclass
 class Other:
     key: Annotated[
-        str, Option("--key", "-k", metavar="KEY", help="The fields to match: id, a,b or left=right.")
+        str, Option("--key", "-k", metavar="KEYS", help="The fields to match: id, a,b or left=right.")
     ]
     other: Annotated[str | None, Argument(metavar="[FILE]", help="The other rows, in any format.")] = None
     pipeline: Annotated[

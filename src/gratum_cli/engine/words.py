@@ -52,8 +52,12 @@ class Filled(str):
         return self  # the parser of arguments calls str(), which must not make it plain text
 
 
+def placeholder_matches(word: str) -> list[re.Match[str]]:
+    return [found for found in _PLACEHOLDER.finditer(word) if found[1]]
+
+
 def placeholders(word: str) -> list[str]:
-    return [name for name in _PLACEHOLDER.findall(word) if name]
+    return [found[1] for found in placeholder_matches(word)]
 
 
 def fill(word: str, variables: Mapping[str, Any], escape: Callable[[str], str] = str) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.rejections import MISSING_DATA, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.step import Step
@@ -50,7 +50,7 @@ class Template:
         for value in _STAND_INS:
             try:
                 return replace(self._scope, outer_row=_AnyRow(value, self._asked)).steps([words])[0]
-            except UsageError as error:
+            except Failure as error:  # such as a missing -f FILE, whose name has the stand-in
                 errors.append(error)
         if len(set(map(str, errors))) == 1:
             raise errors[0]
@@ -63,7 +63,7 @@ class Template:
                 raise Rejected(f"{name} is blank", MISSING_DATA)
         try:
             return shaped(replace(self._scope, outer_row=values).steps(self._words), source=True)
-        except UsageError as error:
+        except Failure as error:
             raise Rejected(str(error).rstrip("."), RUNTIME_ERROR) from error
 
 

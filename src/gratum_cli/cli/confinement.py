@@ -1,0 +1,57 @@
+"""In `exchange`, a value from a row cannot lead a location out of the folder that the pipeline names."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from gratum_cli.engine.errors import UsageError
+from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.values import show
+from gratum_cli.engine.words import fill, placeholder_matches
+
+_LOCATION = re.compile("FILE|DIR|PATH|URL")
+_WRITING_COMMANDS = ("save", "load")
+_WRITING_OPTIONS = ("rejects", "stats", "junit")
+
+
+def confine(command: str, parameters: Iterable[Any], given: Mapping[str, Any], scope: Scope) -> None:
+    """Refuse the arguments, not yet filled in, if the outer row's values would lead one astray."""
+    for parameter in parameters if scope.outer_row else ():
+        value, metavar = given.get(parameter.name), parameter.metavar or ""
+        if _LOCATION.search(metavar) and isinstance(value, str | list | tuple):
+            writes = command in _WRITING_COMMANDS or parameter.name in _WRITING_OPTIONS or metavar == "DIR"
+            for word in [value] if isinstance(value, str) else value:
+                _check(word.partition("=")[2] if "=FILE" in metavar else word, scope, writes)
+
+
+def _check(word: str, scope: Scope, writes: bool) -> None:
+    location = fill(word, scope.values)
+    if re.match("https?://", location, re.IGNORECASE):
+        return
+    for found in placeholder_matches(word):
+        if (name := found[1]) in scope.variables or found[0] == word:
+            continue
+        start, end = (len(fill(word[:at], scope.values)) for at in found.span())
+        if _climbs(location, start, end) if start else writes and _is_elsewhere(location):
+            raise UsageError(
+                f"{name} is {show(scope.values[name])}, which leads out of the folder of {word}."
+            )
+
+
+def _climbs(location: str, start: int, end: int) -> bool:
+    """Whether the names that this part of a location touches lead above the folder before them."""
+    path = location.replace("\\", "/")
+    names = path[path.rfind("/", 0, start) + 1 : (path + "/").index("/", end)]
+    if "://" in location:
+        from urllib.parse import unquote
+
+        names = unquote(names).replace("\\", "/")
+    return posixpath.normpath(f"./{names}").partition("/")[0] == ".."
+
+
+def _is_elsewhere(location: str) -> bool:
+    """For a destination with no folder before its value, which then means the current one."""
+    here = os.path.join(os.getcwd(), "")
+    return "://" in location or not os.path.abspath(os.path.expanduser(location)).startswith(here)
