@@ -5,8 +5,10 @@ import os
 import re
 import threading
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
+from itertools import pairwise, takewhile
 from typing import Any
 
 import typer
@@ -49,13 +51,25 @@ class Command:
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
         app.command(name, help=self.declaration.function.__doc__, add_help_option=False)(collect)
         self.typer: Any = typer.main.get_command(app)
+        # The parser would keep only the last of an option that is given twice.
+        self._gathering = copy(self.typer)
+        self._gathering.params = list(map(copy, self.typer.params))
+        for parameter in self._gathering.params:
+            parameter.multiple = not isinstance(parameter, TyperArgument)
 
     def split(self, words: Words) -> dict[str, Any]:
         """The text that each parameter was given."""
         context = typer.Context(self.typer)
-        given, extra, _ = self.typer.make_parser(context).parse_args(list(words))
+        given, extra, _ = self._gathering.make_parser(context).parse_args(list(words))
         if extra:
             raise UsageError(f"there is no place for the argument {extra[0]}. {self._place_for(extra[0])}")
+        for parameter in self.typer.params:
+            if (
+                not isinstance(parameter, TyperArgument)
+                and not parameter.multiple
+                and parameter.name in given
+            ):
+                given[parameter.name] = _one_value(parameter, given[parameter.name])
         return dict(given)
 
     def _place_for(self, word: str) -> str:
@@ -105,6 +119,17 @@ class Command:
         return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + "…"
 
 
+def _one_value(option: Any, values: list[Any]) -> Any:
+    """Lists of fields add up. Any other option may be repeated only with the same value."""
+    distinct = list(dict.fromkeys(values))
+    if option.metavar in ("FIELDS", "KEY", "KEYS"):
+        return ",".join(distinct)
+    if len(distinct) > 1:
+        names = "/".join([*option.opts, *option.secondary_opts])
+        raise UsageError(f"{names} is given more than once, with different values. Keep one.")
+    return distinct[0]
+
+
 def _fill(word: str, variables: Mapping[str, Any], metavar: str) -> str:
     if "=VALUE" in metavar and word.partition("=")[0].endswith(":"):  # NAME:=JSON
         return word
@@ -138,6 +163,13 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
         raise failure from failure.__cause__
     step.recipe = partial(declare, words, scope, is_text)
     return step
+
+
+def stats_file(words: Words) -> str | None:
+    """The value of --stats, in words that may not parse."""
+    options = list(takewhile("--".__ne__, words))
+    pairs = [*pairwise(options), *(word.partition("=")[::2] for word in options)]
+    return next((value for option, value in pairs if option == "--stats" and value), None)
 
 
 def _usage(error: Any, name: str) -> Failure:

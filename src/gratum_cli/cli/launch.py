@@ -8,18 +8,20 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from time import perf_counter
 
-from gratum_cli.cli.declare import declare
-from gratum_cli.cli.streams import StandardStreams, write_whole
-from gratum_cli.cli.summary import stats, steps_of, summary
+from gratum_cli.cli.declare import declare, stats_file
+from gratum_cli.cli.stats import write_refusal, write_stats
+from gratum_cli.cli.streams import StandardStreams
+from gratum_cli.cli.summary import summary
 from gratum_cli.engine import ending
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, Interrupted, ReaderGone, UpstreamFailure, as_failure
 from gratum_cli.engine.pipeline import execute
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.values import encode_lines
 from gratum_cli.engine.words import Words
+from gratum_cli.locations.appending import SharedFile
 
 
 def launch(words: Words) -> int:
@@ -31,6 +33,7 @@ def launch(words: Words) -> int:
     with _catching_signals(session), redirect_stdout(sys.stderr), ExitStack() as cleanup:
         try:
             ctx = _prepare(words, session, cleanup)
+            streams.serve(ctx.step)
             start = perf_counter()
             _run(ctx, streams)
         except Interrupted as interruption:
@@ -39,10 +42,14 @@ def launch(words: Words) -> int:
             error = as_failure(raised)
         session.ignore_signals()
         held_back = bool(session.staged)
+        if ctx and session.over_inputs:
+            ctx.note("an input was not replaced, because not every step ended ok")
         session.discard_all()
         if ctx:
             ctx.tally.seconds = perf_counter() - start
             error = _account(ctx, error)
+        elif path := stats_file(words) or os.environ.get("GRATUM_STATS"):
+            write_refusal(path, redact(words[0]))
         status, how = _conclude(ctx, error, streams, held_back, debug="--debug" in words)
         streams.close(how)
     return status
@@ -55,9 +62,8 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
     if allowance := os.environ.get("GRATUM_MAX_REJECTS"):
         session.allowance = Allowance.parse(allowance)
     if path := os.environ.get("GRATUM_REJECTS"):
-        # Unbuffered and appending: each batch is one write, so the steps of a pipe cannot mix their lines.
-        shared = cleanup.enter_context(open(path, "ab", buffering=0))  # noqa: SIM115
-        session.keep = lambda batch: write_whole(shared, batch.json())
+        shared = cleanup.enter_context(closing(SharedFile(path)))
+        session.keep = lambda batch: shared.append(batch.json())
     return Context(step, session)
 
 
@@ -96,9 +102,7 @@ def _account(ctx: Context, error: Failure | Interrupted | None) -> Failure | Int
     ):
         ctx.say(summary(ctx.tally))
     try:
-        for ended in ctx.session.stats:
-            with open(ended.settings.stats or "", "ab") as file:
-                file.write(encode_lines(map(stats, steps_of(ended.tally))))
+        write_stats(ctx.session, broke=error is not None)
     except OSError as failure:
         return error or as_failure(failure)
     return error

@@ -14,8 +14,10 @@ from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, ReaderGone, UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
+from gratum_cli.engine.step import Step
 from gratum_cli.formats import json_lines
 from gratum_cli.locations import pipes
+from gratum_cli.locations.appending import write_whole
 from gratum_cli.locations.compression import decompressed
 
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -28,12 +30,17 @@ class StandardStreams:
         self._stdin: BinaryIO | None = None
         self._stdout = _Stdout(sys.stdout.buffer if sys.stdout else open(os.devnull, "rb"))  # noqa: SIM115
         self._stderr = sys.stderr
+        self._prints_rows = True  # until the step is known
+
+    def serve(self, step: Step) -> None:
+        self._prints_rows = step.gives_rows
+        self.session.in_shell_pipe |= step.gives_rows and self._stdout.is_pipe
 
     def input(self) -> BinaryIO:
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("it needs input. Put a source before it, as in: gratum csv FILE | gratum …")
         if self._stdin is None:
-            self._stdin = pipes.checked(sys.stdin.buffer, self.session)
+            self._stdin = pipes.checked(sys.stdin.buffer, "stdin", self.session)
         return self._stdin
 
     def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
@@ -45,6 +52,7 @@ class StandardStreams:
 
     def output(self, json_lines: bool = False) -> BinaryIO:
         self._stdout.is_json_lines &= json_lines
+        self._prints_rows = True
         return cast(BinaryIO, self._stdout)
 
     def say(self, text: str) -> None:
@@ -58,16 +66,9 @@ class StandardStreams:
     def close(self, how: int) -> None:
         """Tell the next step how this one ended."""
         inline = ending.conclude(how)
-        if inline and self._stdout.is_json_lines and self._stdout.is_pipe:
+        if inline and self._prints_rows and self._stdout.is_json_lines and self._stdout.is_pipe:
             with suppress(ReaderGone, OSError):
                 self._stdout.write(inline)
-
-
-def write_whole(file: BinaryIO, data: bytes) -> None:
-    """An unbuffered file, as stdout is under PYTHONUNBUFFERED, may take only a part and raise nothing."""
-    rest = memoryview(data)
-    while rest:
-        rest = rest[file.write(rest) :]
 
 
 class _Stdout(io.RawIOBase):

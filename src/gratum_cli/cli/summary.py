@@ -1,7 +1,6 @@
 """What gratum says about a step that has ended."""
 
 from gratum_cli.engine.tally import Tally
-from gratum_cli.engine.values import Row
 
 _NAME_WIDTH = 21
 
@@ -19,17 +18,6 @@ def summary(tally: Tally) -> str:
 def steps_of(tally: Tally) -> list[Tally]:
     """The step itself, or those that it stands for."""
     return [step for child in tally.children for step in steps_of(child)] or [tally]
-
-
-def stats(tally: Tally) -> Row:
-    return {
-        "name": tally.step.settings.name,
-        "read": tally.read,
-        "loaded": tally.loaded,
-        "rejected": tally.rejected,
-        "rejections": dict(tally.rejections),
-        "ms": round(tally.seconds * 1000),
-    }
 
 
 def _lines(tally: Tally, width: int, digits: int = 0) -> list[str]:

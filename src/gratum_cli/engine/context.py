@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from operator import itemgetter, not_
 from typing import BinaryIO
 
@@ -18,6 +18,7 @@ from gratum_cli.engine.rejections import (
     Rejection,
     label,
 )
+from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session, Staged
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.tally import Fault, Tally
@@ -46,6 +47,8 @@ class Context:
         self.staged: list[Staged] = parent.staged if parent else session.staged
         self.fixed_columns = False  # a source sets this when all its rows have the same fields
         self.wanted: Sequence[str] = ()  # for a source: fields that later steps will ask for
+        self.source_field: str | None = None  # for a source: the field that tells each row's file
+        self.line_field: str | None = None
         self.received: Batch | None = None
         self.open_watches: list[FieldWatch] | None = None  # in a worker: those of a chain that goes on
         self.pending = Pending()
@@ -78,7 +81,9 @@ class Context:
     ) -> None:
         """Reject input that never became a row."""
         self.tally.received += 1
-        batch = Lines.of([{"raw": text}]).numbered([number], origin)
+        place = {self.source_field: origin and redact(origin), self.line_field: number}
+        row = {"raw": text} | {field: value for field, value in place.items() if field is not None}
+        batch = Lines.of([row]).numbered([number], origin)
         self._record(batch, [Rejection(category, reason)], as_received=False)
 
     def note(self, text: str) -> None:
@@ -102,17 +107,33 @@ class Context:
         """Have this output committed once every step has ended ok, and discarded otherwise."""
         self.staged.append(output)
         self.session.unsettled[id(output)] = output
+        self.awaits(output)
+
+    def awaits(self, output: Staged | None = None) -> None:
+        """The step's rows count as loaded only once this output, or one to be named later, is committed."""
+        for ctx in self.lineage():
+            ctx.tally.uncommitted = True
+            if output is not None:
+                self.session.awaiting.setdefault(id(output), []).append(ctx.tally)
+
+    def reads(self, identity: Hashable) -> None:
+        """Name an input, so that no output replaces it before every step has ended ok."""
+        self.session.inputs.add(identity)
 
     def commit(self) -> bool:
         """Commit what is staged so far, unless something has gone wrong, for later steps that need it."""
-        sound = self._is_sound()
-        if sound or self.keeps_partial:
+        sound = self.is_sound()
+        if sound:
             self.session.settle(self.staged, commit=True)
+        elif self.keeps_partial:
+            self.session.commit_early(self.staged, self.note)
+        if sound and self.parent is None:
+            self.session.settle(self.session.over_inputs, commit=True)
         return sound
 
     def refuse_empty(self, target: str) -> None:
         """For a sink that got no rows and would replace data: that is how a failed download looks."""
-        if (self._is_sound() or self.keeps_partial) and not self.session.keeps_rejections:
+        if (self.is_sound() or self.keeps_partial) and not self.session.keeps_rejections:
             raise Failure(f"no rows came, so {target} was left as it is. To empty it, add --allow-empty.")
 
     @property
@@ -178,7 +199,7 @@ class Context:
             return batch
         return self.received.take([bisect_left(numbers, number) for number in batch.numbers])
 
-    def _is_sound(self) -> bool:
+    def is_sound(self) -> bool:
         return not self.session.upstream_faulty and not self.tally.anything_faulty()
 
     def _is_fault(self, category: str) -> bool:

@@ -10,17 +10,22 @@ This module loads before all others, so it imports next to nothing.
 import os
 import stat
 import sys
+from collections.abc import Callable
 
-RUNNING, FAULTY, BROKEN, DOUBTFUL = stat.S_IXUSR, stat.S_IXGRP, stat.S_IXOTH, stat.S_IWOTH
+FAULTY, BROKEN, DOUBTFUL = stat.S_IXGRP, stat.S_IXOTH, stat.S_IWOTH
+# Several steps may write to one pipe at once, so these bits count those that have not ended, lowest first.
+_RUNNING = (stat.S_IXUSR, stat.S_IRGRP, stat.S_IWGRP, stat.S_IROTH, stat.S_ISVTX, stat.S_ISUID)
 INLINE = {FAULTY: b" \t \t\t  \t \t ", BROKEN: b" \t \t\t  \t\t\t "}
 
 _pipe: int | None = None
 _own_bits = 0
+_is_counted = False
 
 
 def is_pipe(descriptor: int) -> bool:
+    """ksh93 makes its pipes of sockets."""
     try:
-        return stat.S_ISFIFO(os.fstat(descriptor).st_mode)
+        return stat.S_IFMT(os.fstat(descriptor).st_mode) in (stat.S_IFIFO, stat.S_IFSOCK)
     except OSError:
         return False
 
@@ -38,38 +43,58 @@ def carries_bits(descriptor: int) -> bool:
 
 def announce(descriptor: int) -> None:
     """Mark the output as unfinished until `conclude`."""
-    global _pipe
+    global _pipe, _is_counted
     if os.environ.get("GRATUM_ENDING") != "inline" and carries_bits(descriptor):
         _pipe = os.dup(descriptor)  # stdout itself is pointed at the null device once its reader has gone
-        mark(RUNNING)
+        _is_counted = bool(_change_mode(lambda mode: _with_writers(mode, +1)))
 
 
 def mark(bit: int, on: bool = True) -> None:
-    """Set a bit, or clear it if this process set it: several steps may share one pipe."""
-    global _pipe, _own_bits
-    if _pipe is None:
-        return
-    mode = stat.S_IMODE(os.fstat(_pipe).st_mode)
-    change = bit & ~mode if on else bit & _own_bits
-    if change:
-        try:
-            os.fchmod(_pipe, mode ^ change)
-            _own_bits ^= change
-        except OSError:  # another user's pipe, as under sudo
-            _pipe = None
+    """Set a bit, or clear it if this process set it."""
+    global _own_bits
+    _own_bits ^= _change_mode(lambda mode: mode | bit if on else mode & ~(bit & _own_bits))
 
 
 def conclude(ending: int) -> bytes:
     """Record the ending (0 is ok), and return what to append where bits cannot carry it."""
     mark(ending)
-    mark(RUNNING | DOUBTFUL, on=False)
+    mark(DOUBTFUL, on=False)
+    if _is_counted:
+        _change_mode(lambda mode: _with_writers(mode, -1))
     inline = _pipe is None or "PSModulePath" in os.environ
     return INLINE[ending] if ending and inline else b""
+
+
+def _with_writers(mode: int, more: int) -> int:
+    """The same mode, if the count does not fit its bits."""
+    count = more + sum(2**place for place, bit in enumerate(_RUNNING) if mode & bit)
+    if count not in range(2 ** len(_RUNNING)):
+        return mode
+    return mode & ~sum(_RUNNING) | sum(bit for place, bit in enumerate(_RUNNING) if count & 2**place)
+
+
+def _change_mode(changed: Callable[[int], int]) -> int:
+    """Return the bits that changed."""
+    global _pipe
+    if _pipe is None:
+        return 0
+    os.lockf(_pipe, os.F_LOCK, 0)  # against the other writers
+    try:
+        mode = stat.S_IMODE(os.fstat(_pipe).st_mode)
+        os.fchmod(_pipe, changed(mode))
+    except OSError:  # another user's pipe, as under sudo
+        os.close(_pipe)
+        _pipe = None
+        return 0
+    finally:
+        if _pipe is not None:
+            os.lockf(_pipe, os.F_ULOCK, 0)
+    return mode ^ changed(mode)
 
 
 def received(descriptor: int, at_end: bool) -> int:
     """The ending of whatever writes to this input, as far as it is known."""
     mode = os.fstat(descriptor).st_mode if carries_bits(descriptor) else 0
-    if mode & (BROKEN | DOUBTFUL) or (at_end and mode & RUNNING):
+    if mode & (BROKEN | DOUBTFUL) or (at_end and mode & sum(_RUNNING)):
         return BROKEN
     return mode & FAULTY

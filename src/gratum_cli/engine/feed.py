@@ -39,7 +39,7 @@ class Feed:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # After a signal it gets little time, unless it has something to commit. The session cleans up.
-        keeps = any(step.settings.keep_partial for step in self._steps) or self._ctx.keeps_partial
+        keeps = self._ctx.session.keeps_partial or any(step.settings.keep_partial for step in self._steps)
         seconds = 1.0 if self._ctx.session.interrupted and not keeps else None
         self._offer(None if error is None else Abandoned(), seconds)
         self._thread.join(seconds)

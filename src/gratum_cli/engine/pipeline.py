@@ -8,7 +8,7 @@ from time import perf_counter
 
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Abandoned, Failure, ReaderGone, as_failure
+from gratum_cli.engine.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.step import Step
 
@@ -24,6 +24,11 @@ def execute(
     """
     first = contexts[0]
     first.wanted = fields_of([ctx.step for ctx in contexts])
+    for ctx in contexts:
+        ctx.session.keeps_partial |= ctx.settings.keep_partial
+        ctx.tally.sees_part = keep_numbers or ctx.session.is_worker
+        if ctx.settings.stats:
+            ctx.session.stats.append(ctx)
     with ExitStack() as running:
         from_stdin = batches is None and first.step.takes_rows and not first.step.inner
         if from_stdin:
@@ -92,6 +97,7 @@ class _StepRun:
                         for batch in outputs if ctx.step.drains else ():
                             self._give(batch)
                 self._check_fields()
+            ctx.tally.finished = True
         except (Exception, SystemExit) as error:
             failure = as_failure(error)
             failure.command = failure.command or ctx.settings.command
@@ -99,8 +105,6 @@ class _StepRun:
         finally:
             self._pause()
             ctx.tally.end()
-            if ctx.settings.stats:
-                ctx.session.stats.append(ctx)
 
     @contextmanager
     def _stopping_above(self, batches: Iterable[Batch] | None) -> Iterator[None]:
@@ -153,7 +157,10 @@ class _StepRun:
         with ctx.session.shield():
             try:
                 yield
-                ctx.session.settle(ctx.staged, commit=True)
+                if self.cut_short or not ctx.is_sound():
+                    ctx.session.commit_early(ctx.staged, ctx.note)
+                else:
+                    ctx.session.commit_early(ctx.staged, None)
             finally:
                 ctx.session.settle(ctx.staged, commit=False)
                 if self.cut_short:
@@ -189,7 +196,7 @@ class _StepRun:
 
 @contextmanager
 def _keeping_rejections(ctx: Context) -> Iterator[None]:
-    """Run the step's --on-reject pipeline, which completes even when the step fails."""
+    """Run the step's --on-reject pipeline, which completes even when the step fails after rejecting a row."""
     if not ctx.settings.on_reject:
         try:
             yield
@@ -210,12 +217,16 @@ def _keeping_rejections(ctx: Context) -> Iterator[None]:
                     yield
                 finally:
                     ctx.flush()
-            except (Exception, Abandoned) as error:
+            except (Exception, Abandoned, Interrupted) as error:
+                # The rejections of an earlier run are worth more than none.
+                if not ctx.tally.rejected or (ctx.session.interrupted and not ctx.session.keeps_partial):
+                    raise
                 failure = error
         for handler in contexts:
             if handler.tally.faulty:
                 raise Failure(f"in --on-reject: {handler.tally.verdict()}")
-        ctx.session.settle(session.staged, commit=not ctx.session.interrupted)
+        if ctx.session.keeps_partial or not ctx.session.interrupted:
+            ctx.session.commit_early(session.staged, ctx.note)
     finally:
         ctx.session.settle(session.staged, commit=False)
     if failure:

@@ -1,7 +1,7 @@
 """What the steps of one process share: its standard streams, and the outputs that wait to be committed."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO, Protocol
@@ -13,6 +13,7 @@ from gratum_cli.engine.rejections import Allowance
 
 if TYPE_CHECKING:
     from gratum_cli.engine.context import Context
+    from gratum_cli.engine.tally import Tally
 
 
 class Staged(Protocol):
@@ -45,10 +46,15 @@ class Session:
     interrupted: bool = False
     is_worker: bool = False  # it sees only part of a step, and so cannot judge it
     keeps_rejections: bool = False  # it runs --on-reject, for which no rows are a sound result
+    keeps_partial: bool = False  # some step has --keep-partial
+    in_shell_pipe: bool = False  # so it knows neither all the inputs nor how the steps below end
     staged: list[Staged] = field(default_factory=list)
-    stats: "list[Context]" = field(default_factory=list)  # ended steps that were given --stats
+    over_inputs: list[Staged] = field(default_factory=list)  # outputs that wait for every step to end ok
+    inputs: set[Hashable] = field(default_factory=set)  # the files and databases that were read
+    stats: "list[Context]" = field(default_factory=list)  # the steps that were given --stats
     # Shared with the sessions that threads derive from this one:
     unsettled: dict[int, Staged] = field(default_factory=dict)  # all outputs, wherever they are staged
+    awaiting: "dict[int, list[Tally]]" = field(default_factory=dict)  # the steps whose rows each holds
     inputs_wait: list[Callable[[], bool]] = field(default_factory=list)  # for each pipe that is read
     doubts: dict[object, str] = field(default_factory=dict)  # the errors that stand if no more rows come
     lock: threading.RLock = field(default_factory=threading.RLock)
@@ -106,12 +112,30 @@ class Session:
             try:
                 for output in outputs if commit else ():
                     output.commit()
+                    for tally in self.awaiting.pop(id(output), ()):
+                        tally.uncommitted = False
             finally:
                 for output in outputs:
                     self.unsettled.pop(id(output), None)
+                    self.awaiting.pop(id(output), None)
                     output.discard()
+
+    def commit_early(self, staged: list[Staged], say: Callable[[str], None] | None) -> None:
+        """Commit although a step has failed, or yet may. That must not cost the rows of an input.
+
+        `say` is told of any copy that is kept of them. Without it, none is needed.
+        """
+        with self.shield():
+            for output in staged[:]:
+                if say and self.in_shell_pipe and hasattr(output, "back_up") and (copy := output.back_up()):
+                    say(f"rows that it replaces are kept in {copy}")
+                if not self.inputs.isdisjoint(getattr(output, "replaces", ())):
+                    staged.remove(output)
+                    self.over_inputs.append(output)
+            self.settle(staged, commit=True)
 
     def discard_all(self) -> None:
         """Also the outputs of threads that were left in the middle of their work."""
         self.settle(self.staged, commit=False)
+        self.settle(self.over_inputs, commit=False)
         self.settle(list(self.unsettled.values()), commit=False)

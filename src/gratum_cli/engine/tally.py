@@ -10,6 +10,7 @@ Fault = tuple[int, str | None, Rejection]  # the row's number, its file, and why
 
 SHOWN_FAULTS = 3
 SHOWN_NOTES = 20
+FEW_FAULTS = 20  # so few are excused by being kept, even where they are most of the rows
 
 
 class Tally:
@@ -31,6 +32,9 @@ class Tally:
         self.discreet: bool = bool(parent and parent.discreet)
         self.status = 0  # the exit status of a step that ends ok
         self.ended = False
+        self.finished = False  # it ended without breaking
+        self.uncommitted = False  # its rows wait in an output, or were discarded with it
+        self.sees_part = False  # it gets only some of its rows, as in a worker
         self.children: list[Tally] = []  # only of a step that stands for others
         self.allowed_above: bool = bool(parent and (parent.allowance or parent.allowed_above))
         self.allowance: Allowance | None = step.settings.allowance or (
@@ -53,7 +57,9 @@ class Tally:
     def loaded(self) -> int:
         if self.children:
             return self.children[-1].loaded
-        return self.read - self.rejected if self.step.is_sink else self.given
+        if self.step.is_sink:
+            return 0 if self.uncommitted else self.read - self.rejected
+        return self.given
 
     @property
     def over_allowance(self) -> bool:
@@ -63,7 +69,13 @@ class Tally:
             return (self.ended or not self.allowance.is_share) and not self.allowance.allows(
                 self.faults, rows
             )
-        return self.unkept_faults > 0 and not self.allowed_above
+        return (self.unkept_faults > 0 or self.mostly_faulty) and not self.allowed_above
+
+    @property
+    def mostly_faulty(self) -> bool:
+        """Then the input is not what the step was meant for, and keeping the rows is no excuse."""
+        judged = self.ended and not self.sees_part and not self.step.inner
+        return judged and self.faults > FEW_FAULTS and 2 * self.faults > max(self.read, self.nested_rows)
 
     @property
     def faulty(self) -> bool:
@@ -137,7 +149,7 @@ class Tally:
         self.ended = True
         if self.parent:
             self.parent.status = self.parent.status or self.status
-            if self.allowance and self.over_allowance:
+            if self.over_allowance and (self.allowance or not self.unkept_faults):
                 self.parent.fail(self.verdict(), self.step.settings.command)
 
     def verdict(self) -> str:
@@ -148,4 +160,8 @@ class Tally:
             return f"{first}{rows}: more than --max-rejects allows."
         if self.strict:
             return f"{first}{rows}. Allow some with --max-rejects N."
+        if self.mostly_faulty:
+            return (
+                f"{first}Most rows are faulty ({self.faults:,}). Allow that with --max-rejects N, P% or all."
+            )
         return f"{first}Keep such rows with --rejects FILE, or allow them with --max-rejects N."

@@ -40,6 +40,7 @@ class LocalFile:
     def __init__(self, path: str, one_of_many: bool = False) -> None:
         self._name, self._path = path, os.path.realpath(path)  # a symlink stays one
         self._one_of_many = one_of_many
+        self._backs_up = False
         self.partial: str | None = None
         self._released: tuple[int, int] | None = None  # what the partial file was when its lock was given up
         if os.path.isdir(path) or not os.path.basename(path):
@@ -49,6 +50,7 @@ class LocalFile:
         try:
             old = _status(self._path)
             self.replaces_data = bool(old and old.st_size)
+            self.replaces = {(old.st_dev, old.st_ino)} if old else set()
             self.stream = self._start(old)
         except OSError as error:
             self._remove_files()
@@ -101,6 +103,11 @@ class LocalFile:
             self._released = self._identity()
         return size
 
+    def back_up(self) -> str | None:
+        """Have the commit keep what it replaces, and return that file's name."""
+        self._backs_up = self.replaces_data
+        return f"{self._name}~" if self._backs_up else None
+
     def commit(self) -> None:
         if self.partial:
             if self._taken_over():
@@ -108,6 +115,9 @@ class LocalFile:
             if sys.platform == "win32":  # it cannot rename an open file
                 self.stream.close()
             try:
+                if self._backs_up:
+                    with suppress(FileNotFoundError):
+                        os.replace(self._path, f"{self._path}~")
                 os.replace(self.partial, self._path)
             except OSError as error:
                 raise Failure(f"cannot replace {self._name}: {error.strerror}.") from error
@@ -163,6 +173,7 @@ def _remove_if_unused(partial: str) -> None:
         with suppress(PermissionError):
             os.unlink(partial)
         return
-    with open(partial, "rb") as file:
+    with open(partial, "r+b") as file:  # NFS locks only a file that is open for writing
         _lock(file.fileno())
-        os.unlink(partial)
+        if os.path.samestat(os.fstat(file.fileno()), os.stat(partial)):
+            os.unlink(partial)

@@ -1,12 +1,15 @@
 """Input from a pipe, which ends well only if its writer did."""
 
 import io
+import os
+import stat
 import sys
 from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from gratum_cli.engine import ending
 from gratum_cli.engine.session import Session
+from gratum_cli.locations.steady import SteadyFile
 
 PIPE_BYTES = 2**20
 
@@ -48,14 +51,19 @@ class _Pipe(io.RawIOBase):
             self._session.hear(ending.received(self._file.fileno(), at_end=False))
 
 
-def checked(file: BinaryIO, session: Session) -> BinaryIO:
-    """The same input. If it is a pipe, reading its end takes on its writer's ending."""
+def checked(file: BinaryIO, name: str, session: Session) -> BinaryIO:
+    """The same input. A pipe's end takes on its writer's ending, and a file must not change meanwhile."""
     try:
         descriptor = file.fileno()
     except OSError:
         return file
+    status = os.fstat(descriptor)
+    if stat.S_ISREG(status.st_mode):
+        session.inputs.add((status.st_dev, status.st_ino))
+        return io.BufferedReader(SteadyFile(descriptor, name))
     if not ending.is_pipe(descriptor):
         return file
+    session.in_shell_pipe = True
     widen(descriptor)
     return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, session)))
 

@@ -119,7 +119,7 @@ def _open_local(path: str, ctx: Context) -> Iterator[BinaryIO]:
     if os.path.isdir(path):
         raise Failure(f"{path} is a folder. Name the files in it with a glob: {os.path.join(path, '*')}")
     with open(path, "rb") as file:
-        stream = pipes.checked(file, ctx.session)
+        stream = pipes.checked(file, path, ctx.session)
         try:
             yield stream
         except GeneratorExit:

@@ -25,7 +25,9 @@ def check_writable(location: str) -> None:
         raise UsageError(f"cannot write {location}. Give a path, - or an sftp:// location.")
 
 
-def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_many: bool = False) -> Output:
+def open_output(
+    location: str, ctx: Context, json_lines: bool = False, one_of_many: bool = False, direct: bool = False
+) -> Output:
     """Start to write, and stage the result: it takes its place only if the pipeline ends ok.
 
     `one_of_many` files does not stay open until then, and nor does one that is written for each row.
@@ -37,7 +39,7 @@ def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_ma
     if scheme_of(location) == "sftp":
         from gratum_cli.locations.sftp import RemoteFile
 
-        output = RemoteFile(location)
+        output = RemoteFile(location, direct)
         ctx.stage(output)
         return output
     from gratum_cli.locations.local import DirectFile, LocalFile, is_special
@@ -45,6 +47,7 @@ def open_output(location: str, ctx: Context, json_lines: bool = False, one_of_ma
     if is_special(location):  # opening a FIFO waits for its reader, so signals must get through
         output = DirectFile(location)
         ctx.stage(output)
+        ctx.tally.uncommitted = False
         return output
     with ctx.session.shield():
         output = LocalFile(location, one_of_many or any(outer.step.repeats for outer in ctx.lineage()))
@@ -58,6 +61,7 @@ def try_output(location: str, ctx: Context) -> None:
     with ctx.session.shield():
         ctx.staged.remove(output)
         output.discard()
+        ctx.tally.uncommitted = False
 
 
 class _Stdout:

@@ -23,11 +23,12 @@ class Saving:
     layout: writers.Layout
     allow_empty: bool = False
     force: bool = False
+    direct: bool = False
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         """Stage the rows at a location, and return its `path`, `rows` and `bytes`."""
         format, rows = self.layout.format, 0
-        output = open_output(location, ctx, format in ("json", "jsonl"), one_of_many)
+        output = open_output(location, ctx, format in ("json", "jsonl"), one_of_many, self.direct)
         if format == "xlsx" and output.replaces_data and not self.force:
             self._spare_other_sheets(location, ctx)
 

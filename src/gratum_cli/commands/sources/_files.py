@@ -47,6 +47,7 @@ class Files:
         def read(ctx: Context) -> Batches:
             locations = expand(self.files or [], ctx)
             ctx.fixed_columns = tabular and len(locations) == 1
+            ctx.source_field, ctx.line_field = self.source_field, self.line_field
             for location in locations:
                 name = shown(location)
                 with open_with_charset(location, ctx) as (stream, charset):
