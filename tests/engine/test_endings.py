@@ -86,7 +86,7 @@ def test_a_signal_prints_the_summary_and_commits_nothing(number, status, keep):
     finally:
         step.kill()
     assert step.returncode == status
-    assert os.listdir() == (["out"] if keep else [])
+    assert sorted(os.listdir()) == (["out", "r"] if keep else [])
     assert not keep or saved("out")[0] == {"i": 1}
 
 

@@ -196,7 +196,7 @@ class _StepRun:
 
 @contextmanager
 def _keeping_rejections(ctx: Context) -> Iterator[None]:
-    """Run the step's --on-reject pipeline, which completes even when the step fails after rejecting a row."""
+    """Run the step's --on-reject pipeline, which completes even when the step fails."""
     if not ctx.settings.on_reject:
         try:
             yield
@@ -218,8 +218,9 @@ def _keeping_rejections(ctx: Context) -> Iterator[None]:
                 finally:
                     ctx.flush()
             except (Exception, Abandoned, Interrupted) as error:
-                # The rejections of an earlier run are worth more than none.
-                if not ctx.tally.rejected or (ctx.session.interrupted and not ctx.session.keeps_partial):
+                # A step that breaks before its first row leaves the rejections of an earlier run alone.
+                started = ctx.tally.rejected or ctx.tally.given
+                if not started or (ctx.session.interrupted and not ctx.session.keeps_partial):
                     raise
                 failure = error
         for handler in contexts:

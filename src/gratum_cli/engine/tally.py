@@ -161,7 +161,5 @@ class Tally:
         if self.strict:
             return f"{first}{rows}. Allow some with --max-rejects N."
         if self.mostly_faulty:
-            return (
-                f"{first}Most rows are faulty ({self.faults:,}). Allow that with --max-rejects N, P% or all."
-            )
+            return f"{first}{rows}, which is most of them. Only --max-rejects allows that."
         return f"{first}Keep such rows with --rejects FILE, or allow them with --max-rejects N."
