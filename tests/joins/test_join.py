@@ -5,30 +5,36 @@ import pytest
 from batching import in_batches
 from support import gratum, jsonl, rows, saved
 
+from gratum_cli.cli.declare import declare
+from gratum_cli.cli.streams import StandardStreams
+from gratum_cli.engine.batches import Lines
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.scope import Scope
+
 
 def join(left, right, *options, key="id"):
     Path("right.jsonl").write_text(right if isinstance(right, str) else jsonl(right), encoding="utf-8")
     return gratum("join", "right.jsonl", "-k", key, *options, stdin=left)
 
 
-def model(left, right, kind, once):
+def model(left, right, kind, once, prefix):
     def key(row):
         return None if row.get("id") in (None, "") else str(row["id"])
 
     fields = [name for name in dict.fromkeys(name for row in right for name in row) if name != "id"]
-    had, used, result = {}, set(), []
+    had, used, result = dict.fromkeys(name for row in left for name in row), set(), []
+    names = {}
+    for field in fields:
+        name = prefix + field
+        while not prefix and field in had and (name in had or name in fields or name in names.values()):
+            name += "_right"
+        names[field] = name
 
     def merged(row, match):
-        made = dict(row)
-        for field in fields:
-            name = field
-            while field in had and (name in had or name in fields or name in made):
-                name += "_right"
-            made[name] = match.get(field)
-        return made
+        return row | {name: match.get(field) for field, name in names.items()}
 
     for row in left:
-        had |= dict.fromkeys(row)
         matches = [at for at, other in enumerate(right) if key(row) and key(row) == key(other)]
         matches = [at for at in matches if at not in used][:1] if once else matches
         used.update(matches)
@@ -56,8 +62,55 @@ def test_join_agrees_with_nested_loops(seed):
     left, right = random_rows(rng, rng.randrange(40)), random_rows(rng, rng.randrange(12))
     kind, once = rng.choice([None, "--left", "--right", "--full"]), rng.random() < 0.3
     Path("right.jsonl").write_text(jsonl([*right, {"id": None}]), encoding="utf-8")
-    words = ["join", "right.jsonl", "-k", "id", *filter(None, [kind, once and "--once"])]
-    assert jsonl(in_batches(rng, words, left)) == jsonl(model(left, [*right, {"id": None}], kind, once))
+    prefix = rng.choice(["", "r_"])
+    if not prefix:  # the names must show before a row goes out
+        left.insert(0, dict.fromkeys(name for row in left for name in row))
+    options = [kind, once and "--once", prefix and f"--prefix={prefix}"]
+    found = in_batches(rng, ["join", "right.jsonl", "-k", "id", *filter(None, options)], left)
+    assert jsonl(found) == jsonl(model(left, [*right, {"id": None}], kind, once, prefix))
+
+
+def test_a_name_has_one_meaning_in_all_rows():
+    result = join([{"id": 1}, {"id": 1, "v": "left"}], [{"id": 1, "v": "right"}])
+    assert result.rows == [{"id": 1, "v_right": "right"}, {"id": 1, "v": "left", "v_right": "right"}]
+
+
+@pytest.mark.parametrize("others", [0, 20])
+def test_a_clash_after_rows_have_gone_out_needs_a_prefix(others):
+    Path("late.jsonl").write_text(jsonl([{"id": 1, "v": "left"}]))
+    Path("r.jsonl").write_text(jsonl([{"id": 1, "v": "right"} | {f"f{n}": n for n in range(others)}]))
+    text = """from '{"id":1}' | concat late.jsonl | join r.jsonl -k id"""
+    result = gratum("run", f"{text} | save out.csv")
+    assert result.status == 1 and not Path("out.csv").exists()
+    assert 'row 2 has the field "v"' in result.stderr and "--prefix" in result.stderr
+    assert rows("run", f"{text} --prefix r_ | clip v,r_v") == [
+        {"r_v": "right"},
+        {"v": "left", "r_v": "right"},
+    ]
+
+
+def test_a_prefix_that_clashes_is_refused():
+    result = join([{"id": 1, "r_v": 1}], [{"id": 1, "v": 2}], "--prefix", "r_")
+    assert (result.status, result.stdout) == (1, "") and "another --prefix" in result.stderr
+
+
+def test_the_header_names_the_columns_when_no_left_row_is_left():
+    Path("l.csv").write_text("id,v\n1,5\n")
+    Path("r.csv").write_text("id,v\n2,9\n")
+    text = "csv l.csv | filter v>100 | join r.csv -k id --full | to csv"
+    assert gratum("run", text).stdout == "id,v,v_right\n2,,9\n"
+
+
+@pytest.mark.parametrize("options", [[], ["--pair"], ["--right"]])
+@pytest.mark.parametrize("wide_side", ["left", "right"])
+def test_batches_are_bounded_by_bytes(wide_side, options):
+    wide, many = [{"id": 1, "text": "x" * 50_000}], [{"id": 1, "n": n} for n in range(400)]
+    left, right = (wide, many) if wide_side == "left" else (many, wide)
+    Path("right.jsonl").write_text(jsonl(right))
+    step = declare(["join", "right.jsonl", "-k", "id", *options], Scope(declare), False)
+    batches = list(execute([Context(step, StandardStreams().session)], [Lines.of(left)]))
+    assert sum(map(len, batches)) == 400
+    assert max(len(batch.json()) for batch in batches) < 5 * 2**20
 
 
 def test_fields_of_a_key_are_compared_one_by_one():

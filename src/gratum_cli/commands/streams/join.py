@@ -1,6 +1,8 @@
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import compress, islice, repeat
+from itertools import accumulate, compress, islice, repeat
+from operator import add
 from typing import Annotated, Any
 
 from typer import Option
@@ -10,12 +12,14 @@ from gratum_cli.commands._other import Other
 from gratum_cli.commands.streams._joining import NO_ROW, Merged, Paired
 from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
 from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
 from gratum_cli.engine.values import show
 
 _MOST_ROWS = 10 * BATCH_ROWS  # in a batch, however many rows share a key
+_MOST_BYTES = 4 * 2**20
 
 
 @command(
@@ -31,14 +35,20 @@ def join(
     full: Annotated[bool, Option("--full", help="Both --left and --right.")] = False,
     once: Annotated[bool, Option("--once", help="Match rows one to one, in order, to reconcile.")] = False,
     pair: Annotated[bool, Option("--pair", help="Nest the two rows in the fields left and right.")] = False,
+    prefix: Annotated[
+        str | None, Option(metavar="TEXT", help="Put this before the name of each of the other rows' fields.")
+    ] = None,
 ) -> Step:
     """Add the fields of the other rows that have the same key.
 
     A row with no match is rejected as IGNORE_ROW, and a blank key matches nothing. A name that both sides
-    have gets _right on the other side.
+    have gets _right on the other side. If that first shows after rows have gone out, join fails and needs
+    --prefix.
     """
+    if pair and prefix is not None:
+        raise UsageError("--pair keeps the two rows apart, so leave out --prefix.")
     keys, right_keys = other.keys()
-    shape = Paired() if pair else Merged(keys, right_keys, pads_left=right or full)
+    shape = Paired() if pair else Merged(keys, right_keys, prefix, pads_left=right or full)
     joiner = _Joiner(keys, right_keys, other.steps(scope), shape, left or full, right or full, once)
     return Step(joiner.run, each=None if right or full else joiner.each, needs=keys)
 
@@ -63,22 +73,24 @@ class _Joiner:
     def run(self, batches: Batches, ctx: Context) -> Batches:
         self._load(ctx)  # a missing file is an error even if no row comes
         right_rows_follow = bool(self._unmatched)
-        # A step that this one is nested in may count on one batch for each; `run` does not.
-        in_step = ctx.step.each and ctx.parent and not ctx.parent.step.inner
+        # apply counts on one batch for each that it gives.
+        in_step = ctx.step.each and ctx.parent and ctx.parent.settings.command == "apply"
         try:
             for batch in batches:
                 if in_step:
                     yield self.each(batch, ctx)
                 elif batch or not right_rows_follow:
                     yield from self._join(batch, ctx)
+                else:
+                    self.shape.see(batch)
         finally:
             if count := self._matched_several:
                 ctx.note(f"{count:,} row{'s' * (count != 1)} matched several of the other rows")
             if self._sample and not self._any_matched:
                 ctx.note(self._why_none_matched())
         unmatched = sorted(self._unmatched)
-        for start in range(0, len(unmatched), BATCH_ROWS):
-            yield self.shape.alone(unmatched[start : start + BATCH_ROWS])
+        for part in _parts(self.shape.sizes_alone(unmatched)):
+            yield self.shape.alone(unmatched[part])
 
     def each(self, batch: Batch, ctx: Context) -> Batch:
         self._load(ctx)
@@ -104,26 +116,28 @@ class _Joiner:
                 self._firsts[key] = index
         self._loaded, self._unmatched = True, set(range(len(keys)) if self.keeps_right else ())
 
-    def _join(self, batch: Batch, ctx: Context) -> Iterator[Batch]:
-        reason = f"{', '.join(self.keys)} has no match in the other rows"
-        for left in self.shape.spans(batch):
-            keys = row_keys(left, self.keys)
-            rights = list(
-                map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW))
-            )
-            if not self._any_matched:
-                self._any_matched = rights.count(NO_ROW) < len(rights)
-                self._sample = self._sample or next(filter(None, keys), None)
-            if not self.keeps_left and NO_ROW in rights:
-                matched = bytes(map(NO_ROW.__ne__, rights))
-                left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
-            if self.once or not self._following or self._following.keys().isdisjoint(rights):
-                yield self._combine(left, rights)
-                continue
-            self._matched_several += sum(map(self._following.__contains__, rights))
-            pairs = self._all_pairs(rights)
-            while some := list(islice(pairs, _MOST_ROWS)):
-                yield self._combine(left.take([at for at, _ in some]), [right for _, right in some])
+    def _join(self, left: Batch, ctx: Context) -> Iterator[Batch]:
+        self.shape.see(left)
+        keys = row_keys(left, self.keys)
+        rights = list(map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW)))
+        if not self._any_matched:
+            self._any_matched = rights.count(NO_ROW) < len(rights)
+            self._sample = self._sample or next(filter(None, keys), None)
+        if not self.keeps_left and NO_ROW in rights:
+            matched = bytes(map(NO_ROW.__ne__, rights))
+            reason = f"{', '.join(self.keys)} has no match in the other rows"
+            left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
+        several = 0 if self.once or not self._following else sum(map(self._following.__contains__, rights))
+        if not several and (not rights or sum(self.shape.sizes(rights)) <= _MOST_BYTES):
+            yield self._combine(left, rights)
+            return
+        self._matched_several += several
+        pairs = self._all_pairs(rights) if several else enumerate(rights)
+        left_sizes = list(map(len, left.lines()))
+        while some := list(islice(pairs, _MOST_ROWS)):
+            lefts, rights = [at for at, _ in some], [right for _, right in some]
+            for part in _parts(map(add, map(left_sizes.__getitem__, lefts), self.shape.sizes(rights))):
+                yield self._combine(left.take(lefts[part]), rights[part])
 
     def _use_up(self, key: Any) -> int:
         right = self._firsts.pop(key, NO_ROW)
@@ -141,3 +155,14 @@ class _Joiner:
         if self._unmatched:
             self._unmatched.difference_update(rights)
         return self.shape.joined(left, rights)
+
+
+def _parts(sizes: Iterable[int]) -> Iterator[slice]:
+    """Cut rows of these sizes into batches that are small enough, each with at least one row."""
+    starts = list(accumulate(sizes, initial=0))
+    start = 0
+    while start < len(starts) - 1:
+        fitting = bisect_right(starts, starts[start] + _MOST_BYTES) - 1 - start
+        stop = start + max(1, min(fitting, _MOST_ROWS))
+        yield slice(start, stop)
+        start = stop
