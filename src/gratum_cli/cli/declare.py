@@ -15,6 +15,7 @@ import typer
 from typer.core import TyperArgument
 
 from gratum_cli.cli import catalog
+from gratum_cli.cli.confinement import confine
 from gratum_cli.cli.options import Imports, Shared
 from gratum_cli.engine.errors import Failure, UsageError, as_failure
 from gratum_cli.engine.scope import Scope
@@ -122,7 +123,7 @@ class Command:
 def _one_value(option: Any, values: list[Any]) -> Any:
     """Lists of fields add up. Any other option may be repeated only with the same value."""
     distinct = list(dict.fromkeys(values))
-    if option.metavar in ("FIELDS", "KEY", "KEYS"):
+    if option.metavar in ("FIELDS", "KEYS"):
         return ",".join(distinct)
     if len(distinct) > 1:
         names = "/".join([*option.opts, *option.secondary_opts])
@@ -155,7 +156,9 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
         given = found.split(words[1:])
         if is_text:
             own = found.filled({"var": given.get("var")}, scope.values)["var"] or ()
-            given = found.filled(given, scope.with_variables(dict(map(parse_assignment, own))).values)
+            filling = scope.with_variables(dict(map(parse_assignment, own)))
+            confine(found.name, found.typer.params, given, filling)
+            given = found.filled(given, filling.values)
         step = found.step(given, scope)
     except Exception as error:
         failure = _usage(error, found.name) if hasattr(error, "format_message") else as_failure(error)
