@@ -13,6 +13,7 @@ from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.nesting import flatten
 from gratum_cli.formats import json_lines
+from gratum_cli.formats.formulas import guard
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import Layout, flat, write
 
@@ -39,6 +40,7 @@ BITS = [
     "%",
     "%b",
     "\0",
+    *["=", "'", "@", "-", "a(", "\xa0"],
 ]
 
 
@@ -72,7 +74,7 @@ def random_maker(chance):
 def model(rows, delimiter):
     def cell(value):
         text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-        return "" if value is None else value if isinstance(value, str) else text
+        return "" if value is None else guard(value) if isinstance(value, str) else text
 
     rows = list(map(flatten, rows))
     seen = dict.fromkeys(name for row in rows for name in row)
@@ -81,11 +83,13 @@ def model(rows, delimiter):
         inner = [other for other in seen if other.startswith(f"{name}.")]
         names |= dict.fromkeys(inner if inner and all(row.get(name) is None for row in rows) else [name])
     lines = []
-    for cells in [names, *([cell(row.get(name)) for name in names] for row in rows)]:
+    for cells in ([cell(row.get(name)) for name in names] for row in rows):
         csv.writer(line := io.StringIO(), delimiter=delimiter, lineterminator="\r\n").writerow(cells)
         record = line.getvalue()[:-2]
-        lines.append(f'"{record}"' if len(names) == 1 and record.isspace() else record)
-    return "\n".join(lines) + "\n"
+        misleads = record.isspace() or ('"' not in record and set(record) & set(",;\t|"))
+        lines.append(f'"{record}"' if len(names) == 1 and misleads else record)
+    titles = ['"{}"'.format(name.replace('"', '""')) if set(name) & set(',"') else name for name in names]
+    return "\n".join([delimiter.join(titles), *lines]) + "\n"
 
 
 @pytest.mark.parametrize("seed", range(150))
@@ -172,11 +176,13 @@ def test_numbers_keep_their_spelling():
 @pytest.mark.parametrize(
     ("options", "expected"),
     [
-        (["--crlf"], "n,t,late\r\n1.5,a.b,\r\n-2,=1,x\r\n"),
-        (["--quote-all"], '"n","t","late"\n"1.5","a.b",""\n"-2","=1","x"\n'),
-        (["--no-header", "-d", "\\t"], "1.5\ta.b\t\n-2\t=1\tx\n"),
-        (["--decimal-comma", "-d", ";"], "n;t;late\n1,5;a.b;\n-2;=1;x\n"),
-        (["--decimal-comma"], 'n,t,late\n"1,5",a.b,\n-2,=1,x\n'),
+        (["--crlf"], "n,t,late\r\n1.5,a.b,\r\n-2,'=1,x\r\n"),
+        (["--quote-all"], '"n","t","late"\n"1.5","a.b",""\n"-2","\'=1","x"\n'),
+        (["--no-header", "-d", "\\t"], "1.5\ta.b\t\n-2\t'=1\tx\n"),
+        (["--decimal-comma", "-d", ";"], "n;t;late\n1,5;a.b;\n-2;'=1;x\n"),
+        (["--decimal-comma"], 'n,t,late\n"1,5",a.b,\n-2,\'=1,x\n'),
+        (["--exact"], "n,t,late\n1.5,a.b,\n-2,=1,x\n"),
+        (["--excel", "--exact"], "\ufeffn,t,late\n1.5,a.b,\n-2,=1,x\n"),
         (["--excel"], "\ufeffn,t,late\n1.5,a.b,\n-2,'=1,x\n"),
         (["--columns", "late,n"], "late,n\n,1.5\nx,-2\n"),
     ],
@@ -193,6 +199,11 @@ def test_excel_guards_formulas_in_the_header_too_but_no_number():
 
 def test_a_long_separator_is_never_ambiguous():
     assert printed([{"a": "x|", "b": "y|z", "c": "||"}], "-d", "||") == 'a||b||c\n"x|"||y|z||"||"\n'
+
+
+def test_what_would_mislead_a_reader_is_quoted():
+    assert printed([{"#": "#", "a;b": "c;d", " e": 1}]) == '"#","a;b"," e"\n#,c;d,1\n'
+    assert printed([{"sep=": "a|b"}, {"sep=": "\x1a"}]) == '"sep="\n"a|b"\n"\x1a"\n'
 
 
 def test_a_lone_empty_cell_is_no_blank_line():

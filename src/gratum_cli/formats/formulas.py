@@ -18,6 +18,11 @@ _needs_guard = re.compile(NEEDS_GUARD).match
 _is_guarded = re.compile(GUARDED).match
 
 
+def may_need_guard(texts: bytes) -> bool:
+    """A quick look at many texts at once: each formula has one of these characters."""
+    return any(map(texts.__contains__, b"=(|'"))
+
+
 def guard(text: str) -> str:
     return f"'{text}" if _needs_guard(text) else text
 

@@ -15,6 +15,7 @@ from gratum_cli.formats.writers import FORMATS, Layout
 
 FORMAT_NAMES = f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}"
 _OTHER_NAMES = {"ndjson": "jsonl", "jsonlines": "jsonl", "markdown": "md", "tab": "tsv", "pq": "parquet"}
+_CSV_OPTIONS = ("delimiter", "encoding", "crlf", "quote_all", "no_header", "decimal_comma", "excel", "exact")
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
 
 
@@ -37,7 +38,10 @@ class LayoutOptions:
     no_header: Annotated[bool, Option("--no-header", help="CSV: leave out the header.")] = False
     decimal_comma: Annotated[bool, Option("--decimal-comma", help="CSV: write 8.25 as 8,25.")] = False
     excel: Annotated[
-        bool, Option("--excel", help="CSV: add a BOM, and put ' before text that looks like a formula.")
+        bool, Option("--excel", help="CSV: add a BOM, and put ' before all text that starts with + - or @.")
+    ] = False
+    exact: Annotated[
+        bool, Option("--exact", help="CSV: put no ' before text that a spreadsheet would run as a formula.")
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="xlsx: the name of the sheet.")] = None
 
@@ -56,11 +60,12 @@ class LayoutOptions:
             header=not self.no_header,
             decimal_comma=self.decimal_comma,
             excel=self.excel,
+            exact=self.exact,
             sheet=self.sheet,
         )
 
     def _check_fit(self, format: str) -> None:
-        for option in ("delimiter", "encoding", "crlf", "quote_all", "no_header", "decimal_comma", "excel"):
+        for option in _CSV_OPTIONS:
             if getattr(self, option) and format not in ("csv", "tsv"):
                 raise UsageError(f"--{option.replace('_', '-')} is for csv and tsv, not for {format}.")
         if self.sheet is not None and format != "xlsx":

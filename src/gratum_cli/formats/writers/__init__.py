@@ -23,6 +23,7 @@ class Layout:
     header: bool = True
     decimal_comma: bool = False
     excel: bool = False
+    exact: bool = False  # no guard before formulas
     sheet: str | None = None
 
 

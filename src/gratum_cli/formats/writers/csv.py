@@ -3,64 +3,82 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
-
-from msgspec import Raw
 
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
-from gratum_cli.formats.writers.csv_records import is_usual, records, stripped
+from gratum_cli.formats.writers.csv_records import Records, plain_records
+from gratum_cli.formats.writers.csv_stripping import stripped_records
 from gratum_cli.formats.writers.flat import Block, Header, Renderer
 
-Part = tuple[int, bytes]  # some rows, written before the last column was known: their width, and their lines
+_USUAL_DELIMITERS = (",", ";", "\t", "|")
+# Without quotes, a reader that finds the dialect itself sees a separator, a title or a blank line in these.
+_misleads_as_name = re.compile(r"[,;\t|]|^(?:[ #<\ufeff]|(?i:sep=))").search
+_misleads_alone = re.compile(r'[^",;\t|]*+[,;\t|]|[\s\x1a]*+$').match
 _split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
     header = Header(layout.columns)
-    strips = layout.encoding.startswith("utf") and is_usual(layout)
-    renderer = Renderer(partial(_part, layout), partial(_stripped_part, layout) if strips else None)
-    with header.settled(batches, renderer) as parts:
+    stripped = partial(stripped_records, layout) if _is_usual(layout) else None
+    with header.settled(batches, Renderer(partial(_records, layout), stripped)) as parts:
         if header.names:
-            chunks = _chunks(parts, list(header.names), layout)
-            stream.writelines(_encoded(chunks, layout))
+            stream.writelines(_encoded(_chunks(parts, list(header.names), layout, note), layout))
 
 
-def _part(layout: Layout, block: Block) -> Part:
-    in_arrow = any(column.in_arrow for column in block.columns.values())
-    if in_arrow and layout.encoding == "utf-8" and is_usual(layout):
+def _is_usual(layout: Layout) -> bool:
+    """Whether any character can be written, cells are only quoted where they must be, and no number is."""
+    changes_cells = layout.quote_all or layout.decimal_comma or layout.excel
+    return layout.encoding.startswith("utf") and layout.delimiter in _USUAL_DELIMITERS and not changes_cells
+
+
+def _records(layout: Layout, block: Block) -> Records:
+    if _is_usual(layout) and any(column.in_arrow for column in block.columns.values()):
         from gratum_cli.formats.writers.csv_arrow import arrow_records
 
-        return len(block.columns), arrow_records(block, layout)
-    return len(block.columns), records(block, layout)
+        return arrow_records(layout, block)
+    return plain_records(layout, block)
 
 
-def _stripped_part(layout: Layout, width: int, rows: Iterator[tuple[Raw, ...]]) -> Part:
-    return width, stripped(rows, layout)
-
-
-def _chunks(parts: Iterator[Part], names: list[str], layout: Layout) -> Iterator[bytes]:
+def _chunks(parts: Iterator[Records], names: list[str], layout: Layout, note: Note) -> Iterator[bytes]:
     heading = b""  # it waits for the first rows, so that a step that breaks before them prints nothing
+    guarded = 0
     if layout.header:
-        titles = Block([0], {name: Column([name]) for name in names})
-        heading = _completed(_part(layout, titles), len(names), layout)
-    for part in parts:
-        yield heading + _completed(part, len(names), layout)
-        heading = b""
+        heading, guarded = _heading(names, layout)
+    for width, text, count in parts:
+        yield heading + _completed(text, width, len(names), layout)
+        heading, guarded = b"", guarded + count
     yield heading
+    if guarded:
+        cells = f"{guarded:,} cell{'s' * (guarded != 1)}"
+        note(f"put ' before {cells} that a spreadsheet would take for a formula; --exact leaves it out")
 
 
-def _completed(part: Part, full_width: int, layout: Layout) -> bytes:
+def _heading(names: list[str], layout: Layout) -> tuple[bytes, int]:
+    """The header line, and how many of its names got a guard."""
+    titles, guarded = [], 0
+    for name in names:
+        quoted = layout.quote_all or bool(_misleads_as_name(name))
+        title = plain_records(
+            replace(layout, quote_all=quoted, line_end=""), Block([0], {name: Column([name])})
+        )
+        titles.append(title.text)
+        guarded += title.guarded
+    line = layout.delimiter.encode().join(titles) + layout.line_end.encode()
+    return _completed(line, len(names), len(names), layout), guarded
+
+
+def _completed(data: bytes, width: int, full_width: int, layout: Layout) -> bytes:
     """With empty cells for the columns that came later."""
-    width, data = part
     if width == full_width > 1:
         return data
     empty = '""' if layout.quote_all else ""
     lines = [line or empty for line in _split_records(data.decode())]
-    if full_width == 1:  # readers skip a blank line
-        lines = [line if line.strip() else f'"{line}"' for line in lines]
+    if full_width == 1:
+        lines = [f'"{line}"' if _misleads_alone(line) else line for line in lines]
     end = (layout.delimiter + empty) * (full_width - max(width, 1)) + layout.line_end
     return (end.join(lines) + end).encode()
 

@@ -1,77 +1,61 @@
-"""Rows as CSV text in UTF-8. Most cells need no work of their own."""
+"""Rows as CSV text in UTF-8: the plain way, which every layout can take and the fast ways must agree with."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from itertools import chain
-
-from msgspec import Raw
+import re
+from operator import ne
+from typing import NamedTuple
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import NUMBERS, is_plain_number, show
+from gratum_cli.engine.values import NUMBERS, show
+from gratum_cli.formats.formulas import SIGNS, guard, may_need_guard
 from gratum_cli.formats.writers import Layout
 from gratum_cli.formats.writers.flat import Block, has_no_text, texts
 
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_USUAL_DELIMITERS = (",", ";", "\t", "|")
+_EXCEL_STARTS = (*SIGNS, "\t", "\r")
+_is_number = re.compile(r"-(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?").fullmatch
 
 
-def records(block: Block, layout: Layout) -> bytes:
-    columns = block.columns.values()
+class Records(NamedTuple):
+    """Some rows, perhaps written before the last column was known."""
+
+    width: int
+    text: bytes
+    guarded: int  # cells
+
+
+def plain_records(layout: Layout, block: Block) -> Records:
     if not layout.encoding.startswith("utf"):
         _check_encodable(block, layout.encoding)
-    elif is_usual(layout) and columns:
-        with suppress(TypeError):  # some cell is no longer JSON
-            return stripped(zip(*(column.cells for column in columns)), layout)
-    rows = zip(*(csv_cells(column, layout) for column in columns)) if columns else [()] * len(block.numbers)
-    return (layout.line_end.join(map(layout.delimiter.join, rows)) + layout.line_end).encode()
+    if not block.columns:
+        return Records(0, layout.line_end.encode() * len(block.numbers), 0)
+    columns, guarded = zip(*(csv_cells(column, layout) for column in block.columns.values()))
+    text = layout.line_end.join(map(layout.delimiter.join, zip(*columns))) + layout.line_end
+    return Records(len(columns), text.encode(), sum(guarded))
 
 
-def stripped(rows: Iterable[Iterable[Raw]], layout: Layout) -> bytes:
-    """From cells that are JSON, in a usual layout: all but a few only lose their quotes."""
-    text = b"\n".join(chain([b""], map(b"\0".join, rows), [b""]))  # no JSON holds either byte
-    if b"null" in text:
-        text = text.replace(b"\0null", b"\0").replace(b"\nnull", b"\n")
-    delimiter = layout.delimiter.encode()
-    cuts = [1, *_bounds_of_cells_with(b"\\[{%" + delimiter, text), len(text)]
-    pieces = list(map(text.__getitem__, map(slice, cuts, cuts[1:])))
-    template = b"%b".join(pieces[::2]).translate(bytes.maketrans(b"\0", delimiter), b'"')
-    others = csv_cells(Column(list(map(Raw, pieces[1::2]))), layout) if len(pieces) > 1 else ()
-    return template.replace(b"\n", layout.line_end.encode()) % tuple(map(str.encode, others))
-
-
-def _bounds_of_cells_with(characters: bytes, text: bytes) -> Iterator[int]:
-    """Where each starts and ends. Searching for one byte is far faster than a regex."""
-    marked = text.replace(b"\n", b"\0")
-    for character in characters:
-        marked = marked.replace(bytes([character]), b"\1")
-    find, end = marked.find, 0
-    while (at := find(1, end)) > 0:
-        yield marked.rfind(0, end, at) + 1
-        yield (end := find(0, at))
-
-
-def is_usual(layout: Layout) -> bool:
-    """Whether cells are only quoted where they must be, and no number needs that."""
-    changes_cells = layout.quote_all or layout.decimal_comma or layout.excel
-    return not changes_cells and layout.delimiter in _USUAL_DELIMITERS
-
-
-def csv_cells(column: Column, layout: Layout) -> list[str]:
-    cells = texts(column)
+def csv_cells(column: Column, layout: Layout) -> tuple[list[str], int]:
+    """The cells as they are written, and how many of them got a guard."""
+    cells, guarded = texts(column), 0
+    if not (layout.exact or has_no_text(column)):
+        cells, guarded = _guarded(cells, layout.excel)
     if layout.decimal_comma and not column.kinds.isdisjoint(NUMBERS):
         cells = [
             cell.replace(".", ",") if type(value) in NUMBERS else cell
             for cell, value in zip(cells, column.values)
         ]
-    if layout.excel and not has_no_text(column):
-        cells = [
-            f"'{cell}"
-            if cell.startswith(_FORMULA_STARTS) and type(value) is str and not is_plain_number(cell)
-            else cell
-            for cell, value in zip(cells, column.values)
-        ]
-    return _quoted(cells, layout)
+    return _quoted(cells, layout), guarded
+
+
+def _guarded(cells: list[str], for_excel: bool) -> tuple[list[str], int]:
+    if not (for_excel or may_need_guard("".join(cells).encode())):
+        return cells, 0
+    safe = list(map(_guard_for_excel if for_excel else guard, cells))
+    return safe, sum(map(ne, safe, cells))
+
+
+def _guard_for_excel(cell: str) -> str:
+    """Excel also takes +44 20 for a formula, which does no harm but shows as an error."""
+    return f"'{cell}" if cell.startswith(_EXCEL_STARTS) and not _is_number(cell) else guard(cell)
 
 
 def _quoted(cells: list[str], layout: Layout) -> list[str]:
