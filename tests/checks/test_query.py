@@ -10,7 +10,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import pytest
-from support import GRATUM, gratum, jsonl, need, rows
+from support import GRATUM, gratum, jsonl, need, rows, shell
 
 
 @pytest.fixture(autouse=True)
@@ -54,7 +54,64 @@ def test_a_late_field_and_a_late_type():
 def test_decimals_add_up_exactly_and_have_a_true_median():
     data = [{"v": 0.1}, {"v": 0.2}]
     assert gratum("query", "SELECT sum(v) AS v FROM stdin", stdin=data).stdout == '{"v":0.3}\n'
-    assert rows("query", "SELECT median(v) AS v FROM stdin", stdin=data) == [{"v": pytest.approx(0.15)}]
+    assert rows("query", "SELECT median(v) AS v FROM stdin", stdin=data) == [{"v": 0.15}]
+
+
+@pytest.mark.parametrize(
+    ("values", "select", "expected"),
+    [
+        ("0.1 0.2 0.25", "list(s) FROM (SELECT sum(a) OVER (ORDER BY a) s FROM stdin)", "[0.1,0.3,0.55]"),
+        ("0.1 0.2 1e-05 3", "sum(a) FROM stdin", "3.30001"),
+        ("12345678901234.56 0.01 1", "sum(a) FROM stdin", "12345678901235.57"),
+        ("0.30000000000000004 0.1", "sum(a) FROM stdin", "0.40000000000000004"),
+        ("0.1 0.25", "count(*) FROM stdin WHERE a + 0.2 = 0.3", "1"),
+        ("753.30", "a * 3 FROM stdin", "2259.90"),
+        ("2.675 1", "round(max(a), 2) FROM stdin", "2.68"),
+        ("1.5 0.25", "max(a)::DECIMAL(9, 2) FROM stdin", "1.50"),
+        ("0.1 0.2", "[median(a), sum(a), quantile_cont(a, 0.25)] FROM stdin", "[0.15,0.3,0.125]"),
+        ("0.3", "a / 0.1 FROM stdin", "3"),
+        ("0.1 0.2", "sum(a) / count(*) FROM stdin", "0.15"),
+        ("1", "[a / 3, a / NULL, (SELECT 1) / 4, 1e300 / 1e-3] FROM stdin", "[0.3333333333333333,null,0.25,1e+303]"),
+        ("1", "INTERVAL 2 DAY / 2", '"1 day"'),
+        ('{"x":0.1} {"x":0.2} {"x":0.25}', "sum(a.x) FROM stdin", "0.55"),
+        ("1000.1234567890123", "round(a * a * a) FROM stdin", "1000370416"),
+    ],
+)  # fmt: skip
+def test_numbers_are_exact(values, select, expected):
+    text = "".join(f'{{"a":{value}}}\n' for value in values.split())
+    result = gratum("query", f"FROM (SELECT {select}) t(r)", stdin=text)
+    assert result.stdout == f'{{"r":{expected}}}\n', result.stderr
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_arithmetic_agrees_with_decimal(seed):
+    rng = random.Random(seed)
+    numbers = [
+        Decimal(rng.randint(1, 99_999) * rng.choice([1, -1])).scaleb(-rng.randrange(4)) for _ in range(400)
+    ]
+    pairs = list(zip(numbers[::2], numbers[1::2]))
+    text = "".join(f'{{"a":{a},"b":{b}}}\n' for a, b in pairs)
+    sql = "SELECT a + b AS s, a * b AS p, a * b / b AS q, a % b AS m FROM stdin"
+    found = exactly(gratum("query", sql, stdin=text).stdout)
+    assert found == [{"s": a + b, "p": a * b, "q": a, "m": a % b} for a, b in pairs]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "COPY stdin TO 'out'",
+        "COPY (PIVOT stdin ON i) TO 'out'",
+        "ATTACH 'out' AS o; CREATE TABLE o.t AS FROM stdin",
+    ],
+)
+def test_nothing_is_written_after_a_fault(sql):
+    Path("q.sql").write_text(sql)
+    Path("in.csv").write_text("i\n1\nx\n")
+    assert gratum("run", "csv in.csv | as-int i | query -f q.sql").status == 1
+    assert shell("gratum csv in.csv | gratum as-int i | gratum query -f q.sql").status == 1
+    assert not os.path.exists("out")
+    assert gratum("run", "csv in.csv | as-int i --max-rejects 1 | query -f q.sql").status == 0
+    assert os.path.exists("out")
 
 
 def test_objects_can_be_reached_into():

@@ -5,21 +5,22 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from typing import Any
 
 from msgspec import Raw
 
+from gratum_cli.databases.duck_decimals import DIVISION, Scaling
+from gratum_cli.databases.duck_json import object_json, to_json
 from gratum_cli.databases.duck_store import Store
-from gratum_cli.databases.duck_types import Shape, object_json, quoted, to_json
+from gratum_cli.databases.duck_types import Shape, quoted
 from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
 from gratum_cli.engine.errors import Failure, UsageError, import_extra
 from gratum_cli.engine.fields import free_name
 from gratum_cli.engine.values import show
 
-# These cut their result to a decimal's scale, so that the median of 1.5 and 2.0 would be 1.7.
-_INTERPOLATES = re.compile(r"\b(median|mad|quantile_cont|percentile_cont)\s*\(", re.IGNORECASE)
+_READING = ("SELECT", "CREATE", "SET")
 _SETTINGS = {
     "autoinstall_known_extensions": False,
     "python_enable_replacements": False,  # else this module's variables would be tables
@@ -34,6 +35,8 @@ def database(sql: str) -> Iterator["Database"]:
         try:
             with duckdb.connect(config=_SETTINGS | {"temp_directory": folder}) as connection:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
+                if "/" in sql:
+                    connection.execute(DIVISION)
                 yield Database(connection, _trimmed(sql, duckdb), duckdb.BinderException)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             raise UsageError(_message(error)) from error
@@ -60,9 +63,16 @@ class Database:
         if not self._statements:
             raise UsageError("the query is empty.")
         self._connection, self._sql, self._unbound = connection, sql, unbound
-        self._new_shape = partial(Shape, money=not _INTERPOLATES.search(sql))
+        self._new_shape = partial(Shape, Scaling.of(sql))
         self._stores: list[Store] = []
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
+
+    @property
+    def may_write(self) -> bool:
+        """Whether a statement may change something outside this database, as COPY and ATTACH do."""
+        kinds = {statement.type.name for statement in self._statements}.difference(_READING)
+        # Any statement with a PIVOT in it is MULTI.
+        return bool(re.search(r"\bcopy\b", self._sql, re.I) if kinds == {"MULTI"} else kinds)
 
     def load(self, name: str, batches: Iterable[Batch]) -> list[str]:
         """Make a table of these rows. Returns notes on the columns that may surprise."""
@@ -92,7 +102,7 @@ class Database:
         spellings: dict[str, dict[bytes, Raw]] = {}
         for at, (column, type) in enumerate(zip(result.columns, result.types), 1):
             name = free_name(column, members)
-            members[name] = to_json(f"#{at}", type)
+            members[name] = to_json(f"#{at}", type, trim=self._is_padded(column, type))
             if spelt := self._spellings(column, type):
                 spellings[name] = spelt
         yield Table({name: [] for name in members})
@@ -103,13 +113,31 @@ class Database:
         while found := self._wait_for(self._connection.fetchmany, BATCH_ROWS):
             yield _respelt(Lines([line for (line,) in found]), spellings)
 
-    def _spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
-        """Those of the input columns that a result's column may be a copy of. They change no value."""
+    def _sources(self, column: str) -> Iterator[tuple[Store, str]]:
+        """The input columns that a result's column may be a copy of."""
         renamed = re.findall(rf'[\s,.](\w+|"[^"]+")\s+as\s+"?{re.escape(column)}(?!\w)', self._sql, re.I)
+        return product(self._stores, [name.strip('"') for name in renamed] or [column])
+
+    def _spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
+        """Those of the columns that it may be a copy of. They change no value."""
         found: dict[bytes, Raw] = {}
-        for store, source in product(self._stores, [name.strip('"') for name in renamed] or [column]):
+        for store, source in self._sources(column):
             found |= store.spellings(source, type)
         return found
+
+    def _is_padded(self, column: str, type: Any) -> bool:
+        """Whether the zeros that end a result's decimals may come from an input's type, not its values."""
+        copied = [shape for store, source in self._sources(column) if (shape := store.copied(source, type))]
+        return any(shape.is_padded for shape in copied) if copied else self._names_padded_column
+
+    @cached_property
+    def _names_padded_column(self) -> bool:
+        return any(
+            re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._sql, re.I)
+            for store in self._stores
+            for name, field in store.fields.items()
+            if store.shapes[field].is_padded
+        )
 
     def _wait_for(self, work: Callable[[Any], Any], argument: Any) -> Any:
         """Work in another thread, since DuckDB may run on after Ctrl-C until it is told to stop."""

@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.databases.duck_types import Shape, quoted, to_json
+from gratum_cli.databases.duck_json import to_json
+from gratum_cli.databases.duck_types import Shape, quoted
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.fields import free_name
@@ -55,19 +56,24 @@ class Store:
             f"CREATE TEMP VIEW {quoted(view)} AS SELECT {typed or 'nothing'} FROM {self._table}"
         )
 
+    def copied(self, column: str, type: Any) -> Shape | None:
+        """The shape of this column, if a result of this type may be a copy of it."""
+        shape = self.shapes[self.fields[column]] if column in self.fields else None
+        own = shape.type() if shape else None
+        return shape if own and type == self._connection.sqltype(own) else None
+
     def spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
         """For a result that may be a copy of this column: how the input spelt what DuckDB spells otherwise.
 
         A value that came in several spellings has the first.
         """
-        field = self.fields.get(column)
-        if field is None or not self.shapes[field].is_respelt:
+        shape = self.copied(column, type)
+        if shape is None or not shape.is_respelt:
             return {}
-        if type != self._connection.sqltype(self.shapes[field].type()):
-            return {}
+        field = self.fields[column]
         found = self._connection.execute(
             f"SELECT encode(theirs), encode(arg_min(ours, place)) AS spelling FROM ("
-            f"SELECT {to_json('typed', type)} AS theirs, ours, place FROM ("
+            f"SELECT {to_json('typed', type, shape.is_padded)} AS theirs, ours, place FROM ("
             f"SELECT {self._value(field)} AS typed, {self._text(field)} AS ours, rowid AS place "
             f"FROM {self._table}) WHERE ours <> 'null') GROUP BY theirs HAVING spelling <> encode(theirs)"
         )

@@ -9,6 +9,7 @@ from gratum_cli.commands._text import text_or_file
 from gratum_cli.commands.checks._batches import enlarged
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
+from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
 from gratum_cli.engine.values import split_pair
@@ -32,9 +33,9 @@ def query(
 ) -> Step:
     """Run SQL over the rows, which are the table stdin.
 
-    A column's type fits all of its values. Text stays text, so write day::DATE to compute with a date. A
-    field whose values have several types is JSON: field->>'$' is its text. A query that does not name stdin
-    is a source.
+    A column's type fits all of its values, and fractions are DECIMAL. Text stays text, so write day::DATE to
+    compute with a date. A field whose values have several types is JSON: field->>'$' is its text. A query
+    that does not name stdin is a source.
     """
     from gratum_cli.databases.duck import database
 
@@ -49,6 +50,8 @@ def query(
             for name, rows in inputs + [("stdin", batches)] * reads_stdin:
                 for note in duck.load(name, enlarged(rows)):
                     ctx.note(note)
+            if duck.may_write and not (ctx.is_sound() or ctx.keeps_partial):
+                raise Failure("the query was not run, since it may write and its input had faulty rows.")
             yield from duck.rows()
 
     return Step(run, takes_rows=reads_stdin)
