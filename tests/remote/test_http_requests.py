@@ -1,6 +1,7 @@
 import base64
 import gzip
 import shlex
+import tempfile
 import threading
 from pathlib import Path
 
@@ -300,3 +301,13 @@ def test_a_body_with_no_type_or_name_is_told_by_its_start(web, format):
     body = b"\xef\xbb\xbf" * (format == "json") + Path("body").read_bytes()
     web.routes["/"] = Reply(body, "application/octet-stream")
     assert rows("http", web.url) == [{"id": 1}]
+
+
+def test_a_7z_by_way_of_a_temporary_file_like_those_of_windows(web, monkeypatch):
+    import py7zr
+
+    with py7zr.SevenZipFile("a.7z", "w") as archive:
+        archive.writestr("id\n1\n", "a.csv")
+    web.routes["/a.7z"] = Reply(Path("a.7z").read_bytes(), "application/x-7z-compressed")
+    monkeypatch.setattr(tempfile, "TemporaryFile", tempfile.NamedTemporaryFile)
+    assert rows("csv", web.url + "/a.7z::a.csv") == [{"id": 1}]

@@ -15,11 +15,11 @@ LINES = "application/x-ndjson"
 
 def test_too_many_requests_then_success(web, waits):
     now = "Mon, 01 Jan 2024 00:00:00 GMT"
-    asked = ["2", "Mon, 01 Jan 2024 00:00:07 GMT", "86400", "soon"]
+    asked = ["2", "Mon, 01 Jan 2024 00:00:07 GMT", "90", "soon"]
     refusals = [Reply(status=429, headers={"Retry-After": wait, "Date": now}) for wait in asked]
     web.routes["/"] = in_turn(*refusals, [{"id": 1}])
     assert rows("http", web.url, "-X", "POST") == [{"id": 1}]
-    assert waits[:3] == [2, 7, 60] and 2 <= waits[3] <= 4
+    assert waits[:3] == [2, 7, 90] and 2 <= waits[3] <= 4
 
 
 def test_retries_end_without_a_last_wait(web, waits):
@@ -106,3 +106,71 @@ def test_a_server_that_is_not_there_fails_at_once(waits):
         result = gratum("http", f"http://127.0.0.1:{unused.getsockname()[1]}/")
     assert (result.status, waits) == (1, [])
     assert "cannot connect" in result.stderr
+
+
+NOW = {"Date": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+
+@pytest.mark.parametrize("status", [403, 429])
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Retry-After": "70"},
+        {"x-ratelimit-reset": "1704067270", "x-ratelimit-remaining": "0"},
+        {"X-Rate-Limit-Reset": "1704067270000"},
+        {"X-RateLimit-Reset": "2024-01-01T00:01:10Z"},
+        {"RateLimit-Reset": "70"},
+    ],
+)
+def test_a_rate_limit_is_waited_out_or_fails_at_once(web, waits, status, headers):
+    refusal = Reply(status=status, headers=NOW | headers)
+    web.routes["/"] = in_turn(refusal, refusal, [{"id": 1}])
+    result = gratum("http", web.url, "--max-wait", 69)
+    assert (result.status, waits, len(web.requests)) == (1, [], 1) and "70 s" in result.stderr
+    assert rows("http", web.url) == [{"id": 1}] and waits == [70]
+
+
+def test_a_location_does_not_wait_for_a_day(web, waits):
+    web.routes["/a.csv"] = Reply(status=503, headers={"Retry-After": "86400"})
+    result = gratum("csv", web.url + "/a.csv")
+    assert (result.status, waits) == (1, []) and "86,400 s" in result.stderr
+
+
+@pytest.mark.parametrize("headers", [{}, {"x-ratelimit-reset": "1704067270", "x-ratelimit-remaining": "59"}])
+def test_a_plain_refusal_is_not_waited_out(web, waits, headers):
+    web.routes["/"] = Reply(status=403, headers=NOW | headers)
+    assert (gratum("http", web.url).status, waits) == (1, [])
+
+
+@pytest.mark.parametrize("words", [["http"], ["jsonl"], ["http", "--paginate"]])
+@pytest.mark.parametrize(
+    ("status", "span"), [(206, "bytes 0-8/90"), (206, "bytes 9-17/18"), (206, None), (200, "bytes 0-8/90")]
+)
+def test_a_part_that_was_not_asked_for(web, words, status, span):
+    web.routes["/"] = Reply(BODY[:9], LINES, status, {"Content-Range": span})
+    result = gratum(*words, web.url)
+    assert (result.status, result.rows) == (1, []) and "only a part" in result.stderr
+
+
+def test_a_part_that_was_asked_for_or_is_the_whole(web):
+    web.routes["/part"] = Reply(BODY[:9], LINES, 206, {"Content-Range": "bytes 0-8/90"})
+    web.routes["/all"] = Reply(BODY[:9], LINES, 206, {"Content-Range": "bytes 0-8/9"})
+    assert (
+        rows("http", web.url + "/part", "-H", "Range: bytes=0-8")
+        == rows("jsonl", web.url + "/all")
+        == ROWS[:1]
+    )
+
+
+@pytest.mark.parametrize(
+    "again",
+    [
+        Reply(BODY[:1090], LINES, headers={"ETag": '"1"'}),
+        Reply(BODY[90:1090], LINES, 206, {"ETag": '"1"', "Content-Range": "bytes 90-1089/1090"}),
+    ],
+    ids=["whole", "range"],
+)
+def test_a_file_that_shrank_is_not_resumed(web, waits, again):
+    web.routes["/"] = in_turn(Reply(BODY, LINES, headers={"ETag": '"1"'}, cut_at=90), again)
+    result = gratum("jsonl", web.url)
+    assert result.status == 1 and "changed" in result.stderr

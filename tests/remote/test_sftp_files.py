@@ -11,7 +11,10 @@ import pytest
 from servers.sshd import ssh_server
 from support import gratum, jsonl, rows, saved, shell
 
+from gratum_cli.engine.errors import Failure
 from gratum_cli.locations.sftp import protocol
+from gratum_cli.locations.sftp.address import Address
+from gratum_cli.locations.sftp.download import file_chunks
 
 ODD_NAMES = [
     "a b",
@@ -232,3 +235,64 @@ def test_a_failed_save_by_leaves_nothing(sshd, remote):
     before = sorted(os.listdir(remote))
     result = gratum("save", f"{sshd.url(remote)}/new/p.csv", "--by", "i", stdin='{"i":1}\n{"i":2}\nbad\n')
     assert result.status == 1 and sorted(os.listdir(remote)) == before
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [("-P rename,posix-rename", "rename"), ("-P stat,lstat,fstat,rename,posix-rename,remove", "stat")],
+)
+def test_a_server_for_plain_uploads_only(sshd, remote, tmp_path, options, cause):
+    with ssh_server(tmp_path / "sshd", options) as server:
+
+        def save(name, *words, stdin='{"id": 1}\n'):
+            return gratum("save", server.url(remote / name), *words, stdin=stdin, env=server.env)
+
+        before, refused = tree(remote), save("a.csv")
+        assert refused.status == 1 and cause in refused.stderr and "--direct" in refused.stderr
+        for stdin in ('{"id": 1}\nbad\n', ""):
+            assert save("a.csv", "--direct", stdin=stdin).status == 1
+        assert (remote / "a.csv").read_text() == "file\na.csv\n" and tree(remote) == before
+        for words in (["a.csv"], ["new.xlsx"], ["p.csv", "--by", "id"]):
+            assert save(*words, "--direct").status == 0
+        for name in ("a.csv", "new.xlsx", "p_1.csv"):
+            assert gratum("read", server.url(remote / name), env=server.env).rows == [{"id": 1}]
+    assert len(tree(remote)) == len(before) + 2
+
+
+def test_a_local_file_is_never_written_directly():
+    assert gratum("save", "a.csv", "--direct").status == 2
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda file: file.truncate(6_000_000), "shrank"),
+        (lambda file: file.write(b"b" * 8_000_000), "rewritten"),
+        (lambda file: file.write(b"b" * 9_000_000), "rewritten"),
+        (lambda file: (file.seek(0, os.SEEK_END), file.write(b"a" * 100)), None),
+        (lambda file: os.utime(file.name, (1, 1)), None),
+    ],
+    ids=["shorter", "same size", "longer", "appended", "touched"],
+)
+def test_a_file_that_changes_while_it_is_read(sshd, remote, change, cause):
+    (path := remote / "big").write_bytes(b"a" * 8_000_000)
+    chunks = file_chunks(Address.of_url(sshd.url(path)))
+    first = next(chunks)
+    with open(path, "r+b") as file:
+        change(file)
+    if cause:
+        with pytest.raises(Failure, match=cause):
+            list(chunks)
+    else:
+        assert first + b"".join(chunks) == path.read_bytes()
+
+
+def test_download_to_a_disk_that_takes_two_names_for_one(sshd, remote):
+    (remote / "A.csv").write_text("capital\n")
+    os.mkdir("in")
+    os.symlink("A.csv", "in/a.csv")
+    result = gratum("ssh", f"test:{remote}", "--download", "in")
+    assert result.status == 1 and "A.csv and a.csv" in result.stderr
+    assert Path("in/A.csv").read_text() == "capital\n"
+    for _ in range(2):
+        assert len(rows("ssh", f"test:{remote}", "--download", "other")) == 5

@@ -201,3 +201,10 @@ def test_a_silent_server_and_a_closed_port():
 @pytest.mark.parametrize("place", ["", "me@:a", "a b:c", "ftp://host/a", "sftp://me;a=b@host/c"])
 def test_wrong_places(place):
     assert gratum("ssh", place).status == 2
+
+
+@pytest.mark.parametrize("command", ["false", "no-such-program", "sleep 60"])
+def test_a_proxy_command_that_leads_nowhere(home, command):
+    (home / ".ssh/config").write_text(f"Host far\n HostName 127.0.0.1\n ProxyCommand {command}\n")
+    result = gratum("ssh", "far:a.csv", "--timeout", 0.3)
+    assert result.status == 1 and "cannot connect" in result.stderr

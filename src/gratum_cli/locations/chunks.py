@@ -40,7 +40,8 @@ def spooled(chunks: Iterable[bytes]) -> BinaryIO:
     """A private file with no name, which is gone once it is closed."""
     import tempfile
 
-    file = cast(BinaryIO, tempfile.TemporaryFile())  # noqa: SIM115
+    with tempfile.TemporaryFile() as made:  # on Windows a wrapper, which py7zr does not take for a file
+        file = cast(BinaryIO, open(os.dup(made.fileno()), "r+b"))  # noqa: SIM115
     try:
         file.writelines(chunks)
         file.seek(0)

@@ -12,6 +12,7 @@ from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step
 from gratum_cli.engine.values import Row
 from gratum_cli.formats import extension_of
+from gratum_cli.locations.names import scheme_of
 from gratum_cli.locations.reading import literal
 from gratum_cli.locations.writing import check_writable, try_output
 
@@ -35,20 +36,27 @@ def save(
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Let no rows replace a file that has some.")
     ] = False,
+    direct: Annotated[
+        bool,
+        Option("--direct", help="Upload under the final name, for an SFTP server that forbids renaming."),
+    ] = False,
 ) -> Step:
     """Write a file, which appears only if all steps end ok."""
     file = literal(file)
     check_writable(file)
     if file == "-" and (emit or by is not None):
         raise UsageError(f"{'--emit' if emit else '--by'} needs a file, not -.")
-    saving = Saving(options.layout(format or _format_of(file)), allow_empty, force)
+    if direct and scheme_of(file) != "sftp":
+        raise UsageError("--direct is only for an sftp:// location.")
+    saving = Saving(options.layout(format or _format_of(file)), allow_empty, force, direct)
 
     def write(batches: Batches, ctx: Context) -> list[Row]:
         if by is None:
             return [saving.write(batches, file, ctx)]
         from gratum_cli.commands.sinks._split import FileNames, split
 
-        try_output(FileNames(file).new("gratum-trial"), ctx)
+        if not direct:
+            try_output(FileNames(file).new("gratum-trial"), ctx)
         names = FileNames(file)
         return [
             saving.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in split(batches, by)

@@ -14,13 +14,14 @@ import msgspec
 from typer import Option
 
 from gratum_cli.commands.sources._charset import from_charset
+from gratum_cli.commands.sources._http_remarks import Remarks
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import decode, to_json_value
 from gratum_cli.formats import extension_of, format_of, readers
 from gratum_cli.formats.text import read_blocks
-from gratum_cli.locations.chunks import chunks_of, limited, stream_of
+from gratum_cli.locations.chunks import chunks_of, limited, spooled, stream_of
 from gratum_cli.locations.compression import decompressed
 
 if TYPE_CHECKING:
@@ -44,6 +45,7 @@ _STARTS = {
     "parquet": rb"PAR1",
 }
 _HELD_BYTES = 2**24
+_SHORT_BYTES = 2**16
 
 
 @dataclass
@@ -65,14 +67,46 @@ class Reading:
             if self.format not in _MEDIA_TYPES:
                 raise UsageError(f"--format is one of {', '.join(_MEDIA_TYPES)}, not {self.format}.")
 
-    def rows(self, transfer: "Transfer", ctx: Context) -> Iterator[Batch]:
+    def rows(self, transfer: "Transfer", ctx: Context, first_page_only: bool) -> Iterator[Batch]:
+        """Those of an answer that is not followed to further pages."""
         if self.envelope:
             yield self.enveloped(transfer, self.whole(transfer), ctx)
             return
-        transfer.check_status()
+        transfer.check_status(paged=first_page_only)
+        if transfer.next_link() and not first_page_only:
+            ctx.note("the Link header names a next page; --paginate follows it")
         live = self._told_format(transfer) in (*_LINES, None)
         stream = decompressed(stream_of(transfer.body(0 if live else _HELD_BYTES)), transfer.name)
-        yield from self.parse(transfer, stream, ctx)
+        if not self._may_remark(transfer):
+            yield from self.parse(transfer, stream, ctx)
+            return
+        with spooled(limited(chunks_of(stream), transfer.name)) as file:
+            is_list = re.match(rb"\s*\[", file.read(100))
+            file.seek(0)
+            remarks = Remarks(transfer, b"" if is_list else self.text(transfer, file.read(), ctx), self.path)
+            remarks.check()
+            more = remarks.more()
+            del remarks  # it holds the whole body
+            file.seek(0)
+            yield from self.parse(transfer, file, ctx)
+        if self.path and more and more[1] and not first_page_only:
+            raise transfer.failure(
+                f"{more[0]} says that there are more rows. Fetch them with --paginate, --next, --page-param "
+                "or --offset-param, or take this page alone with --max-pages 1"
+            )
+
+    def _may_remark(self, transfer: "Transfer") -> bool:
+        """Whether the body may be one JSON object. A stream of lines is not waited for."""
+        if format := self._told_format(transfer):
+            return format == "json"
+        return (
+            bool(self.path)
+            or int(transfer.response.headers.get("content-length", _SHORT_BYTES)) < _SHORT_BYTES
+        )
+
+    def text(self, transfer: "Transfer", body: bytes, ctx: Context) -> bytes:
+        """As UTF-8, if the server names another charset."""
+        return from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx).read()
 
     def whole(self, transfer: "Transfer") -> bytes:
         stream = decompressed(stream_of(transfer.body(_HELD_BYTES)), transfer.name)

@@ -30,12 +30,20 @@ def location_of(place: str) -> tuple[Address, str | None]:
 def entries(
     address: Address, pattern: str | None, listing: Listing, folder: str | None, ctx: Context
 ) -> Iterator[Entry]:
+    fetched: dict[tuple[int, int], str] = {}
     for path, (relative, attributes) in sorted(_chosen(address, pattern, listing).items()):
         if folder is None:
             location = address.url(path)
         else:
             location = _place_in(folder, relative)
+            if (identity := _identity(location)) and identity in fetched:
+                raise Failure(
+                    f"the remote files {fetched[identity]} and {relative} would be one file in {folder}, "
+                    "as on a disk that ignores case. Fetch them to different folders, with --glob."
+                )
             _fetch(replace(address, path=path), location, attributes, ctx)
+            if identity := _identity(location):
+                fetched[identity] = relative
         name = posixpath.basename(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
         yield Entry(location, name, attributes.st_size, attributes.st_mtime)
 
@@ -68,6 +76,12 @@ def _place_in(folder: str, relative: str) -> str:
     if not os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), "")):
         raise Failure(f"the remote file {relative} would be written outside {folder}, so it was not fetched.")
     return path
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    """The disk itself knows best which names it takes for one. Some do not number their files."""
+    status = os.stat(path) if os.path.exists(path) else None
+    return (status.st_dev, status.st_ino) if status and status.st_ino else None
 
 
 def _fetch(address: Address, path: str, attributes: Attributes, ctx: Context) -> None:

@@ -1,12 +1,13 @@
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import Annotated
 
 from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.sources._http_body import Reading
-from gratum_cli.commands.sources._http_pages import Paging
+from gratum_cli.commands.sources._http_pages import Pager, Paging
 from gratum_cli.commands.sources._http_request import Asking
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
@@ -29,6 +30,9 @@ def http(
     retries: Annotated[
         int, Option(metavar="N", min=0, help="Try again this often after a 429, 5xx or dropped connection.")
     ] = 4,
+    max_wait: Annotated[
+        float, Option(metavar="SECONDS", min=0, max=10**6, help="Fail if the server asks for a longer wait.")
+    ] = 300,
 ) -> Step:
     """Give the rows of a web API or a download."""
     from gratum_cli.locations.http.transfer import Transfer
@@ -39,10 +43,11 @@ def http(
 
     def read(ctx: Context) -> Iterator[Batch]:
         first = asking.with_body_file(checked)
+        send = partial(Transfer, ctx=ctx, timeout=timeout, retries=retries, max_wait=max_wait)
         if paging.is_on:
-            yield from paging.rows(first, lambda page: Transfer(page, ctx, timeout, retries), reading, ctx)
+            yield from Pager(paging, send, reading, ctx).rows(first)
         else:
-            with closing(Transfer(first, ctx, timeout, retries)) as transfer:
-                yield from reading.rows(transfer, ctx)
+            with closing(send(first)) as transfer:
+                yield from reading.rows(transfer, ctx, first_page_only=paging.max_pages == 1)
 
     return source(read)

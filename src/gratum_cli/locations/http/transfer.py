@@ -7,7 +7,6 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from email.utils import mktime_tz, parsedate_tz
 from itertools import chain
 
 import httpx
@@ -18,19 +17,24 @@ from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.locations.http.client import client_for
 from gratum_cli.locations.http.request import Request
+from gratum_cli.locations.http.waiting import asked_wait
 
-LONGEST_WAIT = 60
+_LONGEST_BACKOFF = 60
 _MAX_REDIRECTS = 20
 _IDEMPOTENT = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"}
 _DROPPED = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
+_LINK = re.compile(r'<([^>]*)>((?:[^,"]|"[^"]*")*)')
+_RELATION = re.compile(r';\s*rel\s*=\s*("[^"]*"|[^\s;]*)', re.I)
 
 
 class Transfer:
-    def __init__(self, request: Request, ctx: Context, timeout: float = 30, retries: int = 4) -> None:
+    def __init__(
+        self, request: Request, ctx: Context, timeout: float = 30, retries: int = 4, max_wait: float = 300
+    ) -> None:
         self.name = request.name
         self.request = request  # the one that was answered, after any redirects
         self._first, self._ctx, self._timeout, self._retries = request, ctx, timeout, retries
-        self._retried = 0
+        self._max_wait, self._retried = max_wait, 0
         self.response = self._send({})
 
     def close(self) -> None:
@@ -44,15 +48,42 @@ class Transfer:
             return None if charset in ("utf-8", "ascii", "iso8859-1") else charset
         return None
 
-    def check_status(self) -> None:
+    def next_link(self) -> str | None:
+        for target, parameters in _LINK.findall(self.response.headers.get("link", "")):
+            relation = _RELATION.search(parameters)
+            if relation and "next" in relation[1].strip('"').lower().split():
+                return str(target) or None
+        return None
+
+    def check_status(self, paged: bool = False) -> None:
+        """`paged` allows a part that is counted in rows, since the caller goes on to the rest."""
         if self.response.is_success:
+            self._check_whole(paged)
             return
-        said = ""
+        cause = _answer(self.response)
+        if self._may_pass(self.response) and (seconds := asked_wait(self.response) or 0) > self._max_wait:
+            cause += f" and asks for a wait of {seconds:,.0f} s"
+            cause += f", over the limit of {self._max_wait:g} s (http --max-wait)"
         if "html" not in self.response.headers.get("content-type", ""):
             with suppress(httpx.HTTPError, Failure):
                 start = next(self._decoded(self.response.iter_raw(2000)), b"").decode(errors="replace")
-                said = " ".join(self.request.masked(start).split())[:200].rstrip(".")
-        raise self._failure(_answer(self.response) + (f": {said}" if said else ""))
+                cause += f": {said}" if (said := self.quoted(start)) else ""
+        raise self.failure(cause)
+
+    def _check_whole(self, paged: bool) -> None:
+        span = self.response.headers.get("content-range", "")
+        in_bytes = span.startswith("bytes")
+        if "range" in self.response.request.headers or not (self.response.status_code == 206 or in_bytes):
+            return
+        if not (_reaches_end(span, 0) or (paged and not in_bytes and re.search(r"/\d+$", span))):
+            part = f" ({self.quoted(span)})" if span else ""
+            raise self.failure(
+                f"{_answer(self.response)} with only a part{part}, where the whole was asked for"
+            )
+
+    def quoted(self, said: str) -> str:
+        """The server's words, for a message."""
+        return " ".join(self.request.masked(said).split())[:200].rstrip(".")
 
     def body(self, hold: int = 0) -> Iterator[bytes]:
         """The first `hold` bytes are given only once all have come: until then a retry may start afresh."""
@@ -65,12 +96,18 @@ class Transfer:
             except httpx.HTTPError as error:
                 self._retry_after_error(error)
                 continue
-            status = response.status_code
-            may_pass = status == 429 or (status >= 500 and self._first.method in _IDEMPOTENT)
-            if not may_pass or self._retried >= self._retries or self._was_carried_out():
+            if not self._may_pass(response) or self._retried >= self._retries:
+                return response
+            if (seconds := asked_wait(response)) and seconds > self._max_wait:
                 return response
             response.close()
-            self._wait(_answer(response), retry_after(response.headers))
+            self._wait(_answer(response), seconds)
+
+    def _may_pass(self, response: httpx.Response) -> bool:
+        status = response.status_code
+        is_limited = status == 429 or (status == 403 and asked_wait(response) is not None)
+        is_down = status >= 500 and self._first.method in _IDEMPOTENT
+        return (is_limited or is_down) and not self._was_carried_out()
 
     def _was_carried_out(self) -> bool:
         """A POST that was redirected to a GET has had its effect."""
@@ -91,7 +128,7 @@ class Transfer:
                 return response
             response.close()
             request = request.redirected(response.status_code, response.headers["location"])
-        raise self._failure(f"redirected more than {_MAX_REDIRECTS} times")
+        raise self.failure(f"redirected more than {_MAX_REDIRECTS} times")
 
     def _raw(self, hold: int) -> Iterator[bytes]:
         first, given, digest = self.response, 0, hashlib.sha256()
@@ -112,16 +149,19 @@ class Transfer:
     def _again(self, first: httpx.Response, given: int, digest: bytes) -> Iterator[bytes]:
         """The body after the bytes that were given, provided that it is still the same one."""
         tag = first.headers.get("etag", "")
-        by_range = given and tag.startswith('"') and self._first.method == "GET"
+        by_range = given and tag.startswith('"') and self._first.method == "GET" and first.status_code == 200
         self.response = self._send({"Range": f"bytes={given}-", "If-Range": tag} if by_range else {})
         if self.response.status_code != first.status_code:
             self.check_status()
         headers, chunks = self.response.headers, self.response.iter_raw()
         marks = ["content-type", "content-encoding", *["etag"] * bool(given)]
         same = all(headers.get(mark) == first.headers.get(mark) for mark in marks)
+        length = first.headers.get("content-length", "")
         if by_range and self.response.status_code == 206:
-            span = re.fullmatch(rf"bytes {given}-(\d+)/(\d+)", headers.get("content-range", ""))
-            same &= bool(span and int(span[1]) + 1 == int(span[2]))
+            span = headers.get("content-range", "")
+            same &= _reaches_end(span, given) and length in ("", span.partition("/")[2])
+        elif given and length and int(headers.get("content-length", length)) < int(length):
+            same = False  # it has shrunk, and may be half written
         elif same:
             again, rest = hashlib.sha256(), b""
             while given and (chunk := next(chunks, b"")):
@@ -129,14 +169,14 @@ class Transfer:
                 given, rest = max(given - len(chunk), 0), chunk[given:]
             same, chunks = again.digest() == digest, chain([rest], chunks)
         if not same:
-            raise self._failure("the download was cut off, and the content has changed since")
+            raise self.failure("the download was cut off, and the content has changed since")
         yield from chunks
 
     def _decoded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
         """Not left to httpx, which takes a cut-off gzip stream for a whole one, and unpacks without bound."""
         encoding = self.response.headers.get("content-encoding", "").lower()
         if encoding in ("br", "deflate", "compress"):
-            raise self._failure(f"the body is packed with {encoding}, where gzip was asked for")
+            raise self.failure(f"the body is packed with {encoding}, where gzip was asked for")
         return chunks_of(decompressed(stream_of(chunks), self.name)) if encoding else chunks
 
     def _retry_after_error(self, error: httpx.HTTPError) -> None:
@@ -144,7 +184,7 @@ class Transfer:
         unreachable = isinstance(error, httpx.ConnectError) and not self._retried
         may_pass = isinstance(error, _DROPPED) and self._first.method in _IDEMPOTENT and not unreachable
         if not may_pass or self._retried >= self._retries:
-            raise self._failure(self._cause(error)) from None  # the library's text may quote a header
+            raise self.failure(self._cause(error)) from None  # the library's text may quote a header
         self._wait(self._cause(error), None)
 
     def _cause(self, error: httpx.HTTPError) -> str:
@@ -161,8 +201,7 @@ class Transfer:
 
     def _wait(self, cause: str, seconds: float | None) -> None:
         if seconds is None:
-            seconds = random.uniform(0.25, 0.5) * 2 ** min(self._retried, 8)
-        seconds = min(seconds, LONGEST_WAIT)
+            seconds = min(random.uniform(0.25, 0.5) * 2 ** min(self._retried, 8), _LONGEST_BACKOFF)
         self._retried += 1
         self._ctx.note(f"tried again: {cause}")
         if seconds >= 5 and not any(ctx.settings.quiet for ctx in self._ctx.lineage()):
@@ -171,20 +210,14 @@ class Transfer:
             )
         time.sleep(seconds)
 
-    def _failure(self, cause: str) -> Failure:
+    def failure(self, cause: str) -> Failure:
         tries = f" (tried {self._retried + 1} times)" if self._retried else ""
         return Failure(f"{self.name}: {cause}{tries}.")
 
 
-def retry_after(headers: httpx.Headers) -> float | None:
-    """The seconds that a server asks for, as a number or as a date on its own clock."""
-    value = headers.get("retry-after", "").strip()
-    if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
-        return float(value)
-    then, now = parsedate_tz(value), parsedate_tz(headers.get("date", ""))
-    with suppress(ValueError, OverflowError):
-        return max(mktime_tz(then) - (mktime_tz(now) if now else time.time()), 0) if then else None
-    return None
+def _reaches_end(content_range: str, start: int) -> bool:
+    span = re.fullmatch(rf"(?:\w+ )?{start}-(\d{{1,18}})/(\d{{1,18}})", content_range)
+    return bool(span and int(span[1]) + 1 == int(span[2]))
 
 
 def _answer(response: httpx.Response) -> str:

@@ -17,6 +17,7 @@ from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.host_keys import HostKeys
 from gratum_cli.locations.sftp.login import Login, login_for
 from gratum_cli.locations.sftp.protocol import WINDOW_BYTES, Sftp
+from gratum_cli.locations.sftp.proxy import proxied
 
 _KEEPALIVE_SECONDS = 30
 _idle: defaultdict[tuple[int, Login], list[tuple[Sftp, ExitStack]]] = defaultdict(list)
@@ -115,7 +116,7 @@ def _socket(login: Login, opened: ExitStack) -> Any:
             "direct-tcpip", target, ("", 0), timeout=login.timeout
         )
     if login.proxy_command:
-        return paramiko.ProxyCommand(login.proxy_command)
+        return proxied(login.proxy_command)
     sock = socket.create_connection(target, login.timeout)
     sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # requests are small, and are waited for
     return sock

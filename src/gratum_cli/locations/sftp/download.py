@@ -18,7 +18,9 @@ from gratum_cli.locations.sftp.protocol import is_folder
 
 @contextmanager
 def open_input(url: str, ctx: Context) -> Iterator[BinaryIO]:
-    with closing(file_chunks(Address.of_url(url))) as chunks:
+    address = Address.of_url(url)
+    ctx.reads(address.url(address.path))
+    with closing(file_chunks(address)) as chunks:
         yield stream_of(chain([next(chunks, b"")], chunks))  # so that a missing file fails here
 
 

@@ -6,8 +6,10 @@ listings fail on a name that is not UTF-8. Paths here are text in which such byt
 
 import errno
 import stat
+import zlib
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any, BinaryIO, TypeAlias
 
 import paramiko
@@ -54,12 +56,58 @@ class Sftp(paramiko.SFTPClient):  # type: ignore[misc]
         self._call(wire.CMD_CLOSE, handle)
 
     def download(self, path: str) -> Iterator[bytes]:
-        """A file's bytes, asked for ahead of the reader by a fixed amount."""
-        attributes = Attributes._from_msg(self._call(wire.CMD_STAT, path))
-        if is_folder(attributes):
+        """A file's bytes. It may grow meanwhile, but not shrink or be rewritten."""
+        named = Attributes()
+        with suppress(PermissionError):  # a server may forbid stat, and allow reading
+            named = Attributes._from_msg(self._call(wire.CMD_STAT, path))
+        if is_folder(named):
             raise OSError(errno.EISDIR, "it is a folder. Name the files in it with a glob", path)
-        expected = attributes.st_size or 0
         handle = self._call(wire.CMD_OPEN, path, wire.SFTP_FLAG_READ, Attributes()).get_string()
+        before = self._attributes_of(handle) or named
+        expected, given, checksum, start = before.st_size or 0, 0, 0, b""
+        for data in self._read(handle, expected):
+            given, checksum, start = given + len(data), zlib.crc32(data, checksum), start or data
+            yield data
+        after = self._attributes_of(handle) or before
+        if (size := min(given, after.st_size or 0)) < expected:
+            raise OSError(errno.EIO, f"it shrank from {expected:,} to {size:,} bytes while it was read", path)
+        has_changed = (before.st_size, before.st_mtime) != (after.st_size, after.st_mtime)
+        # Times are in whole seconds, so a quick rewrite shows only in the bytes.
+        in_doubt = has_changed or (expected > len(start) and not self._starts_with(handle, start))
+        if in_doubt and self._checksum(handle, given) != checksum:
+            raise OSError(errno.EIO, "it was rewritten while it was read", path)
+        self._call(wire.CMD_CLOSE, handle)
+
+    def has_data(self, path: str) -> bool:
+        """Whether a byte can be read there; for servers that forbid stat."""
+        with suppress(FileNotFoundError, PermissionError):
+            handle = self._call(wire.CMD_OPEN, path, wire.SFTP_FLAG_READ, Attributes()).get_string()
+            try:
+                return self._call(wire.CMD_READ, handle, int64(0), 1) is not None
+            finally:
+                self._call(wire.CMD_CLOSE, handle)
+        return False
+
+    def _attributes_of(self, handle: bytes) -> Attributes | None:
+        with refusable():
+            attributes = Attributes._from_msg(self._call(wire.CMD_FSTAT, handle))
+            return attributes if attributes.st_size is not None else None
+        return None
+
+    def _starts_with(self, handle: bytes, start: bytes) -> bool:
+        with refusable():  # a gateway may be unable to go back
+            answer = self._call(wire.CMD_READ, handle, int64(0), min(len(start), _SAFE_BYTES))
+            return not answer or start.startswith(answer.get_string())
+        return True
+
+    def _checksum(self, handle: bytes, count: int) -> int:
+        checksum = 0
+        for data in self._read(handle, count):
+            checksum, count = zlib.crc32(data[:count], checksum), max(count - len(data), 0)
+        return checksum
+
+    def _read(self, handle: bytes, expected: int) -> Iterator[bytes]:
+        """The bytes up to the end, asked for ahead of the reader by a fixed amount."""
         size = _OPENSSH_BYTES if "OpenSSH" in self.sock.get_transport().remote_version else _SAFE_BYTES
         pending: deque[int] = deque()
         given = 0
@@ -75,9 +123,6 @@ class Sftp(paramiko.SFTPClient):  # type: ignore[misc]
                 size = max(len(data), 2**12) if given < expected else size
             yield data
         self._settle(pending)
-        self._call(wire.CMD_CLOSE, handle)
-        if given < expected:
-            raise OSError(errno.EIO, f"it ended after {given:,} of its {expected:,} bytes", path)
 
     def upload(self, source: BinaryIO, path: str, mode: int | None = None) -> None:
         """Returns once the server has confirmed every byte. A new file has `mode` from the start."""
@@ -130,6 +175,16 @@ class Sftp(paramiko.SFTPClient):  # type: ignore[misc]
 
     def _adjust_cwd(self, path: str) -> bytes:
         return (path or ".").encode(errors="surrogateescape")
+
+
+@contextmanager
+def refusable() -> Iterator[None]:
+    """For a request that the server need not grant. A broken connection is still an error."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EIO, *_ERRORS.values()):
+            raise
 
 
 def is_folder(attributes: Attributes) -> bool:
