@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 from support import gratum, rows, saved
 
-from gratum_cli.formats.readers.header import field_names, find_header
+from gratum_cli.formats.readers.header import find_header
+from gratum_cli.formats.readers.names import field_names
 
 TABLE = [{"sku": "A", "qty": 2}, {"sku": "B", "qty": 3}]
 
@@ -89,8 +90,8 @@ def test_header_names_are_distinct():
 
 
 def test_a_header_of_typed_cells_has_no_numbers():
-    assert find_header([["Sales", None], [None, None], ["region", "sum"], ["N", 1]]) == 2
-    assert find_header([["Sales", None], ["region", 2024], ["N", 1]]) == 0
+    assert find_header([["Sales", None], [None, None], ["region", "sum"], ["N", 1]]).at == 2
+    assert find_header([["Sales", None], ["region", 2024], ["N", 1]]).at == 0
 
 
 def test_the_summary_says_what_was_assumed():
@@ -119,7 +120,7 @@ def test_every_row_is_counted():
     assert (stats["read"], stats["loaded"], stats["rejected"]) == (3, 1, 2)
 
 
-@pytest.mark.parametrize("rest", ['1,"open\n2,x\n', '1,"open\n2,"x"\n3,y\n', '"5" pipe,"two\nlines"\n'])
+@pytest.mark.parametrize("rest", ['1,"open\n2,x\n', '1,"open\n2,"x"\n3,y\n'])
 def test_a_lost_quote_breaks_the_step(rest):
     result = gratum("csv", "--max-rejects", "all", stdin="a,b\n0,ok\n" + rest)
     assert (result.status, result.rows) == (1, [{"a": 0, "b": "ok"}])

@@ -7,6 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands.sources._files import Files, column_names
+from gratum_cli.commands.sources._header import HeaderRows, check_header_rows
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import secret_from
 from gratum_cli.engine.step import Step
@@ -27,6 +28,7 @@ class Sheets:
     skip: Annotated[
         int | None, Option(metavar="N", min=0, help="Skip the first N rows, and look for no titles.")
     ] = None
+    header_rows: HeaderRows = 1
     no_header: Annotated[bool, Option("--no-header", help="There is no header: use col1, col2…")] = False
     columns: Annotated[str | None, Option(metavar="FIELDS", help="There is no header: use these names.")] = (
         None
@@ -41,19 +43,25 @@ class Sheets:
     formulas: Annotated[
         bool, Option("--formulas", help="Give the text of formulas and errors (xlsx only, and slower).")
     ] = False
+    strict: Annotated[
+        bool, Option("--strict", help="Fail if the sheets or files differ in their fields.")
+    ] = False
     password_env: Annotated[
         str | None, Option(metavar="NAME", help="The environment variable that holds the password.")
     ] = None
 
     def source(self, files: Files) -> Step:
         from gratum_cli.formats.readers.excel import Options, read
+        from gratum_cli.formats.readers.names import Fields
 
         if (self.sheet is not None) + self.all_sheets + self.list_sheets > 1:
             raise UsageError("give only one of --sheet, --all-sheets and --list-sheets.")
         if self.date_format is not None and "%" not in self.date_format:
             raise UsageError(f"--date-format takes strftime codes, such as %d/%m/%Y, not {self.date_format}.")
+        check_header_rows(self.header_rows, self.no_header or self.columns is not None)
         given = asdict(self)
+        fields = Fields(given.pop("strict"))
         given["columns"] = () if self.columns is None else column_names(self.columns)
         variable = given.pop("password_env")
         options = Options(**given, password=None if variable is None else secret_from(variable))
-        return files.source(partial(read, options=options), tabular=not self.all_sheets)
+        return files.source(partial(read, options=options, fields=fields), tabular=not self.all_sheets)

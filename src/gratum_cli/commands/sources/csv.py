@@ -5,16 +5,20 @@ from typer import Option
 from gratum_cli.commands import command
 from gratum_cli.commands._separator import parse_separator
 from gratum_cli.commands.sources._files import Files, column_names
+from gratum_cli.commands.sources._header import HeaderRows, check_header_rows
+from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, source
+from gratum_cli.engine.values import show
 from gratum_cli.formats.readers.csv import Options, Reader
 from gratum_cli.formats.readers.csv.options import INFER_ROWS
+from gratum_cli.formats.readers.csv.separator import SEPARATORS
 from gratum_cli.formats.text import check_encoding
 
 
 @command(
     example="gratum csv orders.csv",
-    holds="the first 10,000 rows, then a few batches",
+    holds="the first 10,000 rows or 32 MiB, then a few batches",
     known_as=["tsv", "csvjson", "from-csv"],
 )
 def csv(
@@ -29,6 +33,10 @@ def csv(
     skip: Annotated[
         int | None, Option(metavar="N", min=0, help="Skip exactly N lines, and look for no titles.")
     ] = None,
+    comment: Annotated[
+        str | None, Option(metavar="TEXT", help="Skip the lines that start with this, such as '#'.")
+    ] = None,
+    header_rows: HeaderRows = 1,
     no_header: Annotated[
         bool, Option("--no-header", help="Line 1 is data; the fields are col1, col2…")
     ] = False,
@@ -43,12 +51,20 @@ def csv(
         int, Option(metavar="N", min=0, help="Find the types of the columns from this many rows.")
     ] = INFER_ROWS,
     decimal_comma: Annotated[bool, Option("--decimal-comma", help="Numbers look like 1.234,50.")] = False,
+    decimal_point: Annotated[bool, Option("--decimal-point", help="Numbers look like 1234.50.")] = False,
     nulls: Annotated[
         list[str] | None, Option("--null", metavar="TOKEN", help="A cell with this text is null.")
     ] = None,
+    quote: Annotated[str, Option(metavar="CHAR", help="The character that quotes a cell.")] = '"',
+    escape: Annotated[
+        str | None, Option(metavar="CHAR", help="The character that makes the next quote or separator text.")
+    ] = None,
     no_quotes: Annotated[bool, Option("--no-quotes", help="A quote is an ordinary character.")] = False,
     unescape: Annotated[bool, Option("--unescape", help=r"\n in a cell is a newline.")] = False,
-    strict: Annotated[bool, Option("--strict", help="Reject short rows instead of padding them.")] = False,
+    exact: Annotated[bool, Option("--exact", help="Keep the ' that guards a formula, as in '=1+1.")] = False,
+    strict: Annotated[
+        bool, Option("--strict", help="Reject short rows, and fail if files differ in their fields.")
+    ] = False,
     keep_empty: Annotated[bool, Option("--keep-empty", help="Keep rows whose cells are all empty.")] = False,
 ) -> Step:
     """Read CSV, TSV and other separated text.
@@ -57,20 +73,34 @@ def csv(
     The summary says what it assumed. A short row is padded with null; a row with extra cells is
     INVALID_FORMAT.
     """
+    check_header_rows(header_rows, no_header or columns is not None)
+    if decimal_comma and decimal_point:
+        raise UsageError("give only one of --decimal-comma and --decimal-point.")
+    if comment == "":
+        raise UsageError("--comment takes the text that starts a comment, such as '#'.")
+    quoted = quote == '"' and not no_quotes
+    separator = None if delimiter is None else parse_separator(delimiter, quotes=quoted)
+    for option, mark in ("--quote", None if no_quotes else quote), ("--escape", escape):
+        if mark is not None and (len(mark) != 1 or mark.isspace() or mark in (separator or SEPARATORS)):
+            raise UsageError(f"{option} takes one character that is no space or separator, not {show(mark)}.")
     options = Options(
-        delimiter=None if delimiter is None else parse_separator(delimiter, quotes=not no_quotes),
+        delimiter=separator,
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header=not no_header,
         columns=None if columns is None else column_names(columns),
-        quotes=not no_quotes,
+        header_rows=header_rows,
+        quote=None if no_quotes else quote,
+        escape=None if escape == quote else escape,  # a doubled quote is read anyway
+        comment=comment,
+        exact=exact,
         unescape=unescape,
         nulls=nulls or (),
         strict=strict,
         keep_empty=keep_empty,
         text=text,
         text_fields=[field for fields in text_fields or () for field in parse_fields(fields)],
-        decimal_comma=decimal_comma,
+        decimal_mark="," if decimal_comma else "." if decimal_point else None,
         infer_rows=infer_rows,
     )
     reader = Reader(options)

@@ -8,8 +8,10 @@ from gratum_cli.commands.sources._files import Files
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Step, source
 from gratum_cli.formats import extension_of, format_of, readers
+from gratum_cli.formats.readers.csv import Options, Reader
+from gratum_cli.formats.readers.names import Fields
 
 _CHOICES = ", ".join(readers.FORMATS)
 
@@ -25,11 +27,17 @@ def read(
         str | None,
         Option("--format", metavar="FORMAT", help=f"For all files, whatever their names: {_CHOICES}."),
     ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Reject short CSV rows, and fail if tables differ in their fields.")
+    ] = False,
 ) -> Step:
     """Read files of any format, by their extensions."""
     chosen = format and (format_of(f"file.{format}") or format.lower())
     if chosen is not None and chosen not in readers.FORMATS:
         raise UsageError(f"there is no format {format} to read. There are {_CHOICES}.")
+
+    fields = Fields(strict)
+    csv = Reader(Options(strict=strict), fields)  # one for all files, so that their types agree
 
     def parse(stream: BinaryIO, name: str, ctx: Context) -> Iterator[Batch]:
         found = chosen or format_of(name)
@@ -39,8 +47,15 @@ def read(
                 f"Use read --format with one of {_CHOICES}."
             )
         ctx.fixed_columns &= found in readers.TABULAR
+        if found in ("csv", "tsv"):
+            return csv.cells(stream, name, ctx, delimiter="\t" if found == "tsv" else None)
+        if found == "xlsx":
+            from gratum_cli.formats.readers import excel
+
+            return excel.read(stream, name, ctx, fields=fields)
         return readers.read(found, stream, name, ctx)
 
-    return files.source(
+    cells = files.source(
         parse, tabular=True, wants_charset=lambda name: (chosen or format_of(name)) in readers.TEXTS
     )
+    return source(lambda ctx: csv.typed(cells.run(iter(()), ctx), ctx))

@@ -13,7 +13,7 @@ from gratum_cli.engine.context import Context
 TABULAR = ("csv", "tsv", "xlsx", "parquet")  # all rows of a file have the same fields
 FORMATS = (*TABULAR, "json", "jsonl", "xml", "lines")
 TEXTS = ("csv", "tsv", "json", "jsonl", "lines")  # they do not say what their encoding is
-_MODULES = {"tsv": "csv", "xlsx": "excel"}
+_MODULES = {"xlsx": "excel"}
 
 
 def read(format: str, stream: BinaryIO, name: str, ctx: Context, options: Any = None) -> Iterator[Batch]:

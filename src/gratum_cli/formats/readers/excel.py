@@ -15,7 +15,8 @@ from gratum_cli.engine.values import show
 from gratum_cli.formats.readers.excel_book import Book
 from gratum_cli.formats.readers.excel_cells import Converter
 from gratum_cli.formats.readers.excel_grid import Grid, is_filled
-from gratum_cli.formats.readers.header import ROWS_TO_SEE, field_names, find_header, is_empty
+from gratum_cli.formats.readers.header import ROWS_TO_SEE, find_header, is_empty, two_headers
+from gratum_cli.formats.readers.names import Fields, joined_header
 
 _BATCH_CELLS = 200_000
 
@@ -27,6 +28,7 @@ class Options:
     list_sheets: bool = False
     sheet_field: str | None = None
     skip: int | None = None
+    header_rows: int = 1
     no_header: bool = False
     columns: Sequence[str] = ()
     keep_empty: bool = False
@@ -36,8 +38,11 @@ class Options:
     password: str | None = None
 
 
-def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
-    options = options or Options()
+def read(
+    stream: BinaryIO, name: str, ctx: Context, options: Options | None = None, fields: Fields | None = None
+) -> Iterator[Batch]:
+    """`fields` knows the tables that the command has read before."""
+    options, fields = options or Options(), fields or Fields()
     with ExitStack() as closing:
         book = Book(stream, name, options.password, closing)
         visible = {
@@ -61,7 +66,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
         for title in titles:
             origin = f"{name}, sheet {title}" if len(titles) > 1 else name
             for batch in _table(
-                Grid(book, title, options.formulas, options.fill_merged), origin, ctx, options
+                Grid(book, title, options.formulas, options.fill_merged), origin, ctx, options, fields
             ):
                 yield _marked(batch, options.sheet_field, title)
 
@@ -95,17 +100,17 @@ def _marked(batch: Batch, field: str | None, title: str) -> Batch:
     return batch.set({field: [title] * len(batch)})
 
 
-def _table(grid: Grid, origin: str, ctx: Context, options: Options) -> Iterator[Batch]:
+def _table(grid: Grid, origin: str, ctx: Context, options: Options, fields: Fields) -> Iterator[Batch]:
     if (top := _top(grid, origin, ctx, options)) is None:
         return
     converter = Converter(options.date_format, error_text=options.formulas)
     rows = grid.rows(top)
-    has_header = not (options.no_header or options.columns)
-    header = _labels(next(rows), options) if has_header else [None] * grid.width
-    done = top + has_header
+    height = 0 if options.no_header or options.columns else options.header_rows
+    header = joined_header([_labels(row, options) for row in islice(rows, height)]) or [""] * grid.width
+    done = top + height
     span = grid.span(header, done)
     given = [*options.columns, *header[span][len(options.columns) :]]
-    names, size = field_names(given), max(1, min(BATCH_ROWS, _BATCH_CELLS // grid.width))
+    names, size = fields.of(given, origin, ctx), max(1, min(BATCH_ROWS, _BATCH_CELLS // grid.width))
     if done > grid.bottom:
         yield Table({name: [] for name in names}).numbered((), origin)
     while some := list(islice(rows, size)):
@@ -133,7 +138,9 @@ def _top(grid: Grid, origin: str, ctx: Context, options: Options) -> int | None:
     if first is None or options.skip is not None or options.no_header or options.columns:
         return first
     head = [_labels(row, options) for row in islice(grid.rows(first, merged=False), ROWS_TO_SEE)]
-    index = find_header(head)
+    index, rival = find_header(head, options.header_rows)
+    if rival is not None:
+        raise two_headers(origin, "row", first + index + 1, first + rival + 1)
     if titles := sum(not is_empty(row) for row in head[:index]):
         ctx.note(
             f"{origin}: skipped {titles} title row{'s' * (titles > 1)}, so the header is row "

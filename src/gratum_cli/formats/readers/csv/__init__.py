@@ -8,6 +8,7 @@ import re
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
@@ -20,6 +21,7 @@ from gratum_cli.formats.readers.csv.layout import Layout, find_layout
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.rows import Rows
 from gratum_cli.formats.readers.csv.types import Types
+from gratum_cli.formats.readers.names import Fields
 from gratum_cli.formats.text import read_blocks
 
 __all__ = ["Options", "Reader", "read"]
@@ -38,33 +40,43 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
 class Reader:
     """Reads in two stages, so that the `cells` of several files can be `typed` together."""
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, fields: Fields | None = None) -> None:
         self._options, self._types = options, Types(options)
+        self._fields = fields or Fields(options.strict)
         self._bytes = 0
         self._notice: threading.Timer | None = None
 
-    def cells(self, stream: BinaryIO, name: str, ctx: Context) -> Generator[Batch, None, None]:
+    def cells(
+        self, stream: BinaryIO, name: str, ctx: Context, delimiter: str | None = None
+    ) -> Generator[Batch, None, None]:
+        """`delimiter` is the separator of this one file, if that is known."""
+        options = replace(self._options, delimiter=delimiter or self._options.delimiter)
         live = not stream.seekable()
         blocks, signals = self._blocks(stream, name, ctx, live), list[Interrupted]()
         try:
-            yield from self._cells(_until_signal(blocks, signals) if live else blocks, name, ctx, live)
+            yield from self._cells(
+                _until_signal(blocks, signals) if live else blocks, name, ctx, options, live
+            )
         finally:
             if signals:
                 raise signals[0]
 
-    def _cells(self, blocks: Iterator[bytes], name: str, ctx: Context, live: bool) -> Iterator[Batch]:
+    def _cells(
+        self, blocks: Iterator[bytes], name: str, ctx: Context, options: Options, live: bool
+    ) -> Iterator[Batch]:
         try:
-            found = find_layout(blocks, name, self._options, ctx.note)
+            found = find_layout(blocks, name, options, ctx.note)
         except Failure as failure:
             if (format := format_of(name)) in ("xlsx", "parquet") and type(failure) is Failure:
                 raise Failure(f"{name} is not CSV. Read it with gratum {format}.") from failure
             raise
         if found:
             layout, blocks = found
+            layout = layout._replace(names=self._fields.of(layout.names, name, ctx))
             rows = Rows(layout, name, self._options, ctx)
             try:
                 yield from self._tables(blocks, layout, rows, live)
-                rows.end()
+                yield from rows.end()
             finally:
                 rows.report()
 
@@ -73,7 +85,7 @@ class Reader:
         keep_partial = any(step.settings.keep_partial for step in steps)
         watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
         try:
-            with closing(self._types.apply(batches, ctx.note, keep_partial)) as typed:
+            with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
                 for batch in typed:
                     self._stop_waiting()
                     watch.see(batch, ctx.fixed_columns)

@@ -28,6 +28,9 @@ class ArrowCells(TextColumn, Cells):
             return self
         return ArrowCells(lambda: self.array[:count], count, self.separator, self._proven)
 
+    def distinct(self) -> set[str | None]:
+        return set(self.array.unique().to_pylist())
+
     def count_filled(self) -> int:
         return int(self._filled.true_count)
 

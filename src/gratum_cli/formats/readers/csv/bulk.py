@@ -15,11 +15,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, strings, text_scalar
+from gratum_cli.formats.formulas import GUARDED
 from gratum_cli.formats.readers.csv.cutter import Cut, Cutter
 from gratum_cli.formats.readers.csv.dialect import LostQuote
-from gratum_cli.formats.readers.csv.layout import SEPARATORS, Layout
+from gratum_cli.formats.readers.csv.layout import Layout
 from gratum_cli.formats.readers.csv.numbers import Notation
 from gratum_cli.formats.readers.csv.options import Options
+from gratum_cli.formats.readers.csv.separator import SEPARATORS
 from gratum_cli.formats.readers.csv.tokens import Tokens
 from gratum_cli.formats.text import count_lines
 
@@ -41,12 +43,13 @@ class Tokeniser:
         self._options, self._regular = options, regular
         # Some programs end each row, but not the header, with a separator.
         self._width = max(len(self._names), min(map(len, layout.sample), default=0))
+        self._quotes = self._dialect.quote == '"'
         separator = self._dialect.separator or ""
         self._byte = separator if len(separator.encode()) == 1 else _STAND_IN
-        self._cutter = Cutter(self._byte, self._dialect.quotes, self._width)
+        self._cutter = Cutter(self._byte, self._quotes, self._width)
         self._separator = f"\\x{ord(self._byte):02x}"  # as a pattern
         self._cell = rf"[^{self._separator}\r\n]*"
-        if self._dialect.quotes:
+        if self._quotes:
             self._cell = rf'(?:"(?:[^"]|"")*"|[^"{self._separator}\r\n]{self._cell})?'
 
     def ahead(self, blocks: Iterable[bytes]) -> Generator[tuple[bytes, Tokens | None], None, None]:
@@ -70,14 +73,20 @@ class Tokeniser:
 
     def tokenise(self, block: bytes) -> Tokens | None:
         """The block must start with a row. None if too much in it is out of the ordinary."""
-        if self._dialect.spaced or not MIN_BYTES <= len(block) <= MAX_BYTES:
+        if not MIN_BYTES <= len(block) <= MAX_BYTES or self._has_foreign_marks(block):
             return None
         if tokens := self._tokenise(block):
             return tokens
-        end = _start_of_open_row(block) if self._dialect.quotes else 0
+        end = _start_of_open_row(block) if self._quotes else 0
         if end and (tokens := self._tokenise(block[:end])):
             return tokens._replace(rest=block[end:])
         return self._sift(block)
+
+    def _has_foreign_marks(self, block: bytes) -> bool:
+        """Whether it has quotes, escapes or comments that Arrow does not read as the dialect does."""
+        dialect = self._dialect
+        quote = None if self._quotes and not dialect.spaced else dialect.quote
+        return any(mark and mark.encode() in block for mark in (quote, dialect.escape, dialect.comment))
 
     def _sift(self, block: bytes) -> Tokens | None:
         """Where each line is a row, the odd ones can be taken out."""
@@ -97,8 +106,9 @@ class Tokeniser:
             records = list(self._dialect.records(texts))
         except LostQuote:
             return None
-        if len(records) < len(texts):
-            return None
+        broken = (text for text, (_, _, _, sound) in zip(texts, records) if not sound)
+        if len(records) < len(texts) or any(text.count(b'"') % 2 for text in broken):
+            return None  # a cell goes on in the next line, or may do so
         tokens = self._tokenise(joined(lines.filter(ordinary).view(pa.string()), "\n") + b"\n")
         return tokens and tokens._replace(
             starts=pc.indices_nonzero(ordinary).to_pylist(),
@@ -110,11 +120,13 @@ class Tokeniser:
         if block.startswith(BOM_UTF8) or b"\x1a" in block:  # Arrow would drop the one, and keep the other
             return None
         separator = self._dialect.separator
+        if self._dialect.spaced:
+            block = _unspaced(block, str(separator).encode())
         if self._byte != separator:
             if self._byte.encode() in block:
                 return None
             block = block.replace(separator.encode(), self._byte.encode()) if separator else block
-        has_quotes = self._dialect.quotes and b'"' in block
+        has_quotes = self._quotes and b'"' in block
         text = one_value(block)
         proven = self._prove(text, has_quotes)
         if proven is None or (cut := self._cutter.cut(text.buffers()[2])) is None:
@@ -125,15 +137,20 @@ class Tokeniser:
         starts: Sequence[int] = range(lines)
         if cut.rows < lines:
             starts = list(accumulate((ends + 1 for ends in _line_ends(cut)), initial=0))[:-1]
-        arrays = [cache(partial(self._read, cut, at)) for at in range(len(self._names))]
+        guarded = not self._options.exact and b"'" in block
+        arrays = [cache(partial(self._read, cut, at, guarded)) for at in range(len(self._names))]
         return Tokens(arrays, separator, proven, starts, lines)
 
-    def _read(self, cut: Cut, at: int) -> Any:
+    def _read(self, cut: Cut, at: int, guarded: bool) -> Any:
         array, separator = cut[at], self._dialect.separator
-        if separator and self._byte != separator and self._dialect.quotes:
+        if separator and self._byte != separator and self._quotes:
             array = pc.replace_substring(array, self._byte, separator)
         if nulls := self._options.nulls:
             array = pc.if_else(pc.is_in(array, strings(nulls)), text_scalar(None), array)
+        if guarded and pc.starts_with(array, "'").true_count:
+            array = pc.if_else(
+                pc.match_substring_regex(array, GUARDED), pc.utf8_slice_codeunits(array, 1), array
+            )
         return pc.replace_substring(array, "\\n", "\n") if self._options.unescape else array
 
     def _prove(self, text: Any, has_quotes: bool) -> list[Notation | None] | None:
@@ -159,7 +176,15 @@ class Tokeniser:
 
     def _number(self, notation: Notation) -> str:
         bare = f"(?:{notation.simple})?"
-        return f'(?:{bare}|"{bare}")' if self._dialect.quotes else bare
+        return f'(?:{bare}|"{bare}")' if self._quotes else bare
+
+
+def _unspaced(block: bytes, separator: bytes) -> bytes:
+    """Without the spaces at the start of each cell. The block has no quotes."""
+    for start in (separator, b"\n", b"\r"):
+        while start + b" " in block:
+            block = block.replace(start + b" ", start)
+    return block.lstrip(b" ")
 
 
 def _start_of_open_row(block: bytes) -> int:

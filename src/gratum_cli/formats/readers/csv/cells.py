@@ -27,6 +27,9 @@ class Cells(Column, ABC):
     def unusual(self, notation: Notation) -> list[str]:
         """The cells that are neither empty nor simple numbers, in their order."""
 
+    def distinct(self) -> set[str | None]:
+        return set(self.cells)
+
     @abstractmethod
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
         """Simple numbers as numbers. `json` is what the unusual cells and the empty one become."""

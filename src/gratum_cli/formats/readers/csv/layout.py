@@ -1,21 +1,28 @@
-"""What the first lines of a file tell: its separator, its header and where its rows start."""
+"""What the first lines of a file tell: its separator, its header and where its rows start.
+
+`reading` finds the titles and the header under one separator, and `separator` chooses among the readings.
+"""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import accumulate, chain, islice
+from itertools import accumulate, chain, dropwhile, islice
 from typing import NamedTuple
 
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.values import show
-from gratum_cli.formats import extension_of
-from gratum_cli.formats.readers.csv.dialect import Dialect, LostQuote, Record
+from gratum_cli.formats import format_of
+from gratum_cli.formats.formulas import unguard
+from gratum_cli.formats.readers.csv.advice import NO_QUOTES, advice_on
+from gratum_cli.formats.readers.csv.dialect import Dialect, LostQuote
 from gratum_cli.formats.readers.csv.options import Options
-from gratum_cli.formats.readers.header import ROWS_TO_SEE, field_names, find_header, is_empty, is_number
+from gratum_cli.formats.readers.csv.reading import MAX_HEAD_LINES, Reading, is_remark, read_head
+from gratum_cli.formats.readers.csv.separator import SEPARATORS, TwoReadings, likely_readings
+from gratum_cli.formats.readers.header import ROWS_TO_SEE, is_empty, two_headers
+from gratum_cli.formats.readers.names import joined_header
 from gratum_cli.formats.text import Note
 
-SEPARATORS = "\t;,|"  # the first wins a tie
-_MAX_HEAD_LINES = 5000
+_MAX_HEAD_BYTES = 2**23
 _SEP_LINE = re.compile(r'("?)sep=(.)\1[,;\t |]*[\r\n]*', re.IGNORECASE)
 
 
@@ -26,138 +33,113 @@ class Layout(NamedTuple):
     sample: list[list[str]]  # some of the first rows
 
 
-class _Reading(NamedTuple):
-    """The first lines as one dialect reads them."""
-
-    dialect: Dialect
-    titles: list[Record]
-    header: Record
-    rows: list[Record]
-
-    @property
-    def even(self) -> list[int]:
-        """Where the rows start that are as wide as the header, if most are."""
-        starts = [start for start, _, cells, _ in self.rows if len(cells) == len(self.header[2])]
-        return starts if 2 * len(starts) > len(self.rows) else []
-
-    def starts_inside(self, other: "_Reading") -> bool:
-        """As `1,a;b;c` under `id,tags` does, if it is taken for a header under a title."""
-        return self.header[0] in other.even
-
-    def merit(self) -> tuple[bool, bool, bool, int]:
-        """A true separator gives rows as wide as the header, and leaves no stray quotes in that."""
-        _, _, names, sound = self.header
-        is_tab = self.dialect.separator == "\t"
-        width = sum(not name.startswith(" ") for name in names)  # a comma and a space may be prose
-        return bool(self.even), sound, is_tab, width - 2 * any('"' in name for name in names)
-
-
 def find_layout(
     blocks: Iterator[bytes], name: str, options: Options, note: Note
 ) -> tuple[Layout, Iterator[bytes]] | None:
-    """The layout and the blocks of rows, or None for a file with nothing in it."""
+    """The layout, with the names as they are written, and the blocks of rows. None for an empty file."""
     lines, passed, named = _head(blocks, options)
     if not lines:
         return None
-    given = options.delimiter or named or ("\t" if extension_of(name) == "tsv" else None)
-    reading = _best_reading(lines, given, options)
-    if reading is None or not (reading.header[3] or _line_one_is_data(options)):
-        line = passed + 1 + (reading.header[0] if reading else 0)
-        raise Failure(
-            f"{name}, line {line}: a quote in the first row is not closed where its cell ends. "
-            "If quotes are ordinary characters in this file, add --no-quotes."
-        )
-    start, end, cells, _ = reading.header
-    if _line_one_is_data(options):
-        cells, end = list(options.columns or [""] * len(cells)), 0
-    for text in _assumptions(reading, lines, guessed=not (options.delimiter or given == "\t")):
+    given = options.delimiter or named or ("\t" if format_of(name) == "tsv" else None)
+    reading = _only_reading(lines, given, options, name, passed)
+    if options.has_header:
+        end = reading.header_rows[-1].end
+        names = _without_last_separators(_names(reading, options), reading.dialect, lines[end:])
+    else:
+        names, end = list(options.columns or [""] * reading.width), 0
+    for text in _assumptions(reading, lines, passed, guessed=not (options.delimiter or given == "\t")):
         note(f"{name}: {text}")
-    if titles := [title for title in reading.titles if not is_empty(title[2])]:
-        note(
-            f"{name}: skipped {len(titles)} title line{'s' * (len(titles) > 1)}, and took line "
-            f"{passed + start + 1} for the header; --skip N names another"
-        )
-    layout = Layout(reading.dialect, field_names(cells), passed + end + 1, [row[2] for row in reading.rows])
+    layout = Layout(reading.dialect, names, passed + end + 1, [row.cells for row in reading.rows])
     return layout, chain([b"".join(lines[end:])], blocks)
-
-
-def _line_one_is_data(options: Options) -> bool:
-    return not options.header or options.columns is not None
 
 
 def _head(blocks: Iterator[bytes], options: Options) -> tuple[list[bytes], int, str | None]:
     """The first lines that count, how many came before them, and the separator of a `sep=` line."""
-    # Who asks for few rows to be inferred from has a live stream, and cannot wait for more.
-    wanted = min(ROWS_TO_SEE, 1 + (1 if options.text else max(options.infer_rows, 1)))
-    wanted -= _line_one_is_data(options)
     lines: list[bytes] = []
-    passed, named = 0, None
+    passed, named, is_comment = 0, None, options.dialect(None).is_comment
     for block in blocks:
         new, start = block.splitlines(keepends=True), 0
         while not lines and start < len(new):
             line = new[start]
             if not named and len(line) < 1000 and (found := _SEP_LINE.fullmatch(line.decode())):
                 named = found[2]
-            elif passed >= (options.skip or 0) and not line.isspace():
+            elif passed >= (options.skip or 0) and not line.isspace() and not is_comment(line):
                 break
             passed, start = passed + 1, start + 1
         lines += new[start:]
-        quotes = accumulate(line.count(b'"') * options.quotes for line in lines if not line.isspace())
-        counts = list(islice(quotes, _MAX_HEAD_LINES))
-        if len(lines) >= _MAX_HEAD_LINES or (len(counts) >= wanted and not all(n % 2 for n in counts)):
+        if _is_enough(lines, options):
             break
     return lines, passed, named
 
 
-def _best_reading(lines: list[bytes], given: str | None, options: Options) -> _Reading | None:
+def _is_enough(lines: list[bytes], options: Options) -> bool:
+    # Who asks for few rows to be inferred from has a live stream, and cannot wait for more.
+    rows = 1 if options.text else max(options.infer_rows, 1)
+    wanted = min(ROWS_TO_SEE, rows + options.header_rows * options.has_header)
+    if len(lines) >= MAX_HEAD_LINES:
+        return True
+    if sum(map(len, lines)) > _MAX_HEAD_BYTES:
+        wanted = options.header_rows
+    table = dropwhile(is_remark, lines) if options.finds_titles else lines
+    quote = options.quote and options.quote.encode()
+    quotes = list(accumulate(line.count(quote) if quote else 0 for line in table if not line.isspace()))
+    return len(quotes) >= wanted and not all(count % 2 for count in quotes)
+
+
+def _only_reading(lines: list[bytes], given: str | None, options: Options, name: str, passed: int) -> Reading:
+    lines = lines[:MAX_HEAD_LINES]
     if given:
-        return _read(lines, given, options)
-    head = b"".join(lines[:_MAX_HEAD_LINES])
-    readings = [_read(lines, separator, options) for separator in SEPARATORS if separator.encode() in head]
-    if wide := [reading for reading in readings if reading and len(reading.header[2]) > 1]:
-        return max((one for one in wide if not any(map(one.starts_inside, wide))), key=_Reading.merit)
-    if None in readings:
-        return None
-    if len(options.columns or ()) > 1:  # the first row is a short one
-        return max(filter(None, readings), key=_cells, default=None) or _read(lines, ",", options)
-    return _read(lines, None, options)
+        readings = list(filter(None, [read_head(lines, options.dialect(given), options)]))
+    else:
+        readings = likely_readings(lines, options)
+    if len(readings) > 1:
+        raise TwoReadings(name, readings, passed)
+    if not readings or (options.has_header and not readings[0].header.sound):
+        start = readings[0].header.start if readings else 0
+        advice = advice_on(lines[start].decode(), options.dialect(given)) or NO_QUOTES
+        raise Failure(
+            f"{name}, line {passed + start + 1}: a quote in the first row is not closed where its cell ends; "
+            f"{advice}."
+        )
+    (reading,) = readings
+    if reading.rival:
+        raise two_headers(name, "line", passed + reading.header.start + 1, passed + reading.rival.start + 1)
+    return reading
 
 
-def _cells(reading: _Reading) -> int:
-    return sum(len(cells) for _, _, cells, _ in reading.rows)
+def _names(reading: Reading, options: Options) -> list[str]:
+    rows = [row.cells for row in reading.header_rows]
+    return joined_header(rows if options.exact else [list(map(unguard, cells)) for cells in rows])
 
 
-def _read(
-    lines: list[bytes], separator: str | None, options: Options, spaced: bool = False
-) -> _Reading | None:
-    dialect, records = Dialect(separator, options.quotes, spaced), []
+def _without_last_separators(names: list[str], dialect: Dialect, lines: list[bytes]) -> list[str]:
+    """A last column with no name and no values is only a separator at the end of each line."""
+    width = max((at for at, name in enumerate(names, 1) if name), default=len(names))
     with suppress(LostQuote):
-        for record in islice(dialect.records(lines[:_MAX_HEAD_LINES]), ROWS_TO_SEE):
-            records.append(record)
-    if not records:
-        return None
-    rows = [cells for _, _, cells, _ in records]
-    at = 0 if options.skip is not None or _line_one_is_data(options) else find_header(rows)
-    if at and len(rows[at - 1]) == len(rows[at]) and all(map(is_number, rows[at])):
-        at -= 1  # a header of blank names
-    under = [record for record in records[at + 1 :] if not is_empty(record[2])]
-    if options.quotes and not spaced and _quotes_after_spaces(rows[at:]):
-        return _read(lines, separator, options, spaced=True)
-    return _Reading(dialect, records[:at], records[at], under)
+        for _, _, cells, _ in dialect.records(lines) if width < len(names) else ():
+            while width < len(names) and not is_empty(cells[width : len(names)]):
+                width += 1
+    return names[:width]
 
 
-def _quotes_after_spaces(rows: list[list[str]]) -> bool:
-    """As in `a, "b"`, typed by hand, where the header shows that a space follows each separator."""
-    spaced = len(rows[0]) > 1 and all(cell.startswith(" ") for cell in rows[0][1:])
-    return spaced and any(cell.lstrip(" ").startswith('"') for row in rows for cell in row[1:])
-
-
-def _assumptions(reading: _Reading, lines: list[bytes], guessed: bool) -> Iterator[str]:
-    separator = reading.dialect.separator
-    if separator is None:
-        if any(mark.encode() in line for line in lines[1:ROWS_TO_SEE] for mark in SEPARATORS):
+def _assumptions(reading: Reading, lines: list[bytes], passed: int, guessed: bool) -> Iterator[str]:
+    dialect, line = reading.dialect, passed + reading.header.start + 1
+    if dialect.separator is None:
+        rows = (lines[row.start] for row in reading.rows if not lines[row.start].startswith(b'"'))
+        if any(mark.encode() in text for text in rows for mark in SEPARATORS):
             yield "read as one column, because the header has no separator; -d names one, --skip N the header"
-    elif guessed and separator != ",":
-        yield f"the separator is {'a tab' if separator == chr(9) else show(separator)}; -d names another"
-    if reading.dialect.spaced:
+    elif guessed and dialect.separator != ",":
+        shown = "a tab" if dialect.separator == "\t" else show(dialect.separator)
+        yield f"the separator is {shown}; -d names another"
+    if dialect.spaced:
         yield "took the spaces after each separator for a part of it"
+    if titles := sum(not is_empty(title.cells) for title in reading.titles):
+        yield (
+            f"skipped {titles} title line{'s' * (titles > 1)}, and took line {line} for the header; "
+            "--skip N names another"
+        )
+    if 2 * sum(not is_empty(row.cells[reading.width :]) for row in reading.rows) > len(reading.rows):
+        yield f"most rows are wider than line {line}; if that is no header, see --skip N and --columns"
+    for row in islice(reading.rows, 1):
+        if any(re.fullmatch("'[^']*'", cell) for cell in row.cells):
+            yield "kept the ' around cells; if they are quotes, add --quote \"'\""

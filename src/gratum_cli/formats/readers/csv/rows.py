@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Rejection, Rejections
+from gratum_cli.engine.rejections import IGNORE_ROW
 from gratum_cli.engine.values import MAX_ROW_BYTES
+from gratum_cli.formats.formulas import unguard
+from gratum_cli.formats.readers.csv.advice import NO_QUOTES, advice_on
 from gratum_cli.formats.readers.csv.cells import Cells, ListedCells
 from gratum_cli.formats.readers.csv.dialect import LostQuote
 from gratum_cli.formats.readers.csv.layout import Layout
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
 SPACES = " \t\r\n\v\f"
 _BLANK = SPACES + "\x1a"  # DOS programs end a file with Ctrl-Z
 _BATCH_CELLS = 200_000
-_NO_QUOTES = "If quotes are ordinary characters in this file, add --no-quotes"
+_LONG_ROW_BYTES = 2**20
 
 
 class Rows:
@@ -35,8 +37,8 @@ class Rows:
         self._padded = self._first_padded = 0
         self._good: list[str | None] = []  # the cells of one row after another
         self._numbers: list[int] = []
-        self._bad: dict[int, tuple[str, str]] = {}  # by line: the text, and what is wrong with it
         self._empty: list[int] = []
+        self._may_be_guarded = False  # whether the good rows may have a ' before a formula
 
     def complete(self, block: bytes) -> bytes | None:
         """The block from the start of a row, or None while a quoted cell runs on through it."""
@@ -46,7 +48,9 @@ class Rows:
         self._open_bytes += len(block)
         if self._open_bytes > MAX_ROW_BYTES:
             raise self._lost_quote(f"is not closed within {MAX_ROW_BYTES >> 20} MiB, the limit for a row")
-        if b'"' not in block.replace(b'""', b""):
+        quote = (self._dialect.quote or "").encode()
+        is_long = self._open_bytes - len(block) > _LONG_ROW_BYTES  # too long to parse again in vain
+        if is_long and not self._dialect.escape and quote not in block.replace(quote * 2, b""):
             return None
         block, self._open = b"".join(self._open), []
         return block
@@ -55,6 +59,7 @@ class Rows:
         """A block that is already cut into cells."""
         first = self._line
         self._line += tokens.lines
+        self._may_be_guarded = not self._options.exact
         for start, text, (_, _, cells, sound) in tokens.odd:
             self._mend(cells, sound, text, first + start)
         mended, lines = self._gathered()
@@ -64,11 +69,12 @@ class Rows:
         if tokens.rest:
             yield from self.parse(tokens.rest)
 
-    def parse(self, block: bytes) -> Iterator[Batch]:
+    def parse(self, block: bytes, more: bool = True) -> Iterator[Batch]:
         lines, first, width = block.splitlines(keepends=True), self._line, len(self._names)
         self._line += len(lines)
+        self._may_be_guarded = not self._options.exact and b"'" in block
         try:
-            for start, end, cells, sound in self._dialect.records(lines):
+            for start, end, cells, sound in self._dialect.records(lines, more):
                 if sound and len(cells) == width and cells[0].strip(_BLANK):
                     self._good += cells
                     self._numbers.append(first + start)
@@ -85,7 +91,10 @@ class Rows:
                 raise self._lost_quote("is not closed where its cell ends") from None
         yield self._table()
 
-    def end(self) -> None:
+    def end(self) -> Iterator[Batch]:
+        if self._open:
+            rest, self._open = b"".join(self._open), []
+            yield from self.parse(rest, more=False)
         if self._open:
             raise self._lost_quote("is never closed")
 
@@ -97,27 +106,36 @@ class Rows:
             )
 
     def _lost_quote(self, problem: str) -> Failure:
-        return Failure(f"{self._name}, line {self._line}: a quote in this row {problem}. {_NO_QUOTES}.")
+        start = self._open[0][:1000].decode(errors="ignore")
+        advice = advice_on(start, self._dialect) or NO_QUOTES
+        return Failure(f"{self._name}, line {self._line}: a quote in this row {problem}; {advice}.")
 
     def _mend(self, cells: list[str], sound: bool, text: bytes, line: int) -> None:
         width, problem = len(self._names), None
         empty = _all_empty(cells)
         if not sound:
-            problem = "text follows a closing quote (see --no-quotes)"
+            problem = "text follows a closing quote"
         elif len(cells) <= 1 and not text.strip(_BLANK.encode()):
-            return
+            if width > 1 or not self._options.keep_empty or b"\x1a" in text:
+                return
+            cells = cells or [""]  # in a single column, that is how an empty cell looks
         elif empty and not self._options.keep_empty:
             self._empty.append(line)
             return
-        elif not _all_empty(cells[width:]) or (len(cells) < width and self._options.strict):
+        elif not _all_empty(cells[width:]) or (len(cells) < width and self._refuses_short(text)):
             problem = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, not {width}"
         if problem:
-            self._bad[line] = text.rstrip(b"\r\n").decode(), problem
+            raw = text.rstrip(b"\r\n").decode()
+            advice = advice_on(raw, self._dialect) or (None if sound else NO_QUOTES)
+            self._ctx.reject_text(raw, line, f"{problem}; {advice}" if advice else problem, self._name)
             return
         if len(cells) < width:
             self._padded, self._first_padded = self._padded + 1, self._first_padded or line
         self._good += [*cells[:width], *[None] * (width - len(cells))]
         self._numbers.append(line)
+
+    def _refuses_short(self, text: bytes) -> bool:
+        return self._options.strict or text.startswith(b"#")  # a comment must not pass for a row
 
     def _table(self) -> Batch:
         columns, lines = self._gathered()
@@ -136,18 +154,14 @@ class Rows:
     def _read(self, texts: list[str | None]) -> list[str | None]:
         if nulls := self._options.nulls:
             texts = [None if text in nulls else text for text in texts]
+        if self._may_be_guarded:
+            texts = [unguard(text) if text and text[0] == "'" else text for text in texts]
         if self._options.unescape:
             texts = [text and text.replace("\\n", "\n") for text in texts]
         return texts
 
     def _reject(self) -> None:
-        bad, empty, self._bad, self._empty = self._bad, self._empty, {}, []
-        if bad:
-            rejections: Rejections = {
-                index: Rejection(INVALID_FORMAT, problem) for index, (_, problem) in enumerate(bad.values())
-            }
-            texts = Table({"raw": [text for text, _ in bad.values()]})
-            self._ctx.reject(texts.numbered(list(bad), self._name), rejections)
+        empty, self._empty = self._empty, []
         if empty:
             rows = Table(dict.fromkeys(self._names, [""] * len(empty))).numbered(empty, self._name)
             self._ctx.keep(rows, bytes(len(empty)), "all its cells are empty", IGNORE_ROW)

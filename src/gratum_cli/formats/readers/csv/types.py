@@ -1,23 +1,33 @@
 """Which columns hold numbers: decided from the first rows, once for all the files of a step."""
 
 from collections import Counter
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
-from itertools import chain, filterfalse
+from itertools import chain, filterfalse, groupby
 
 from gratum_cli.engine import ending
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.batches import Batch, Column, Table
 from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.values import encode, show
 from gratum_cli.formats.readers.csv.cells import Cells
 from gratum_cli.formats.readers.csv.layout import Layout
-from gratum_cli.formats.readers.csv.numbers import COMMA, POINT, UNTOLD, Notation, is_ambiguous, is_missing
+from gratum_cli.formats.readers.csv.numbers import (
+    COMMA,
+    POINT,
+    UNGROUPED,
+    UNTOLD,
+    Notation,
+    is_ambiguous,
+    is_missing,
+)
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.header import is_number
 from gratum_cli.formats.text import Note
 
 _GLANCE = 100
+MAX_HELD_BYTES = 2**25  # of input: where rows are large, fewer of them decide
+_BY_MARK: dict[str | None, Notation] = {",": COMMA, ".": POINT}
 
 Sample = Sequence[tuple[Batch, Cells]]  # one column's part of the first rows
 
@@ -28,11 +38,16 @@ class Kind(Enum):
     EMPTY = auto()  # so far, which is why each cell is typed alone
 
 
+class TwoMarks(Failure):
+    """A number that may have a decimal point, or thousands set apart."""
+
+
 class Types:
     def __init__(self, options: Options) -> None:
         self._options = options
         self._kinds = dict.fromkeys(options.text_fields, Kind.TEXT)
-        self._after_semicolons: Notation | None = COMMA if options.decimal_comma else None
+        self._after_semicolons: Notation | None = _BY_MARK.get(options.decimal_mark)
+        self._ungrouped: set[str] = set()  # columns that have a decimal comma only because others show one
         self._markers: Counter[str] = Counter()
         self._misfits: Counter[str] = Counter()
         self._first_misfits: dict[str, str] = {}
@@ -51,25 +66,30 @@ class Types:
             ):
                 self.regular[name] = notation
 
-    def apply(self, batches: Iterable[Batch], note: Note, keep_partial: bool) -> Generator[Batch, None, None]:
+    def apply(
+        self, batches: Iterable[Batch], note: Note, keep_partial: bool, bytes_read: Callable[[], int]
+    ) -> Generator[Batch, None, None]:
         """Batches of `Cells`, with types. Rows are held back while a column has none yet."""
         held: list[Batch] = []
-        rows = 0
+        rows = start = 0
         try:
             for batch in batches:
                 if not held and not self._is_new(batch):
                     yield self._typed(batch)
                     continue
+                start = start if held else bytes_read()
                 held.append(batch)
                 rows += len(batch)
-                if rows >= self._options.infer_rows:
+                if rows >= self._options.infer_rows or bytes_read() - start > MAX_HELD_BYTES:
                     yield from self._release(held, note)
                     rows = 0
             yield from self._release(held, note)
         except (Failure, OSError, Interrupted) as error:
             if isinstance(error, Interrupted) and not keep_partial:
                 raise
-            if rows and held:  # the rows before the damage still count, but nothing may take them for all
+            if (
+                rows and held and not isinstance(error, TwoMarks)
+            ):  # the rows before the damage still count, but nothing may take them for all
                 ending.mark(ending.FAULTY)
                 with suppress(GeneratorExit):
                     yield from self._release(held, note)
@@ -93,6 +113,7 @@ class Types:
         for name, sample in samples.items():
             if name not in self._kinds:
                 self._kinds[name] = self._kind(name, sample, note)
+                self._doubt_thousands(name, sample)
             if self._kinds[name] is Kind.TEXT:
                 self.regular.pop(name, None)
         held.reverse()
@@ -103,10 +124,10 @@ class Types:
         samples: dict[str, list[tuple[Batch, Cells]]] = {}
         wanted = self._options.infer_rows
         for batch in held:
-            for name, cells in _untyped(batch):
+            for name, cells in (columns := _untyped(batch)):
                 if name not in self._options.text_fields:
                     samples.setdefault(name, []).append((batch, cells.first(wanted)))
-            wanted -= len(batch)
+            wanted -= len(batch) if columns else 0
         return dict(samples)
 
     def _find_decimal_mark(self, samples: Iterable[Sample], note: Note) -> None:
@@ -116,12 +137,27 @@ class Types:
         if self._after_semicolons is COMMA:
             note("read numbers with a decimal comma")
 
+    def _doubt_thousands(self, name: str, sample: Sample) -> None:
+        """A comma in another column is too little to turn 48.137 into 48137."""
+        if self._options.decimal_mark or self._kinds[name] is Kind.TEXT:
+            return
+        parts = [(batch, cells) for batch, cells in sample if self._notation(cells) is COMMA]
+        if any("," in text or text.count(".") > 1 for _, cells in parts for text in cells.unusual(UNTOLD)):
+            return
+        self._ungrouped.add(name)
+        for batch, cells in parts:
+            if text := next(filter(is_ambiguous, cells.unusual(UNTOLD)), None):
+                raise TwoMarks(
+                    f"{_place(batch, cells, text)} may have thousands, since another column has a decimal "
+                    f"comma. Give --decimal-comma if it has, or --decimal-point if {name} has fractions."
+                )
+
     def _notation(self, cells: Cells) -> Notation:
         return self._notation_after(cells.separator)
 
     def _notation_after(self, separator: str | None) -> Notation:
-        if self._options.decimal_comma:
-            return COMMA
+        if self._options.decimal_mark:
+            return _BY_MARK[self._options.decimal_mark]
         return (self._after_semicolons or UNTOLD) if separator == ";" else POINT
 
     def _kind(self, name: str, sample: Sample, note: Note) -> Kind:
@@ -132,14 +168,28 @@ class Types:
                 continue
             place = f"{_place(batch, cells, misfit)} keeps {name} as text"
             if notation is UNTOLD and is_ambiguous(misfit):
-                note(f"{place}, since nothing tells its decimal mark; see --decimal-comma and as-double")
+                note(
+                    f"{place}, since nothing tells its decimal mark; see --decimal-comma and --decimal-point"
+                )
             elif _is_mostly_numeric([(cells, self._notation(cells)) for _, cells in sample]):
                 note(place)
+            return Kind.TEXT
+        if labels := self._labels(sample):
+            note(f"{labels} keep {name} as text, since as numbers they would be the same; see as-double")
             return Kind.TEXT
         if any(_count_numbers(cells, self._notation(cells)) for _, cells in sample):
             return Kind.NUMBER
         unusual = chain.from_iterable(cells.unusual(self._notation(cells)) for _, cells in sample)
         return Kind.TEXT if any(map(str.strip, unusual)) else Kind.EMPTY
+
+    def _labels(self, sample: Sample) -> str | None:
+        """Two cells of one file that spell a fraction differently, as the versions 1.1 and 1.10 do."""
+        for origin, parts in groupby(sample, key=lambda part: part[0].origin):
+            column = [cells for _, cells in parts]
+            texts = filter(None, chain.from_iterable(cells.distinct() for cells in column))
+            if pair := self._notation(column[0]).two_spellings(texts):
+                return f"{show(pair[0])} and {show(pair[1])} in {origin}"
+        return None
 
     def _typed(self, batch: Batch) -> Batch:
         return batch.set(
@@ -152,9 +202,10 @@ class Types:
 
     def _numbers(self, batch: Batch, name: str, cells: Cells) -> Column:
         notation, numeric = self._notation(cells), self._kinds[name] is Kind.NUMBER
+        fits = (UNGROUPED if notation is COMMA and name in self._ungrouped else notation).is_number
         json = {"": "null" if numeric else '""'}
         for text, count in Counter(cells.unusual(notation)).items():
-            if notation.is_number(text):
+            if fits(text):
                 json[text] = notation.as_json(text)
             elif numeric and is_missing(text):
                 json[text] = "null"
@@ -182,7 +233,8 @@ class Types:
 
 
 def _untyped(batch: Batch) -> list[tuple[str, Cells]]:
-    return [(name, column) for name, column in batch.columns().items() if isinstance(column, Cells)]
+    columns = batch.columns() if isinstance(batch, Table) else {}  # `read` also sends rows of other formats
+    return [(name, column) for name, column in columns.items() if isinstance(column, Cells)]
 
 
 def _has_semicolons(batch: Batch) -> bool:
