@@ -49,6 +49,7 @@ class Context:
         self.wanted: Sequence[str] = ()  # for a source: fields that later steps will ask for
         self.source_field: str | None = None  # for a source: the field that tells each row's file
         self.line_field: str | None = None
+        self.reads_stdin = False
         self.received: Batch | None = None
         self.open_watches: list[FieldWatch] | None = None  # in a worker: those of a chain that goes on
         self.pending = Pending()

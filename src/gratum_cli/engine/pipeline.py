@@ -31,6 +31,7 @@ def execute(
             ctx.session.stats.append(ctx)
     with ExitStack() as running:
         from_stdin = batches is None and first.step.takes_rows and not first.step.inner
+        first.reads_stdin = from_stdin
         if from_stdin:
             batches = running.enter_context(ending_with(first.session.streams.rows(first, first.wanted)))
         for index, ctx in enumerate(contexts):

@@ -32,6 +32,9 @@ class Saving:
         if format == "xlsx" and output.replaces_data and not self.force:
             self._spare_other_sheets(location, ctx)
 
+        def note(text: str) -> None:
+            ctx.note(f"{location}: {text}" if one_of_many else text)
+
         def counted() -> Iterator[Batch]:
             nonlocal rows
             for batch in batches:
@@ -43,7 +46,7 @@ class Saving:
 
         try:
             with compressing(self._screened(output.stream), location) as stream:
-                writers.write(counted(), stream, self.layout, ctx.note)
+                writers.write(counted(), stream, self.layout, note)
             return {"path": str(location), "rows": rows, "bytes": output.finish()}
         except OSError as error:
             if isinstance(error, BrokenPipeError) and is_special(location):
