@@ -7,11 +7,19 @@ from itertools import chain
 from typing import BinaryIO
 
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import MAX_ROW_BYTES, count_rare
+from gratum_cli.engine.values import MAX_ROW_BYTES, count_rare, show
+from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
 
 BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23
+_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
+_NOT_ASCII = bytes(range(0x80, 0x100))
 Note = Callable[[str], None]
+
+
+class _MixedError(UnicodeError):
+    def __init__(self, lines_before: int) -> None:
+        self.lines_before = lines_before  # in its block
 
 
 def check_encoding(name: str) -> str:
@@ -52,19 +60,21 @@ def read_blocks(
     except UnicodeError as error:
         if start is not None:
             stream.seek(start)
-            lines = _lines_in_first(given, blocks())
-        elif lines_taken:
-            lines = lines_taken()
-        raise invalid_text(error, name, lines) from error
+            raise _located(error, name, given, blocks()) from error
+        raise invalid_text(error, name, lines_taken() if lines_taken else lines) from error
 
 
-def _lines_in_first(size: int, blocks: Iterator[bytes]) -> int:
+def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes]) -> Failure:
+    """By reading again the `size` bytes that came before the error."""
     lines = 0
-    while size > 0:
-        block = next(blocks)
-        lines += count_lines(block[:size])
-        size -= len(block)
-    return lines
+    try:
+        while size > 0:
+            block = next(blocks)
+            lines += count_lines(block[:size])
+            size -= len(block)
+    except UnicodeError as sooner:  # the blocks may be cut elsewhere this time
+        error = sooner
+    return invalid_text(error, name, lines)
 
 
 def _check_utf8(block: bytes) -> None:
@@ -78,6 +88,12 @@ def _check_utf8(block: bytes) -> None:
 
 
 def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
+    if isinstance(error, _MixedError):
+        line = lines_before + error.lines_before + 1
+        return Failure(
+            f"{name}, line {line}: this line is UTF-8, but an earlier one is not. "
+            "Save all of the text as UTF-8, or name one encoding for it with --encoding."
+        )
     if not isinstance(error, UnicodeDecodeError):
         return Failure(f"{name}: {error}. Name another encoding with --encoding.")
     before = error.object[: error.start]
@@ -96,24 +112,34 @@ def count_lines(block: bytes) -> int:
 
 def as_utf8(chunks: Iterator[bytes], name: str, note: Note, encoding: str | None) -> Iterator[bytes]:
     """UTF-8 itself is passed on unchecked."""
-    if encoding is None:
-        for at, head in enumerate(chunks):  # ASCII reads the same in every likely encoding
-            if not head.isascii() or (not at and b"\0" in head[:4]):
-                break
-            yield head
-        else:
-            return
-        while len(head) < _MAX_HEAD_BYTES and _is_cut(head) and (more := next(chunks, b"")):
-            head += more
-        is_wide = not at and (
-            b"\0" in head[:4] or head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        )
-        encoding = _detect(head, is_wide, name, note)
-        chunks = chain([head], chunks)
-    if check_encoding(encoding) in ("utf-8", "utf-8-sig"):
-        yield from chunks
+    if encoding is not None:
+        yield from _decoded(chunks, encoding)
+        return
+    for at, head in enumerate(chunks):  # ASCII reads the same in every likely encoding
+        is_wide = not at and (b"\0" in head[:4] or head.startswith(_WIDE_BOMS))
+        if is_wide or not head.isascii():
+            break
+        yield head
     else:
-        yield from map(str.encode, codecs.iterdecode(chunks, encoding))
+        return
+    while len(head) < _MAX_HEAD_BYTES and _is_cut(head) and (more := next(chunks, b"")):
+        head += more
+    chunks = chain([head], chunks)
+    if not is_wide and _starts_as_utf8(head):  # what one step writes for another must not depend on a guess
+        yield from chunks
+        return
+    if not (encoding := detect(head[: len(head) & ~3] if is_wide else head, is_wide)):
+        raise Failure(f"{name} does not look like text. If it is, name its encoding with --encoding.")
+    word = telling_word(head.decode(encoding, "ignore").removeprefix("\ufeff"))
+    example = f", which gives {show(word)}" if word else ""
+    note(f"read {name} as {check_encoding(encoding)}{example}; --encoding names another")
+    yield from _decoded(chunks if is_wide else _unmixed(_whole_lines(chunks, name)), encoding)
+
+
+def _decoded(chunks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    if check_encoding(encoding) in ("utf-8", "utf-8-sig"):
+        return chunks
+    return map(str.encode, codecs.iterdecode(chunks, encoding))
 
 
 def _is_cut(head: bytes) -> bool:
@@ -121,30 +147,21 @@ def _is_cut(head: bytes) -> bool:
     return head[-1] > 0x7F or not (b"\n" in head or b"\r" in head)
 
 
-def _detect(head: bytes, is_wide: bool, name: str, note: Note) -> str:
-    if is_wide:
-        head, likely = head[: len(head) & ~1], ["utf_16", "utf_16_le", "utf_16_be"]
-    elif _starts_as_utf8(head):  # what one gratum step writes for another must never depend on a guess
-        return "utf-8"
-    else:
-        likely = ["cp1252"]
-    from charset_normalizer import from_bytes
-
-    best = from_bytes(head, cp_isolation=likely).best()
-    if best is None and is_wide:
-        raise Failure(f"{name} does not look like text. If it is, name its encoding with --encoding.")
-    if best is None:
-        return "utf-8"  # which fails, with the line
-    note(f"read {name} as {check_encoding(best.encoding)}; --encoding names another")
-    return best.encoding
-
-
 def _starts_as_utf8(head: bytes) -> bool:
     try:
-        head.decode()
+        codecs.utf_8_decode(head, None, len(head) < _MAX_HEAD_BYTES)
     except UnicodeDecodeError as error:
-        return not head[: error.start].isascii()
+        whole_words = head[: error.start].rstrip(_NOT_ASCII)
+        return head.startswith(codecs.BOM_UTF8) or first_utf8_line(whole_words) is not None
     return True
+
+
+def _unmixed(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Most encodings take any bytes, so that a line of UTF-8 among them would be garbled in silence."""
+    for block in blocks:
+        if not block.isascii() and (line := first_utf8_line(block)) is not None:
+            raise _MixedError(line)
+        yield block
 
 
 def _whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
