@@ -103,3 +103,19 @@ def test_the_limit_on_a_row(monkeypatch):
     monkeypatch.setattr("gratum_cli.formats.readers.parquet.MAX_ROW_BYTES", 2000)
     pq.write_table(pa.table({"a": ["x" * 3000, *[""] * 99]}), "a.parquet")
     assert "has a row of more than" in gratum("parquet", "a.parquet").stderr
+
+
+def test_times_beyond_the_calendar():
+    far_days = 146_097 * 250  # 100,000 years
+    table = {
+        "day": pa.array([2**31 - 1, -(2**31 - 1), far_days, None], pa.date32()),
+        "at": pa.array([2**63 - 1, -(2**63), far_days * 86_400_000 + 1500, 0], pa.timestamp("ms", "UTC")),
+        "time": pa.array([[86_400 * 10**6], [], None, [0]], pa.list_(pa.time64("us"))),
+    }
+    pq.write_table(pa.table(table), "a.parquet")
+    assert [list(row.values()) for row in rows("parquet", "a.parquet")] == [
+        ["Infinity", "Infinity", ["24:00:00"]],
+        ["-Infinity", "-Infinity", []],
+        ["101970-01-01", "101970-01-01T00:00:01.500+00:00", None],
+        [None, "1970-01-01T00:00:00+00:00", ["00:00:00"]],
+    ]

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Callable, Iterator, Sequence
+from datetime import date, timedelta
 from decimal import Decimal
 from functools import partial
 from itertools import islice
@@ -27,6 +28,8 @@ from gratum_cli.locations.chunks import CHUNK_BYTES, as_file
 _MOST_ROWS = 8192
 _BATCH_BYTES = 2**22
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
+_DAY = 86_400 * 10**9
+_CYCLE_DAYS = 146_097  # the calendar repeats after 400 years
 _NOT_FINITE = {"nan": None, "inf": "Infinity", "-inf": "-Infinity"}
 Note = Callable[[str], None]
 
@@ -118,7 +121,7 @@ def _cells(array: pa.Array, note: Note) -> list[Any]:
     if types.is_duration(kind):
         return _each(lambda count: iso_duration(count * _NANOSECONDS[kind.unit]), array.view(pa.int64()))
     if types.is_temporal(kind):
-        return list(_iso(array).to_pylist())
+        return _times(array, note)
     if "binary" in str(kind):
         return _each(lambda data: b64encode(data).decode(), array)
     return list(array.to_pylist())
@@ -135,6 +138,40 @@ def _floats(array: pa.Array, note: Note) -> list[Any]:
         return list(array.to_pylist())
     note('JSON has no NaN or infinity, so NaN is null and an infinity the text "Infinity" or "-Infinity"')
     return _each(lambda number: _NOT_FINITE.get(repr(number), number), array)
+
+
+def _times(array: pa.Array, note: Note) -> list[Any]:
+    text = _iso(array)
+    texts: list[Any] = text.to_pylist()
+    if pc.starts_with(text, "<").true_count:  # Arrow's error text, for a value beyond its calendar
+        counts = array.view(pa.int32() if array.type.bit_width == 32 else pa.int64()).to_pylist()
+        texts = [
+            _far_time(count, array.type, note) if text and text[0] == "<" else text
+            for text, count in zip(texts, counts)
+        ]
+    return texts
+
+
+def _far_time(count: int, kind: pa.DataType, note: Note) -> str:
+    if abs(count) >= 2 ** (kind.bit_width - 1) - 1:  # how databases store infinity
+        note('a date or time that is infinite is the text "Infinity" or "-Infinity"')
+        return "Infinity" if count > 0 else "-Infinity"
+    if types.is_date(kind):
+        return _far_day(count)
+    nanoseconds = count * _NANOSECONDS[kind.unit]
+    if types.is_time(kind):
+        if nanoseconds != _DAY:
+            raise ValueError(f"{count} {kind.unit} is no time of day")
+        return "24:00:00"
+    days, rest = divmod(nanoseconds, _DAY)
+    same_time = _iso(pa.array([rest // _NANOSECONDS[kind.unit]], kind))[0].as_py()
+    return f"{_far_day(days)}T{same_time.partition('T')[2]}"
+
+
+def _far_day(days: int) -> str:
+    cycles, rest = divmod(days, _CYCLE_DAYS)
+    day = date(1970, 1, 1) + timedelta(rest)
+    return f"{day.year + 400 * cycles}-{day:%m-%d}"
 
 
 def _iso(array: pa.Array) -> pa.Array:
