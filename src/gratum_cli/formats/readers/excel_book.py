@@ -2,10 +2,10 @@
 
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from io import BytesIO, StringIO
 from typing import Any, BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile
@@ -18,10 +18,12 @@ from gratum_cli.locations.chunks import as_file, check_held, chunks_of, spooled
 _ZIP, _COMPOUND = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _NO_PASSWORD = "VelvetSweatshop"  # Excel encrypts with this when a workbook is only protected from changes
 _NO_RESULT = re.compile(rb"</f>(?:<v ?/>|<v></v>)?</c>")
+# A run of rich text with white space at an end, which calamine trims unless it is told to keep it.
+_SPACED_RUN = re.compile(rb"(<r>|</rPr>|<rPr ?/>)(\s*)<t>(?=\s|[^<]*+(?<=\s)<)")
 _FAR_COLUMN = re.compile(rb' r="([A-Z]{2,3})\d')
 _ROW = re.compile(rb' r="[A-Z]*(\d+)"')
 _MAIN_PART = re.compile(r"workbook\.(xml|bin)$", re.IGNORECASE)
-_NOT_CELLS = re.compile(r"/media/|styles\.(xml|bin)$", re.IGNORECASE)
+_NOT_CELLS = re.compile(r"styles\.(xml|bin)$", re.IGNORECASE)
 _FROM_1904 = re.compile(rb"""date1904\s*=\s*["'](1|true)""")
 _PROPERTIES = 153  # the type of BrtWbProp in xlsb
 MAX_CELLS = 2**25  # calamine holds a sheet's whole rectangle, at 32 bytes a cell
@@ -32,6 +34,7 @@ class Book:
     def __init__(self, stream: BinaryIO, name: str, password: str | None, closing: ExitStack) -> None:
         self.name, self._closing = name, closing
         self.is_xlsx = self.is_xlsb = self.lacks_results = self._has_negatives = self._may_be_vast = False
+        self._rich_parts: set[str] = set()
         self._file = closing.enter_context(as_file(stream, name, held=True))
         with self._explaining():
             try:
@@ -105,13 +108,25 @@ class Book:
     @cached_property
     def _unstyled(self) -> CalamineWorkbook:
         """Without its styles, a workbook's dates are numbers."""
-        with ZipFile(self._file) as package, spooled(()) as file:
-            with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as plain:
-                for part in package.namelist():
-                    if not _NOT_CELLS.search(part):
-                        plain.writestr(part, package.read(part))
-            file.seek(0)
-            return self._closing.enter_context(CalamineWorkbook.from_filelike(file))
+        plain = self._repacked(lambda part, content: None if _NOT_CELLS.search(part) else content)
+        return self._closing.enter_context(CalamineWorkbook.from_filelike(plain))
+
+    def _repacked(self, change: Callable[[str, bytes], bytes | None]) -> BinaryIO:
+        """A copy of the package with changed parts. One that is changed to None is left out."""
+        file = self._closing.enter_context(spooled(()))
+        with ZipFile(self._file) as package, ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as copy:
+            for part in package.namelist():
+                if "/media/" not in part and (content := change(part, package.read(part))) is not None:
+                    copy.writestr(part, content)
+        file.seek(0)
+        return file
+
+    def _keep_spaces(self) -> None:
+        with ZipFile(self._file) as package:
+            spaced = {part for part in self._rich_parts if _SPACED_RUN.search(package.read(part))}
+        if spaced:
+            keeping = partial(_SPACED_RUN.sub, rb'\1\2<t xml:space="preserve">')
+            self._file = self._repacked(lambda part, content: keeping(content) if part in spaced else content)
 
     def _check_extent(self, title: str) -> None:
         """Cells that only have a style do not count."""
@@ -147,6 +162,7 @@ class Book:
         head = self._head()
         if head.startswith(_ZIP):
             self._inspect()
+            self._keep_spaces()
         elif not head.startswith(_COMPOUND):
             raise Failure(f"{self.name} is not a workbook. {_what_else(head)}")
         self._file.seek(0)
@@ -172,6 +188,8 @@ class Book:
     def _look_at(self, chunk: bytes, part: str) -> None:
         if part == "META-INF/manifest.xml" and b":encryption-data" in chunk:
             raise Failure(f"{self.name} is an encrypted ods. Save it as xlsx, or without a password.")
+        if b"<r>" in chunk and part.endswith(".xml"):
+            self._rich_parts.add(part)
         self._has_negatives = self._has_negatives or b"v>-" in chunk
         self.lacks_results = self.lacks_results or _lacks_result(chunk)
 
