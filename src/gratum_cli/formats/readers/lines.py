@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import filterfalse
+from itertools import compress, filterfalse
 from operator import itemgetter
 from typing import Any, BinaryIO
 
@@ -11,7 +11,7 @@ import msgspec
 
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Rejection
+from gratum_cli.engine.rejections import IGNORE_ROW
 from gratum_cli.engine.values import is_plain_number, show
 from gratum_cli.formats.text import read_blocks
 
@@ -34,22 +34,21 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
             yield Table({"line": _with_nulls(lines, options.nulls)}).numbered(numbers, name)
             continue
         matches = list(map(options.regex.search, lines))
-        matched = ctx.reject(Table({"raw": lines}).numbered(numbers, name), _misses(lines, matches))
+        for index in filterfalse(matches.__getitem__, range(len(lines))):
+            _reject(lines[index], numbers[index], name, ctx)
         groups = list(map(re.Match.groups, filter(None, matches)))
         columns = {}
         for field, index in sorted(options.regex.groupindex.items(), key=itemgetter(1)):
             texts = _with_nulls(list(map(itemgetter(index - 1), groups)), options.nulls)
             columns[field] = texts if field in options.text_fields else _typed(texts)
-        yield Table(columns).numbered(matched.numbers, name)
+        yield Table(columns).numbered(list(compress(numbers, matches)), name)
 
 
-def _misses(lines: list[str], matches: list[re.Match[str] | None]) -> dict[int, Rejection]:
-    return {
-        index: Rejection(INVALID_FORMAT, f"{show(lines[index])} does not match the regex")
-        if lines[index].strip()
-        else Rejection(IGNORE_ROW, "the line is blank")
-        for index in filterfalse(matches.__getitem__, range(len(lines)))
-    }
+def _reject(line: str, number: int, name: str, ctx: Context) -> None:
+    if line.strip():
+        ctx.reject_text(line, number, f"{show(line)} does not match the regex", name)
+    else:
+        ctx.reject_text(line, number, "the line is blank", name, IGNORE_ROW)
 
 
 def _with_nulls(texts: list[Any], nulls: Sequence[str]) -> list[Any]:
