@@ -16,6 +16,7 @@ from zlib_ng.zlib_ng import crc32
 
 from gratum_cli.engine.batches.decoding import Demand
 from gratum_cli.engine.batches.lines import Findings, Lines
+from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 
 _BLOCKS_AHEAD = 12
 _OPEN_QUESTIONS = 3  # a block that comes while it has this many stays with the step, which shares the work
@@ -113,8 +114,10 @@ def _serve(descriptor: int, questions: Connection, answers: Connection) -> None:
 
 def _findings(demand: Demand, descriptor: int, offset: int, size: int, checksum: int) -> Findings | None:
     block = os.pread(descriptor, size, offset)
-    batch = Lines.parse(block, demand) if crc32(block) == checksum else None
-    return batch.findings(demand) if batch else None
+    with suppress(RepeatedKey):
+        if crc32(block) == checksum and (batch := Lines.parse(block, demand)):
+            return batch.findings(demand)
+    return None
 
 
 if __name__ == "__main__":

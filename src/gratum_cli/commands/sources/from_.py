@@ -5,9 +5,11 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import batches_of
+from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step, source
-from gratum_cli.engine.values import Row, decode, show, to_json_value
+from gratum_cli.engine.values import Row, show, to_json_value
+from gratum_cli.formats.json_lines import decode_document
 
 
 @command(example="""gratum from '{"id": 1}' '[{"id": 2}, {"id": 3}]'""", known_as=["echo", "collection"])
@@ -21,7 +23,9 @@ def from_(
 
 def _rows(document: str) -> list[Row]:
     try:
-        value = to_json_value(decode(document))
+        value = to_json_value(decode_document(document.encode()))
+    except RepeatedKey as error:
+        raise UsageError(str(error)) from error
     except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise UsageError(f"{show(document)} is not JSON: {error}.") from error
     rows = value if isinstance(value, list) else [value]

@@ -1,4 +1,7 @@
-"""Taking JSON lines apart, no further than the steps need. A line that is no object raises DecodeError."""
+"""Taking JSON lines apart, no further than the steps need. A line that is no object raises DecodeError.
+
+One with a key twice raises RepeatedKey, if that would cost a value that is asked for.
+"""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,10 +13,12 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple
 
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, record_type
 from gratum_cli.engine.fields import splits
-from gratum_cli.engine.values import Row, count_rare, decode_shallow
+from gratum_cli.engine.values import Row, count_rare, decode_shallow, encode, encode_lines
 
+_CACHED_ROWS = 128  # their cells stay in the processor's cache
 _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter
     lambda records: [record.f0 for record in records],
     lambda records: [record.f1 for record in records],
@@ -38,7 +43,9 @@ def top_level(fields: Iterable[str]) -> set[str]:
 
 
 def raw_rows(lines: list[bytes]) -> list[Row]:
-    return list(map(decode_shallow, lines))
+    rows = list(map(decode_shallow, lines))
+    repeated_keys.check(lines, encode_lines(rows))
+    return rows
 
 
 def split(rows: list[Row], names: Iterable[str]) -> dict[str, Column]:
@@ -58,17 +65,42 @@ def named_columns(
         spelt.add(name)
         return named_columns(lines, [name])[name].cells
 
-    return {
+    columns = {
         name: _Valued(name, found, spelling) if name in valued else Column(found)
-        for name, found in zip(sorted(names), _fields(lines, record))
+        for name, found in zip(sorted(names), _fields(map(_decoder(record), lines), len(names)))
     }
+    _check_keys(lines, {name: column.present.count(1) for name, column in columns.items()})
+    for column in map(columns.__getitem__, valued):
+        if not column.kinds.isdisjoint((dict, list)):
+            repeated_keys.checked(column.json, column.values)
+    return columns
+
+
+def _check_keys(lines: list[bytes], rows: dict[str, int]) -> None:
+    """That no row has one of these fields twice, given how many rows have each."""
+    if not any(rows.values()):
+        return
+    text = b"".join(lines)
+    for name, count in rows.items():
+        if count and not repeated_keys.stands_only(name, count + _count_within(lines, name), text):
+            raw_rows(lines)
+            return
+
+
+def _count_within(lines: list[bytes], name: str) -> int:
+    """How often the key stands in the fields that hold it in the first row, as id does in user."""
+    key = encode(name)
+    holders = tuple(field for field, cell in decode_shallow(lines[0]).items() if key in bytes(cell))
+    if not (holders and (record := record_type(holders))):
+        return 0
+    return encode(list(map(astuple, map(_decoder(record), lines)))).count(key)
 
 
 def all_columns(lines: list[bytes]) -> dict[str, Column]:
     names = tuple(decode_shallow(lines[0])) if lines else ()
     if record := record_type(names, closed=True):
         try:  # most often the first row has them all
-            return dict(zip(names, map(Column, _fields(lines, record))))
+            return dict(zip(names, map(Column, _fields(_whole_records(lines, record), len(names)))))
         except msgspec.ValidationError:
             pass
     rows = raw_rows(lines)
@@ -83,15 +115,24 @@ def all_columns(lines: list[bytes]) -> dict[str, Column]:
 
 
 def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterator[tuple[msgspec.Raw, ...]]:
-    """Each row's cells, none of which is held. Raises ValidationError for other names or a nested object."""
+    """Each row's cells, few of which are held. Raises ValidationError for other names or a nested object."""
     record = record_type(tuple(names), closed=True)
     if not record or count_rare(text, b"{") != len(lines):
         raise msgspec.ValidationError
-    return map(astuple, map(_decoder(record), lines))
+    return map(astuple, _whole_records(lines, record))
 
 
-def _fields(lines: list[bytes], record: Any) -> list[list[Any]]:
-    records, width = map(_decoder(record), lines), len(record.__struct_fields__)
+def _whole_records(lines: list[bytes], record: Any) -> Iterator[Any]:
+    def checked(start: int) -> list[Any]:
+        some = lines[start : start + _CACHED_ROWS]
+        records = list(map(_decoder(record), some))
+        repeated_keys.check(some, encode_lines(records))
+        return records
+
+    return chain.from_iterable(map(checked, range(0, len(lines), _CACHED_ROWS)))
+
+
+def _fields(records: Iterable[Any], width: int) -> list[list[Any]]:
     if width <= len(_PICKERS):
         held = list(records)
         return [pick(held) for pick in _PICKERS[:width]]

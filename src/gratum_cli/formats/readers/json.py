@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
@@ -16,7 +15,7 @@ from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import MAX_DEPTH
-from gratum_cli.formats.json_lines import parse_blocks
+from gratum_cli.formats.json_lines import half_character, parse_blocks, syntax_fault
 from gratum_cli.formats.readers.json_rows import Walk, gathered
 from gratum_cli.formats.text import as_utf8, check_encoding, count_lines, invalid_text
 from gratum_cli.locations.chunks import chunks_of, limited, spooled
@@ -77,11 +76,9 @@ def _documents(text: bytes, name: str) -> list[Raw]:
     try:
         return msgspec.json.Decoder(Raw).decode_lines(text)
     except msgspec.DecodeError as error:
-        if not (fault := re.search(r": (.*) \(byte (\d+)\)", str(error))):
+        if half := half_character(text):
+            raise Failure(f"{name}, line {count_lines(text[: half[0]]) + 1}: the JSON {half[1]}.") from error
+        if not (fault := syntax_fault(text, error)):
             raise Failure(f"{name} is cut off: its JSON ends before all of it is closed.") from error
-        at = int(fault[2])
-        near = text[max(0, at - 20) : at + 20].decode(errors="ignore")
-        raise Failure(
-            f"{name}, line {count_lines(text[:at]) + 1}: this is not JSON: {fault[1]} "
-            f"near: {' '.join(near.split())}"
-        ) from error
+        at, cause = fault
+        raise Failure(f"{name}, line {count_lines(text[:at]) + 1}: this is not JSON: {cause}") from error

@@ -7,6 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
+from gratum_cli.engine.batches.repeated_keys import checked
 from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.fields import nearest, splits
 from gratum_cli.engine.values import MAX_ROW_BYTES, decode_shallow, encode, encode_lines, show
@@ -50,7 +51,7 @@ class Walk:
             return [self._take(element, path, found) for element in _elements(value)]
         if kind == _NULL:
             return value
-        fields: dict[str, Any] = decode_shallow(value) if kind == _OBJECT else {}
+        fields: dict[str, Any] = checked(bytes(value), decode_shallow(value)) if kind == _OBJECT else {}
         if path in fields:
             self._arrived = True
             found.append(fields.pop(path))

@@ -11,6 +11,7 @@ from msgspec import Raw, ValidationError
 
 from gratum_cli.engine.batches import ABSENT, Batch, Column, Lines
 from gratum_cli.engine.batches.decoding import flat_cells
+from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.fields import splits
 from gratum_cli.engine.nesting import NestingError, flatten
@@ -136,6 +137,8 @@ class _Rendering:
         header.names, header.objects = dict.fromkeys(self.names), set(self.objects)
         try:
             parts = header.parts(batch, self.renderer)
+        except RepeatedKey:  # for the reader, which rejects the row
+            raise
         except Failure:  # it comes again, in its turn and with its row's number
             return None
         return parts if len(header.names) == len(self.names) and header.objects == self.objects else None
