@@ -1,7 +1,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest
+# Between them, these use every dependency.
+LOWEST_TESTS := tests/checks tests/csv tests/files tests/pgp tests/remote tests/sinks tests/types \
+	tests/databases/test_load.py tests/databases/test_mongo.py tests/streams/test_workers.py
 
-.PHONY: demo test lint reference benchmark benchmark-matrix
+.PHONY: demo test test-lowest lint reference benchmark benchmark-matrix
 
 demo: .venv/installed
 	PATH="$(CURDIR)/$(BIN):$$PATH"; \
@@ -11,6 +15,12 @@ demo: .venv/installed
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --dist loadfile
+
+test-lowest: .venv/installed-dev
+	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra all -e .
+	$(BIN)/uv pip install -q --python $(LOWEST) pytest pytest-xdist
+	$(LOWEST)/bin/pytest -q -n auto --dist loadfile $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
