@@ -15,7 +15,8 @@ _FOREIGN_WORD = re.compile(r"[0-9A-Za-z]{0,20}[^\x00-\x7f][^\x00-/:-@\[-`{-\x7f]
 _MEANT_AS_UTF8 = re.compile(
     r"[0-9A-Za-z][\xa0-\u021b]|[\xa0-\u021b][0-9A-Za-z]"  # in a Latin word
     r"|(?<![^\x00-\x7f])[\xa0-\xff](?![^\x00-\x7f])"  # a Western letter or sign on its own
-    r"|[\u0370-\u06ff]{3}"  # a word in Greek, Cyrillic, Hebrew or Arabic
+    r"|[\u03b1-\u03c9]{3}|[\u0391-\u03a9]{3}|[\u0410-\u044f]{3}"  # a word in Greek or Cyrillic
+    r"|[\u05d0-\u05ea]{3}|[\u0621-\u064a]{3}"  # in Hebrew or Arabic
     r"|[\u0800-\ufffc\U00010000-\U0001faff]"  # three bytes or four
 )
 
