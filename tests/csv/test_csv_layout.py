@@ -160,3 +160,60 @@ def test_wrong_options(options):
 def test_a_web_page_is_no_table():
     result = gratum("csv", stdin="\n<!DOCTYPE html>\n<p>Log in</p>\n")
     assert (result.status, result.rows) == (1, []) and "web page" in result.stderr
+
+
+def test_tsv_as_a_format_means_tab():
+    Path("a.tab").write_text(text := "a, b\n1, 2\n")
+    assert rows("csv", "a.tab") == rows("read", "--format", "tsv", stdin=text) == [{"a, b": "1, 2"}]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "sku, qty\nA, 2\nB,  3\n",
+        "sku,qty,\nA,2,\nB,3,\n",
+        "sku;qty;;\nA;2\nB;3\n",
+        '"sku" ; "qty" \n"A" ; 2\nB; "3" \n',
+    ],
+)
+def test_idle_spaces_and_separators(text):
+    assert rows("csv", stdin=text) == TABLE
+
+
+def test_a_last_column_with_no_name_stays_if_it_has_a_value():
+    assert rows("csv", stdin="a,\n" + "1,\n" * 100 + "2,x\n")[-1] == {"a": 2, "col2": "x"}
+
+
+@pytest.mark.parametrize(
+    ("options", "text", "cell"),
+    [
+        (["--comment", "#"], 'a,b\n# note\n1,"x\n# y"\n#,"\n', "x\n# y"),
+        (["--quote", "'"], "a,b\n1,'it''s, \"so\"'\n", 'it\'s, "so"'),
+        (["--escape", "\\"], 'a,b\n1,"say \\"hi\\", C:\\new\\\\"\n', 'say "hi", C:\\new\\'),
+        (["--escape", "\\"], "a,b\n1,x\\,y\n", "x,y"),
+    ],
+)
+def test_a_message_names_the_option_that_reads_the_file(options, text, cell):
+    assert rows("csv", *options, stdin=text) == [{"a": 1, "b": cell}]
+    result = gratum("csv", stdin=text.replace('#,"\n', "").replace("it''s", "its"))
+    assert result.status == 1 and options[0] in result.stderr
+
+
+@pytest.mark.parametrize(
+    "broken",
+    [
+        ['1,"a "b"\nc"'],
+        ['1,"a\nb "c" d"'],
+        ['"5" pipe,"two\nlines"'],
+        ['1,"5" pipe"', '1,"6" pipe"'],
+        ['1,"5" pipe"'],
+    ],
+)
+def test_a_broken_cell_is_rejected_whole(broken):
+    text = "\n".join(["k,t", *broken, "2,ok", '3,"ok"'])
+    assert rows("csv", "--rejects", "bad.jsonl", stdin=text) == [{"k": 2, "t": "ok"}, {"k": 3, "t": "ok"}]
+    assert [row["raw"] for row in saved("bad.jsonl")] == broken
+
+
+def test_the_empty_cells_of_a_single_column():
+    assert rows("csv", "--keep-empty", stdin="n\n1\n\n4\n") == [{"n": 1}, {"n": None}, {"n": 4}]

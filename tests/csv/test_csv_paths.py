@@ -34,6 +34,8 @@ WORDS = [
     "日本",
 ]
 WORDS += ["two\nlines", "cr\r\nlf", "lone\rcr", '"', '""', "\x00\x1f", "\x7f\u2028", "a||b", "\ufeffb", "007"]
+WORDS += ["#1", "'@ana"]
+GUARDED = ["'=1+1", "''=é", "'@SUM(A1)"]
 NUMBERS = ["0", "7", "-12", "12.50", "1.5e3", "1e+5", "123456789012345", "-0", ""]
 ODD_NUMBERS = [
     "NA",
@@ -50,9 +52,11 @@ ODD_NUMBERS = [
     "1\n2",
 ]
 COMMA_NUMBERS = ["8,25", "-0,5", "7", "1.234,50", "1.234", ""]
-ODD_LINES = ["", " ", ",,", ";", '"",""', "1", '"5" pipe,1', "1,2,3,4,5,6,7", "\x1a", 'a"b,"c']
+ODD_LINES = ["", " ", ",,", ";", '"",""', "1", '"5" pipe,1', "1,2,3,4,5,6,7", "\x1a", "# note", '"x" ,"y"  ']
+ODD_LINES += ['1,"5" pipe"', '1,"a "b"\nc"', '"x\\"y",1', 'a"b,"c']
 OPTIONS = [["--text"], ["--strict"], ["--keep-empty"], ["--unescape"], ["--no-quotes"], ["--decimal-comma"]]
 OPTIONS += [["--null", "a", "--null", "7"], ["--null", ""], ["--no-header"]]
+OPTIONS += [["--comment", "#"], ["--quote", "'"], ["--escape", "\\"], ["--exact"], ["--header-rows", "2"]]
 
 
 @pytest.fixture
@@ -76,8 +80,9 @@ def in_bulk(monkeypatch):
 def messy_file(chance):
     separator = chance.choice([",", ",", ";", ";", "\t", "|", "||", "§"])
     line_end, mess = chance.choice(["\n", "\r\n", "\r"]), chance.choice([0, 0.01, 0.1])
-    pools = chance.choices([WORDS, NUMBERS, NUMBERS, COMMA_NUMBERS, [""]], k=chance.randint(1, 5))
+    pools = chance.choices([WORDS + GUARDED, NUMBERS, NUMBERS, COMMA_NUMBERS, [""]], k=chance.randint(1, 5))
     tail = separator * (chance.random() < 0.15)
+    space = " " * (chance.random() < 0.15)
     quoting = chance.choice([0, 0, 0.2, 1])
 
     def cell(pool):
@@ -85,10 +90,10 @@ def messy_file(chance):
         needs_quotes = separator in text or re.search('^"|[\r\n]', text)
         return '"' + text.replace('"', '""') + '"' if needs_quotes or chance.random() < quoting else text
 
-    lines = [separator.join(f"c{at}" for at in range(len(pools)))]
+    lines = [(separator + space).join(f"c{at}" for at in range(len(pools)))]
     for _ in range(chance.randint(0, 120)):
         odd = chance.choice(ODD_LINES[: -1 if chance.random() < 0.9 else None]).replace(",", separator)
-        lines.append(odd if chance.random() < mess else separator.join(map(cell, pools)) + tail)
+        lines.append(odd if chance.random() < mess else (separator + space).join(map(cell, pools)) + tail)
     options = ["-d", separator] if separator in ("||", "§") else []
     options += [word for option in OPTIONS if chance.random() < 0.08 for word in option]
     options += ["--infer-rows", chance.choice([60, 60, 10000])]
@@ -104,7 +109,7 @@ def outcome(options):
     lines = []
     with mock.patch.object(Types, "_typed", noting_lines(lines)):
         read = gratum("csv", "f.csv", *options, "--rejects", "bad.jsonl")
-    rejected = Path("bad.jsonl").read_bytes()
+    rejected = Path("bad.jsonl").read_bytes() if Path("bad.jsonl").exists() else b""
     return (
         read.status,
         read.stdout,

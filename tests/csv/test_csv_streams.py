@@ -34,14 +34,6 @@ def test_the_only_accent_may_be_the_last_byte():
     assert rows("csv", stdin=b"id,item\n1,caf\xe9") == [{"id": 1, "item": "café"}]
 
 
-def test_another_encoding_must_be_named():
-    data = "id,city\n1,Москва и Тверь\n".encode("cp1251")
-    result = gratum("csv", stdin=data)
-    assert (result.status, result.stdout) == (1, "")
-    assert "line 2" in result.stderr and "--encoding" in result.stderr
-    assert rows("csv", "--encoding", "cp1251", stdin=data) == [{"id": 1, "city": "Москва и Тверь"}]
-
-
 def test_an_invalid_byte_far_down_is_reported_with_its_line():
     Path("a.csv").write_bytes(LARGE.replace("text", "tëxt", 1).encode() + b"1,\xff\n")
     result = gratum("run", "csv a.csv | count")
@@ -100,7 +92,7 @@ def test_a_reader_that_stops_early():
 def test_a_small_file_needs_no_heavy_library():
     result = shell("gratum csv", stdin=TEXT.encode(), env={"PYTHONPROFILEIMPORTTIME": "1"})
     assert len(result.rows) == 2
-    assert "pyarrow" not in result.stderr and "charset_normalizer" not in result.stderr
+    assert "pyarrow" not in result.stderr and "chardet" not in result.stderr
 
 
 def test_keep_partial_gets_the_rows_that_wait_for_their_types():

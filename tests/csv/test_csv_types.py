@@ -102,3 +102,43 @@ def test_a_column_of_a_later_file_gets_a_type_too():
         {"a": "x", "b": 3, "c": "4"},
         {"a": 5, "b": 6, "c": "07"},
     ]
+
+
+def test_read_types_several_files_as_csv_does():
+    Path("a.csv").write_text("zip\n90210\n")
+    Path("b.jsonl").write_text('{"zip":1}\n')
+    Path("c.tsv").write_text("zip\n02134\n")
+    assert rows("read", "a.csv", "b.jsonl", "c.tsv") == [{"zip": "90210"}, {"zip": 1}, {"zip": "02134"}]
+
+
+@pytest.mark.parametrize("cells", [["1.1", "1.10", "2"], ["1.100", "1.10"], ["1,1", "1,10"]])
+def test_two_spellings_of_a_fraction_are_labels(cells):
+    assert column(cells, separator=";") == quoted(cells)
+
+
+@pytest.mark.parametrize("cells", [["1", "1.0", "1.00"], ["1.10", "1.10", "1.2"], ["1.5e1", "1.5e10"]])
+def test_other_zeros_are_no_sign_of_labels(cells):
+    assert column(cells) == cells
+
+
+def test_each_file_may_spell_a_fraction_in_its_own_way():
+    Path("a.csv").write_text("v\n1.5\n")
+    Path("b.csv").write_text("v\n1.50\n")
+    assert rows("csv", "a.csv", "b.csv") == [{"v": 1.5}] * 2
+
+
+def test_a_comma_in_one_column_does_not_multiply_another():
+    text = "lat;tags\n48.137;1,2\n52;3\n"
+    result = gratum("csv", stdin=text)
+    assert (result.status, result.rows) == (1, [])
+    assert "--decimal-comma" in result.stderr and "--decimal-point" in result.stderr
+    assert rows("csv", "--decimal-comma", stdin=text)[0] == {"lat": 48137, "tags": 1.2}
+    assert rows("csv", "--decimal-point", stdin=text)[0] == {"lat": 48.137, "tags": "1,2"}
+    assert column(["1", "48.137"], "--infer-rows", 1, separator=";", beside="1,2") == ["1", '"48.137"']
+
+
+def test_fewer_rows_decide_where_they_are_large(monkeypatch):
+    monkeypatch.setattr("gratum_cli.formats.readers.csv.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("gratum_cli.formats.readers.csv.types.MAX_HELD_BYTES", 5000)
+    cells = column(["1"] * 300 + ["x"], beside="long " * 20)
+    assert (cells[0], cells[-1]) == ("1", '"x"')

@@ -69,20 +69,30 @@ def _may_be_names(row: Cells) -> bool:
 def _are_titles(above: Sequence[Cells], row: Cells, under: Sequence[Cells]) -> bool | None:
     """Whether the rows above a likely header are titles, or else the start of the table. None: either."""
     first, *others = (cells for cells in above if not is_empty(cells))
+    is_longer = len(under) > len(others)
     if count_filled(first) > 1 and others:
         return _is_account_block(first, others, row, under)
     if len(others) > 1 and names_numbers(first, others):
-        return None if len(under) > len(others) else False
-    if any(map(is_empty, above)):
-        return True
-    if not others and len(first) == len(row) == 2 and is_blank(first[0]):
+        return None if is_longer else False
+    has_gap = any(map(is_empty, above))
+    words = [_is_word(title[0]) for title in (first, *others)]
+    if not under:  # a header with no rows, or else the last row of a list
+        return count_filled(row) > 1 and (
+            not any(words) or (not others and (has_gap or count_filled(row) > 2))
+        )
+    if has_gap:
+        return is_longer or not all(words) or names_figures(row, under)
+    return _is_wider_table(above, row, under)
+
+
+def _is_wider_table(above: Sequence[Cells], row: Cells, under: Sequence[Cells]) -> bool:
+    """Whether a table starts right under some single cells, which may also be a column of text."""
+    if len(above) == 1 and len(above[0]) == len(row) == 2 and is_blank(above[0][0]):
         return False  # a column of labels often has no name
-    is_name = any(_is_plain_word(title[0]) for title in above)
-    if not under and len(first) > 1:
-        return not is_name and count_filled(row) == len(row)
     if any(len(title) > 1 for title in above):  # one padded column may have a remark beside a few values
         return 4 * sum(count_filled(below) > 1 for below in under) >= len(under)
     # One column may have separators in its text.
+    is_name = any(_is_word(title[0]) and to_text(title[0]).islower() for title in above)
     is_prose = any(to_text(cell).startswith(" ") for cell in row)
     is_uneven = 4 * sum(len(below) != len(row) for below in under) > len(under)
     return names_figures(row, under) or not (is_prose or is_name or is_uneven)
@@ -94,10 +104,11 @@ def _is_account_block(
     """Whether a block is labels with their values, as above a bank statement, or else a table of its own."""
     if to_text(first[0]).rstrip().endswith(":") or not _may_be_names(first):
         return True
-    is_longer = len(under) > len(others)
-    if not names_numbers(first, others):
-        return is_longer or names_figures(row, under)
-    return None if is_longer and len(others) > 1 else is_longer
+    has_numbers = names_numbers(first, others)
+    if len(under) <= len(others):
+        return None if names_figures(row, under) and not has_numbers else False
+    is_grid = all(count_filled(cells) > 2 for cells in (first, *others))
+    return None if len(others) > 1 and (has_numbers or is_grid) else True
 
 
 def _top_of_header(rows: Sequence[Cells], found: int, height: int) -> int:
@@ -142,8 +153,8 @@ def _is_value(cell: Any) -> bool:
     return not _is_no_value(to_text(cell))
 
 
-def _is_plain_word(cell: Any) -> bool:
-    return to_text(cell).islower() and " " not in to_text(cell)
+def _is_word(cell: Any) -> bool:
+    return to_text(cell).isidentifier()
 
 
 def is_number(cell: Any) -> bool:

@@ -17,7 +17,7 @@ from gratum_cli.formats.readers.csv.advice import NO_QUOTES, advice_on
 from gratum_cli.formats.readers.csv.dialect import Dialect, LostQuote
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.reading import MAX_HEAD_LINES, Reading, is_remark, read_head
-from gratum_cli.formats.readers.csv.separator import SEPARATORS, TwoReadings, likely_readings
+from gratum_cli.formats.readers.csv.separator import SEPARATORS, likely_readings, two_readings
 from gratum_cli.formats.readers.header import ROWS_TO_SEE, is_empty, two_headers
 from gratum_cli.formats.readers.names import joined_header
 from gratum_cli.formats.text import Note
@@ -93,7 +93,7 @@ def _only_reading(lines: list[bytes], given: str | None, options: Options, name:
     else:
         readings = likely_readings(lines, options)
     if len(readings) > 1:
-        raise TwoReadings(name, readings, passed)
+        raise two_readings(name, readings, passed)
     if not readings or (options.has_header and not readings[0].header.sound):
         start = readings[0].header.start if readings else 0
         advice = advice_on(lines[start].decode(), options.dialect(given)) or NO_QUOTES

@@ -1,5 +1,6 @@
 """The first lines of a file as one separator reads them: titles, a header and rows."""
 
+import re
 from contextlib import suppress
 from itertools import islice, takewhile
 from typing import NamedTuple
@@ -11,9 +12,10 @@ from gratum_cli.formats.readers.header import (
     Header,
     count_filled,
     find_header,
+    has_digit,
     is_empty,
     is_number,
-    names_figures,
+    names_numbers,
 )
 
 MAX_HEAD_LINES = 5000
@@ -88,24 +90,26 @@ def _is_spaced(rows: list[list[str]], dialect: Dialect) -> bool:
 def _count_remarks(lines: list[bytes], dialect: Dialect) -> int:
     """How many of the leading `#` lines are titles. The last ones may be the header (`#id,name`) and rows."""
     count = len(list(takewhile(is_remark, lines)))
-    below = (
-        [row.cells for row in _first_rows(lines, count, dialect) if not is_empty(row.cells)] if count else []
-    )
-    if not below:  # nothing but such lines
+    rows = _first_rows(lines, count, dialect) if count else []
+    below = [row.cells for row in rows if not is_empty(row.cells)]
+    if not below:
         return 0
-    if len(below[0]) > 1 and names_figures(below[0], below[1:]) and not any(map(is_number, below[0])):
-        return count
-    while count and _fits_above(dialect.loose_cells(lines[count - 1]), below[0]):
+    while count and _fits_above(cells := dialect.loose_cells(lines[count - 1]), below):
         count -= 1
-        if names_figures(dialect.loose_cells(lines[count]), below):
-            break
+        if cells[0].startswith("# ") or (names_numbers(cells, below) and not any(map(has_digit, cells))):
+            break  # that is no row, so it is the header
     return count
 
 
-def _fits_above(cells: list[str], row: list[str]) -> bool:
+def _fits_above(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a `#` line belongs to the table below it."""
+    row, has_numbers = below[0], any(map(is_number, below[0]))
     if is_empty(cells) or cells[0].startswith("##"):
         return False
     if len(row) == 1:
-        return len(cells) == 1 and (not cells[0].startswith("# ") or is_number(row[0]))
-    is_sentence = is_prose(cells) and not (is_prose(row) or any(map(is_number, row)))
-    return len(cells) >= count_filled(row) and 2 * count_filled(cells) > len(row) and not is_sentence
+        return len(cells) == 1 and (has_numbers or bool(re.match(r"#\w", cells[0])))
+    if len(cells) < count_filled(row) or 2 * count_filled(cells) <= len(row):
+        return False
+    is_sentence = is_prose(cells) and not is_prose(row)
+    has_own_header = names_numbers(row, below[1:]) and (" " in cells[0] or any(map(has_digit, cells)))
+    return has_numbers or not (is_sentence or has_own_header)

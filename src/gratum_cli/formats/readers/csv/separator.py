@@ -1,6 +1,7 @@
 """Which separator a file has. Each likely one gives a `Reading`, and the one that makes a table wins."""
 
 from gratum_cli.engine.errors import Failure
+from gratum_cli.engine.values import show
 from gratum_cli.formats.readers.csv.options import Options
 from gratum_cli.formats.readers.csv.reading import Reading, is_prose, read_head
 from gratum_cli.formats.readers.header import has_digit, is_empty, names_figures
@@ -8,21 +9,16 @@ from gratum_cli.formats.readers.header import has_digit, is_empty, names_figures
 SEPARATORS = "\t;,|"
 
 
-class TwoReadings(Failure):
-    def __init__(self, name: str, readings: list[Reading], passed: int) -> None:
-        """`passed` lines came before those that were read."""
-        ways = (
-            f"-d {as_typed(reading.dialect.separator or ',')} --skip {passed + reading.header.start} if the "
-            f"header is line {passed + reading.header.start + 1}, with {reading.width} column"
-            + "s"
-            * (reading.width > 1)
-            for reading in readings
-        )
-        super().__init__(f"{name} can be read in two ways. Give {', or '.join(ways)}.")
-
-
-def as_typed(separator: str) -> str:
-    return "tab" if separator == "\t" else f"'{separator}'"
+def two_readings(name: str, readings: list[Reading], passed: int) -> Failure:
+    """`passed` lines came before those that were read."""
+    ways = []
+    for reading in readings:
+        separator, skip = reading.dialect.separator or ",", passed + reading.header.start
+        option = "-d tab" if separator == "\t" else f"-d '{separator}'"
+        if readings[0].header.start != readings[1].header.start:
+            option += f" --skip {skip}"
+        ways.append(f"{option} if the header is {show(reading.header.cells)}")
+    return Failure(f"{name} can be read in two ways. Give {', or '.join(ways)}.")
 
 
 def likely_readings(lines: list[bytes], options: Options) -> list[Reading]:
