@@ -73,6 +73,13 @@ def mariadb_server():
 
 
 @pytest.fixture(scope="session")
+def mysql_server():
+    need(databases.find_mysql(), "MySQL")
+    with databases.mysql() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
 def mongo_server():
     need(databases.find("mongod"), "MongoDB")
     with databases.mongodb() as url:

@@ -10,6 +10,7 @@ _numbers = itertools.count()
 class Database:
     def __init__(self, kind, url):
         self.kind, self.url = kind, url
+        self.family = "mysql" if kind == "mariadb" else kind
 
     def sql(self, *statements):
         """The rows of the last one."""
@@ -30,9 +31,9 @@ class Database:
         query = {
             "sqlite": "SELECT name FROM sqlite_master WHERE type = 'table'",
             "postgres": "SELECT tablename FROM pg_tables WHERE schemaname = 'public'",
-            "mariadb": "SHOW TABLES",
+            "mysql": "SHOW TABLES",
         }
-        return sorted(name for (name,) in self.values(query[self.kind]))
+        return sorted(name for (name,) in self.values(query[self.family]))
 
 
 @pytest.fixture
@@ -57,12 +58,22 @@ def mariadb(mariadb_server):
     return _new_database("mariadb", mariadb_server)
 
 
-@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+@pytest.fixture
+def mysql(mysql_server):
+    return _new_database("mysql", mysql_server)
+
+
+@pytest.fixture(params=["mariadb", "mysql"])
+def either_mysql(request):
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgres", "mariadb", "mysql"])
 def db(request):
     """An empty database of each kind."""
     return request.getfixturevalue(request.param)
 
 
-@pytest.fixture(params=["postgres", "mariadb"])
+@pytest.fixture(params=["postgres", "mariadb", "mysql"])
 def server(request):
     return request.getfixturevalue(request.param)

@@ -118,7 +118,7 @@ def test_the_last_window_that_there_is(sqlite):
 
 
 def test_max_for_its_floors_and_the_time_of_day(db):
-    db.sql(f"CREATE TABLE t (id INT, made_at {'DATETIME' if db.kind == 'mariadb' else 'TIMESTAMP'})")
+    db.sql(f"CREATE TABLE t (id INT, made_at {'DATETIME' if db.family == 'mysql' else 'TIMESTAMP'})")
 
     def start(column, more="", stop="2024-01-02T00:00:00"):
         limit = f'{{ max_for = {{ table = "t", column = "{column}"{more} }} }}'
@@ -175,7 +175,7 @@ def test_a_pipeline_commits_each_window_by_itself(db):
         ("query_complete", 2),
         ("query_failed", None),
     ]
-    assert db.values("SELECT i FROM `out`" if db.kind == "mariadb" else "SELECT i FROM out") == [(0,), (1,)]
+    assert db.values("SELECT i FROM `out`" if db.family == "mysql" else "SELECT i FROM out") == [(0,), (1,)]
 
 
 def test_a_pipeline_does_not_commit_the_sinks_below_the_job(sqlite):

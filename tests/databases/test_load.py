@@ -52,7 +52,7 @@ def test_odd_names_stay_names(db):
     table = "my %s :table"
     db.loaded([row], table=table)
     db.loaded([row | {"order": 9}], "--mode", "upsert", "-k", "5% :x (y) ?", table=table)
-    quoted = f"`{table}`" if db.kind == "mariadb" else f'"{table}"'
+    quoted = f"`{table}`" if db.family == "mysql" else f'"{table}"'
     assert db.sql(f"SELECT * FROM {quoted}") == [row | {"order": 9}]
 
 
@@ -217,9 +217,9 @@ def test_upsert_by_a_text_column_leaves_no_index(db):
     indexes = {
         "sqlite": "PRAGMA index_list(t)",
         "postgres": "SELECT * FROM pg_indexes WHERE tablename = 't'",
-        "mariadb": "SHOW INDEX FROM t",
+        "mysql": "SHOW INDEX FROM t",
     }
-    assert db.sql(indexes[db.kind]) == []
+    assert db.sql(indexes[db.family]) == []
 
 
 def test_a_blank_or_misspelt_key(sqlite):
@@ -284,13 +284,13 @@ def test_a_loader_killed_in_mid_load_leaves_nothing(server):
     url = server.url.replace("mysql:", "mysql+pymysql:").replace("postgresql:", "postgresql+psycopg:")
     waiting = {
         "postgres": "SELECT 1 FROM pg_locks WHERE NOT granted",
-        "mariadb": "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO `t`%'",
+        "mysql": "SELECT 1 FROM information_schema.processlist WHERE info LIKE 'INSERT INTO `t`%'",
     }
     with sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool).connect() as other:
         other.exec_driver_sql("INSERT INTO t VALUES (5000)")
         pipeline = f"range 5000 | branch 'load {server.url} new' | load {server.url} t"
         with subprocess.Popen([GRATUM, "run", pipeline]) as loader:
-            while loader.poll() is None and not server.sql(waiting[server.kind]):
+            while loader.poll() is None and not server.sql(waiting[server.family]):
                 time.sleep(0.05)
             loader.kill()
     assert loader.returncode == -9

@@ -31,6 +31,22 @@ def test_query_and_fields(url):
     assert rows("mongo", url, "numbers", "--query", '{"n": -1}') == []
 
 
+def test_no_condition_is_dropped(url):
+    def words(query):
+        return [row["w"] for row in rows("mongo", url, "words", "--query", query)]
+
+    with pymongo.MongoClient(url) as client:
+        client.get_default_database().words.insert_many({"w": word} for word in ("ant", "Ape", "bee"))
+    assert words('{"w": {"$regex": "^a", "$options": "i", "$ne": "ant"}}') == ["Ape"]
+    assert words('{"w": {"$in": [{"$regex": "^b"}, "ant"]}}') == ["ant", "bee"]
+    for query in (
+        '{"w": {"$gt": "a"}, "w": {"$lt": "b"}}',
+        '{"w": {"$undefined": true, "$ne": 1}}',
+        f'{{"w": {2**70}}}',
+    ):
+        assert gratum("mongo", url, "words", "--query", query).status == 2
+
+
 def test_mistakes(url):
     assert gratum("mongo", url, "numbers", "--query", "{n: 1}").status == 2
     assert gratum("mongo", url, "numbers", "--fields", "n,mn").status == 2

@@ -11,6 +11,7 @@ ENDLESS = {
     "sqlite": "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n",
     "postgres": "SELECT generate_series(1, 9000000000000) AS i",
     "mariadb": "SELECT seq AS i FROM seq_1_to_9000000000000",
+    "mysql": "SELECT 1 AS i FROM " + ", ".join(f"(VALUES ROW(1), ROW(2), ROW(3)) t{n}" for n in range(30)),
 }
 
 
@@ -60,6 +61,9 @@ def test_a_wrong_query_gives_the_databases_words(db):
 
 def test_a_statement_that_writes_is_committed(db):
     db.sql("CREATE TABLE t (a INT)")
+    if db.kind == "mysql":  # which has no RETURNING
+        assert db.values("INSERT INTO t VALUES (1)") == [] and db.values("SELECT a FROM t") == [(1,)]
+        return
     assert db.sql("INSERT INTO t VALUES (1), (2) RETURNING a") == [{"a": 1}, {"a": 2}]
     assert rows("run", f"sql {db.url} 'INSERT INTO t VALUES (3), (4) RETURNING a' | limit 1") == [{"a": 3}]
     assert db.values("SELECT count(*) FROM t") == [(4,)]
@@ -77,12 +81,12 @@ def test_postgres_types(postgres):
     )
 
 
-def test_mariadb_types(mariadb):
-    mariadb.sql(
+def test_mysql_types(either_mysql):
+    either_mysql.sql(
         "CREATE TABLE t (a DECIMAL(30, 3), b TIME, c DATETIME, d BIT(9), e BLOB, f BIGINT UNSIGNED, g TINYINT)",
         "INSERT INTO t VALUES (1.5, '30:00:01', '2024-01-01 12:00', 257, x'00ff', 18446744073709551615, 1)",
     )
-    assert gratum("sql", mariadb.url.replace("mysql:", "mariadb:"), "SELECT * FROM t").stdout == (
+    assert gratum("sql", either_mysql.url.replace("mysql:", "mariadb:"), "SELECT * FROM t").stdout == (
         '{"a":1.500,"b":"30:00:01","c":"2024-01-01T12:00:00","d":257,"e":"AP8=","f":18446744073709551615,"g":1}\n'
     )
 
@@ -102,7 +106,7 @@ def test_a_connection_that_drops_in_mid_query_commits_nothing(server):
             others = "pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
             server.sql(f"SELECT pg_terminate_backend(pid) FROM {others}")
         else:
-            others = "information_schema.processlist WHERE db = database() AND info LIKE 'SELECT seq%'"
+            others = "information_schema.processlist WHERE db = database() AND info LIKE 'SELECT % AS i %' AND id <> connection_id()"
             server.sql(f"KILL {server.values(f'SELECT id FROM {others}')[0][0]}")
         saving = subprocess.run([GRATUM, "save", "out.jsonl"], stdin=reader.stdout, capture_output=True)
         said = reader.stderr.read().decode()

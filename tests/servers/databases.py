@@ -10,14 +10,26 @@ import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from urllib.parse import urlsplit
 
 USER, PASSWORD, DATABASE = "gratum", "s3cret-word", "shop"
+_FIRST_USER = (
+    f"CREATE DATABASE {DATABASE} CHARACTER SET utf8mb4;\n"
+    f"CREATE USER {USER}@'127.%' IDENTIFIED BY '{PASSWORD}';\n"
+    f"GRANT ALL ON *.* TO {USER}@'127.%' WITH GRANT OPTION;\n"
+)
 
 
 def find(program):
     """Its path, on PATH or where Debian puts it; None if it is not installed."""
     postgres = sorted(glob.glob("/usr/lib/postgresql/*/bin"), reverse=True)
     return shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *postgres, "/usr/sbin"]))
+
+
+def find_mysql():
+    """MariaDB has a link that is called mysqld too."""
+    found = (shutil.which("mysqld", path=folder) for folder in os.get_exec_path())
+    return next((path for path in found if path and Path(path).resolve().name == "mysqld"), None)
 
 
 @contextmanager
@@ -27,7 +39,7 @@ def postgres(host="127.0.0.1", tls=None):
 
     programs = Path(find("initdb")).resolve().parent
     with _folder() as folder:
-        data, port = folder / "data", _free_port()
+        data, port = folder / "data", free_port()
         (folder / "password").write_text(PASSWORD)
         (folder / "password").chmod(0o644)
         options = ["-U", USER, "--pwfile", folder / "password", "-A", "scram-sha-256", "-E", "UTF8"]
@@ -54,14 +66,10 @@ def mariadb(host="127.0.0.1", tls=None):
     import pymysql
 
     with _folder() as folder:
-        port = _free_port()
+        port = free_port()
         common = ["--no-defaults", f"--datadir={folder}/data", "--innodb-log-file-size=16M"]
         _run(folder, find("mariadb-install-db"), *common, "--skip-test-db", "--skip-name-resolve")
-        (folder / "init.sql").write_text(
-            f"CREATE DATABASE {DATABASE} CHARACTER SET utf8mb4;\n"
-            f"CREATE USER {USER}@'127.%' IDENTIFIED BY '{PASSWORD}';\n"
-            f"GRANT ALL ON *.* TO {USER}@'127.%';\n"
-        )
+        (folder / "init.sql").write_text(_FIRST_USER)
         (folder / "init.sql").chmod(0o644)
         server = [find("mariadbd"), *common, f"--bind-address={host}", f"--port={port}", "--socket=socket"]
         server += [
@@ -80,12 +88,64 @@ def mariadb(host="127.0.0.1", tls=None):
 
 
 @contextmanager
+def mysql():
+    """Gives the URL of an empty database."""
+    import pymysql
+
+    with _folder() as folder:
+        port = free_port()
+        # It may be installed where only its owner can run it, and is root if it is told to be.
+        common = [
+            find_mysql(),
+            "--no-defaults",
+            f"--datadir={folder}/data",
+            *["--user=root"] * (not os.geteuid()),
+        ]
+        common += [
+            "--innodb-redo-log-capacity=16M",
+            "--innodb-flush-method=nosync",
+            "--skip-innodb-doublewrite",
+        ]
+        common += ["--skip-log-bin", "--performance-schema=OFF", "--innodb-flush-log-at-trx-commit=0"]
+        _run(folder, *common, "--initialize-insecure", account={})
+        (folder / "init.sql").write_text(_FIRST_USER)
+        server = [*common, "--bind-address=127.0.0.1", f"--port={port}", "--socket=socket", "--mysqlx=OFF"]
+        server += [f"--init-file={folder}/init.sql", "--skip-name-resolve"]
+
+        def connect():
+            pymysql.connect(host="127.0.0.1", port=port, user=USER, password=PASSWORD).close()
+
+        with _serving(folder, server, connect, account={}):
+            yield f"mysql://{USER}:{PASSWORD}@127.0.0.1:{port}/{DATABASE}"
+
+
+@contextmanager
+def pgbouncer(url):
+    """Gives the URL of the same database, through one server connection that all clients take turns on."""
+    import psycopg
+
+    with _folder() as folder:
+        port, behind = free_port(), urlsplit(url).port
+        (folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+        (folder / "settings").write_text(
+            f"[databases]\n* = host=127.0.0.1 port={behind}\n"
+            f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+            "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\ndefault_pool_size = 1\n"
+        )
+        for name in ("users", "settings"):
+            (folder / name).chmod(0o644)
+        pooled = url.replace(f":{behind}/", f":{port}/")
+        with _serving(folder, [find("pgbouncer"), "settings"], lambda: psycopg.connect(pooled).close()):
+            yield pooled
+
+
+@contextmanager
 def mongodb(host="127.0.0.1", tls=None):
     """Gives the URL of an empty database."""
     import pymongo
 
     with _folder() as folder:
-        port = _free_port()
+        port = free_port()
         server = [
             find("mongod"),
             "--dbpath",
@@ -136,12 +196,13 @@ def _folder():
         yield Path(folder)
 
 
-def _free_port():
+def free_port():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
 
 
 def _start(folder, words, account):
+    account = _account() if account is None else account
     with open(folder / "log", "ab") as log:
         environment = os.environ | {"TMPDIR": str(folder)}
         return subprocess.Popen(
@@ -149,15 +210,15 @@ def _start(folder, words, account):
         )
 
 
-def _run(folder, *words):
-    if _start(folder, words, _account()).wait():
+def _run(folder, *words, account=None):
+    if _start(folder, words, account).wait():
         raise RuntimeError((folder / "log").read_text()[-3000:])
 
 
 @contextmanager
 def _serving(folder, words, first_use, stop=None, account=None):
     """Its data is thrown away, so it need not stop gently."""
-    server = _start(folder, words, _account() if account is None else account)
+    server = _start(folder, words, account)
     try:
         deadline = time.monotonic() + 120
         while True:

@@ -2,7 +2,6 @@
 
 import base64
 import re
-import struct
 from dataclasses import dataclass
 from datetime import UTC, datetime, time
 from decimal import Decimal
@@ -125,6 +124,12 @@ class Exact(ColumnType):
             raise Unfit("would round. Round it first, or give the column more places")
         return text
 
+    def positional(self, value: Any) -> str:
+        """With no exponent."""
+        if not numbers.is_double(text := self.one(value)) and "e" in text.lower():
+            raise Unfit("cannot hold")
+        return format(Decimal(text), "f")
+
 
 @dataclass
 class Double(ColumnType):
@@ -146,7 +151,7 @@ class Double(ColumnType):
 def _is_single(number: float) -> bool:
     if abs(number) > 3.4e38:
         return False
-    (stored,) = struct.unpack("f", struct.pack("f", number))
+    stored = numbers.as_single(number)
     return any(float(f"{stored:.{figures}g}") == number for figures in (6, 7, 8, 9, 17))
 
 
@@ -161,7 +166,17 @@ class Boolean(ColumnType):
         return text in ("true", "t", "1")
 
 
+@dataclass
 class Json(ColumnType):
+    required: bool = False  # where NULL is not allowed, null and "" can only be JSON's own
+
+    def fit(self, column: Column) -> list[Any]:
+        values = super().fit(column)
+        if not self.required or None not in values:
+            return values
+        cells = zip(values, column.exact, column.present)
+        return [text or (self.one(value) if present else None) for text, value, present in cells]
+
     def one(self, value: Any) -> str:
         if type(value) is str and value.startswith(("{", "[")):  # as a flat file holds a nested value
             try:
@@ -173,6 +188,8 @@ class Json(ColumnType):
 
 
 class Binary(ColumnType):
+    keeps_empty_text = True
+
     def one(self, value: Any) -> bytes:
         try:
             return base64.b64decode(value, validate=True)
@@ -204,7 +221,7 @@ class Moment(ColumnType):
             return moment.date().isoformat()
         if moment.utcoffset() and not self.zoned:
             raise Unfit("would keep without its offset. Convert it with as-date --utc")
-        _check_fraction(value, self.places)
+        check_fraction(value, self.places)
         if moment.tzinfo:  # the session's time zone is UTC
             moment = moment.astimezone(UTC).replace(tzinfo=None)
         return moment.isoformat(" ")
@@ -217,10 +234,10 @@ class TimeOfDay(ColumnType):
     def one(self, value: Any) -> str:
         if type(value) is not str or not re.fullmatch(r"-?\d+:\d\d(:\d\d(\.\d+)?)?", value):
             raise Unfit("takes only as HH:MM:SS")
-        _check_fraction(value, self.places)
+        check_fraction(value, self.places)
         return value
 
 
-def _check_fraction(text: str, places: int) -> None:
+def check_fraction(text: str, places: int) -> None:
     if re.search(rf"[.,]\d{{{places}}}0*[1-9]", text):
         raise Unfit(f"would round to {places} places of a second")

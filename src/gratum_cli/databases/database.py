@@ -6,7 +6,7 @@ from contextlib import contextmanager, suppress
 from decimal import Decimal
 from functools import cached_property
 from secrets import token_hex
-from typing import Any, Self
+from typing import Any, NamedTuple, Self, TypeVar
 
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SAWarning, SQLAlchemyError
@@ -20,7 +20,14 @@ from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.values import Number, show, to_text
 
 Result = sa.CursorResult[Any]
+_T = TypeVar("_T")
 _engines: dict[Hashable, sa.Engine] = {}  # a nested pipeline may connect once for each row
+
+
+class Answer(NamedTuple):
+    result: Result
+    names: list[str]
+    readers: Mapping[int, Callable[[Any], Any]]  # for the columns that the driver does not give as they are
 
 
 def driver_error(error: BaseException) -> BaseException:
@@ -37,6 +44,7 @@ class Database:
     connection: sa.Connection
     no_tls_error = ""  # how the driver says that the server offers none
     tls_advice = ""
+    plain_option = ""  # how a URL asks for no TLS
 
     def __init__(self, url: sa.URL, timeout: float) -> None:
         self.url, self.timeout = url, timeout
@@ -62,6 +70,10 @@ class Database:
 
     def make_engine(self) -> sa.Engine:
         return sa.create_engine(self.url, poolclass=sa.NullPool)
+
+    @property
+    def hosts(self) -> list[str]:
+        return [self.url.host or ""]
 
     def verifying_options(self) -> dict[str, str]:
         """What the URL needs for the server's certificate and name to be checked, unless it has chosen."""
@@ -92,11 +104,12 @@ class Database:
         except self.errors as error:
             if self.url == self._given_url:
                 raise
-            if "certificate" in (reason := self.reason(error)):
-                raise Failure(f"{self.label}: {reason}.\n{self.tls_advice}") from error
-            if self.no_tls_error not in reason:
+            said = str(driver_error(error))  # of each host that was tried
+            if "certificate" in said:
+                raise Failure(f"{self.label}: {self.reason(error)}.\n{self.tls_advice}") from error
+            if self.no_tls_error not in said:
                 raise
-        self.note(tls.PLAIN.format(self.label))
+        tls.allow_plain(self.label, self.hosts, self.plain_option, self.note)
         self.url = self._given_url
         del self.engine
         return self.engine.connect()
@@ -152,9 +165,14 @@ class Database:
     def parameter(self, value: Any) -> Any:
         return to_text(value) if isinstance(value, list | dict) else value
 
-    def booleans(self, result: Result) -> set[int]:
-        """The columns of a result whose 0 and 1 stand for false and true."""
-        return set()
+    def ask(self, sql: str, **parameters: Any) -> Sequence[sa.Row[Any]]:
+        return self.execute(Statement(sql, self.syntax), parameters).all()
+
+    def answer(self, result: Result) -> Answer:
+        return Answer(result, list(result.keys()), {})
+
+    def stream(self, statement: Statement, parameters: Mapping[str, Any]) -> Answer:
+        return self.answer(self.execute(statement, parameters, stream=True))
 
     def release(self, result: Result) -> None:
         """For a database where an unfinished result keeps its lock after the connection is closed."""
@@ -168,6 +186,11 @@ class Database:
         yield
         self.connection.commit()
         self.connection.execution_options(isolation_level=self.connection.default_isolation_level or "")
+
+    def committed(self, work: Callable[[], _T]) -> _T:
+        """Run one statement of any kind, even one that no transaction may hold."""
+        with self.autocommitting():
+            return work()
 
     @contextmanager
     def checking_deferred(self) -> Iterator[None]:
@@ -209,13 +232,14 @@ class Database:
             return [
                 TableColumn(
                     found["name"],
-                    self.column_type(found["type"]),
+                    self.column_type(found["type"], required=not found["nullable"]),
                     found["default"] is not None or "identity" in found,
+                    generated="computed" in found,
                 )
                 for found in inspector.get_columns(*table)
             ]
 
-    def column_type(self, found: Any) -> types.ColumnType:
+    def column_type(self, found: Any, required: bool) -> types.ColumnType:
         declared = self.spell_type(found)
         if isinstance(found, sa.String):
             return types.Text(declared, found.length)
@@ -228,7 +252,7 @@ class Database:
         if isinstance(found, sa.Numeric):
             return types.Exact(declared, found.scale or (0 if found.precision else None))
         if isinstance(found, sa.JSON):
-            return types.Json(declared)
+            return types.Json(declared, required)
         if isinstance(found, sa.Date):
             return types.Moment(declared)
         if isinstance(found, sa.DateTime):
@@ -279,6 +303,32 @@ class Database:
             self.connection.scalar(sa.select(sa.literal_column("1")).select_from(clause).limit(1)) is not None
         )
 
+    def has_policies(self, table: TableName) -> bool:
+        """Whether row-level security limits what this user does to it."""
+        return False
+
+    def changed_by_emptying(self, table: TableName) -> Iterator[TableName]:
+        """The other tables whose rows a foreign key may delete or change along with this one's."""
+        with self.inspector() as inspector:
+            schemas = inspector.get_schema_names()
+            found = [pair for schema in schemas for pair in inspector.get_multi_foreign_keys(schema).items()]
+            itself = TableName(table.name, table.schema or inspector.default_schema_name)
+        for (schema, name), keys in found:
+            cascades = any(
+                key["referred_table"].lower() == table.name.lower()
+                and key.get("options", {}).get("ondelete", "").upper().startswith(("CASCADE", "SET"))
+                for key in keys
+            )
+            if cascades and (other := TableName(name, schema)) != itself and self.has_rows(other):
+                yield other
+
+    def advance_sequences(self, table: TableName, names: Sequence[str]) -> list[str]:
+        """Move the counters of these columns past their values. Gives those that it has no right to move."""
+        return []
+
+    def create_scratch(self, table: TableName, select: str) -> None:
+        self.run(f"CREATE TEMPORARY TABLE {self.quote(table)} AS {select}")
+
     def delete_rows(self, table: TableName) -> None:
         self.run(f"DELETE FROM {self.quote(table)}")
 
@@ -304,6 +354,9 @@ class Database:
         self.run(f"CREATE INDEX {name} ON {self.quote(table)} ({self.listed(keys)})")
         return f"DROP INDEX {self.quote(TableName(name, table.schema))}"
 
+    def insert_into(self, table: TableName, names: Iterable[str]) -> str:
+        return f"INSERT INTO {self.quote(table)} ({self.listed(names)})"
+
     def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
         for chunk in chunks:
             if not chunk.columns:
@@ -311,6 +364,6 @@ class Database:
                     self.connection.execute(sa.insert(sa.table(table.name, schema=table.schema)).values({}))
                 continue
             marks = ", ".join(f":v{index}" for index in range(len(chunk.columns)))
-            sql = f"INSERT INTO {self.quote(table)} ({self.listed(chunk.columns)}) VALUES ({marks})"
+            sql = f"{self.insert_into(table, chunk.columns)} VALUES ({marks})"
             sql = Statement(sql, self.syntax).for_driver(self.engine.dialect.paramstyle)
             self.connection.exec_driver_sql(sql, list(zip(*chunk.columns.values())))

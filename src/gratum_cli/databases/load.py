@@ -1,7 +1,7 @@
 """One load: the table that it needs, and its rows going in."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
@@ -11,7 +11,7 @@ from gratum_cli.databases.column_types import Unfit
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.spool import Spool
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
-from gratum_cli.databases.upsert import merged, upserting
+from gratum_cli.databases.upsert import Upsert
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
@@ -19,6 +19,7 @@ from gratum_cli.engine.fields import nearest
 from gratum_cli.engine.values import show
 
 Write = Callable[[Iterable[Chunk]], None]
+Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
 
 
 @dataclass
@@ -65,21 +66,25 @@ class Load:
         """Create the table, or add the columns that it lacks."""
         columns = database.columns(self.table)
         matches, new = self.match(database, columns), {}
+        if not self.spool.rows:  # no type is known, and a guess would outlast this load
+            if columns is None:
+                self.ctx.note(f"no rows came, so {self.table} was not made")
+            return
         for name, column in matches.items():
             if not column:
                 profile = self.spool.profiles[name]
                 new[name] = database.type_for(profile, len(self.keys) * (name in self.keys))
                 if "TEXT" in new[name] and profile.kinds & {"integer", "decimal", "boolean"}:
                     self.ctx.note(f"{name} is a text column, since no other type holds all its values")
+                elif "TEXT" in new[name] and not profile.kinds:
+                    self.ctx.note(f"{name} is a text column, since all its values are blank")
         if columns is not None:
             database.add_columns(self.table, new)
         elif new:
             database.create_table(self.table, new, [key for key in self.keys if key in new])
-        elif self.spool.rows:
-            raise Failure(f"the rows have no fields, so {self.table} cannot be made.")
         else:
-            self.ctx.note(f"no rows came, so {self.table} was not made")
-        if self.keys and self.spool.rows:
+            raise Failure(f"the rows have no fields, so {self.table} cannot be made.")
+        if self.keys:
             database.index_for_upsert(self.table, [getattr(matches[key], "name", key) for key in self.keys])
 
     def fill(self, database: Database) -> None:
@@ -91,42 +96,45 @@ class Load:
         if not self.spool.rows:
             return
         targets = {name: column for name, column in self.match(database, columns).items() if column}
-        names, keys = [column.name for column in targets.values()], [targets[key].name for key in self.keys]
-        appending = nullcontext(partial(database.insert, self.table))
-        with upserting(database, self.table, names, keys) if keys else appending as write:
-            self._write(database, write, lambda: self._chunks(targets, keys))
+        for name, column in list(targets.items()):
+            if column.generated and name not in self.keys:
+                self.ctx.note(f"{self.table} computes {column.name} itself, so that field was not loaded")
+                del targets[name]
+        if self.keys:
+            upsert = Upsert(database, self.table, targets.values(), [targets[key].name for key in self.keys])
+            self._write(database, upsert.write, partial(self._chunks, targets, upsert.merged))
+            upsert.end()
+        else:
+            self._write(database, partial(database.insert, self.table), partial(self._chunks, targets, _runs))
+        for sequence in database.advance_sequences(self.table, [column.name for column in targets.values()]):
+            self.ctx.note(
+                f"you may not move {sequence} past the loaded ids, so it may give one of them again"
+            )
 
     def _empty(self, database: Database) -> None:
         if not database.has_rows(self.table):
             return
         if not self.spool.rows and not self.allow_empty:
             self.ctx.refuse_empty(str(self.table))
-        with database.inspector() as inspector:
-            referring = inspector.get_multi_foreign_keys(self.table.schema)
-        for (schema, name), keys in referring.items():
-            other = TableName(name, schema)
-            if name != self.table.name and any(map(self._cascades, keys)) and database.has_rows(other):
-                raise Failure(
-                    f"emptying {self.table} would change the rows of {other} too, by its foreign key. "
-                    f"Use --mode upsert, or empty {other} first."
-                )
+        for other in database.changed_by_emptying(self.table):
+            raise Failure(
+                f"emptying {self.table} would change the rows of {other} too, by its foreign key. "
+                f"Use --mode upsert, or empty {other} first."
+            )
         database.delete_rows(self.table)
+        if database.has_policies(self.table) and database.has_rows(self.table):
+            raise Failure(f"a row-level security policy of {self.table} forbids deleting some of its rows.")
 
-    def _cascades(self, key: Mapping[str, Any]) -> bool:
-        action = key.get("options", {}).get("ondelete", "").upper()
-        referred: str = key["referred_table"]
-        return referred.lower() == self.table.name.lower() and action.startswith(("CASCADE", "SET"))
-
-    def _chunks(self, targets: Mapping[str, TableColumn], keys: Sequence[str]) -> Iterator[Chunk]:
+    def _chunks(self, targets: Mapping[str, TableColumn], split: Split) -> Iterator[Chunk]:
         for numbers, columns in self.spool:
             chunk = Chunk({}, numbers)
             sparse = {}  # where an absent field is not the same as null
             for name, target in targets.items():
                 if column := columns.get(name):
                     chunk.columns[target.name] = self._fitted(name, column, target, numbers)
-                    if 0 in column.present and (keys or target.has_default):
+                    if 0 in column.present and (self.keys or target.has_default):
                         sparse[target.name] = column.present
-            yield from merged(chunk, sparse, keys) if keys else _runs(chunk, sparse)
+            yield from split(chunk, sparse)
 
     def _fitted(self, name: str, column: Column, target: TableColumn, numbers: Sequence[int]) -> list[Any]:
         try:

@@ -1,5 +1,6 @@
 """MongoDB's documents as rows."""
 
+import json
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -33,12 +34,32 @@ _TLS_ADVICE = "\nAdd ?tlsCAFile=FILE to the URL to trust its CA, or ?tlsInsecure
 def parse_query(text: str) -> Row:
     """Extended JSON, in which {"$oid": …} and {"$date": …} stand for their types."""
     try:
-        query = json_util.loads(text)
-    except (ValueError, TypeError, bson.errors.BSONError) as error:
+        query = json.loads(text, object_pairs_hook=_extended)
+        bson.encode({"query": query})
+    except (ValueError, TypeError, LookupError, ArithmeticError, bson.errors.BSONError) as error:
         raise UsageError(f"the query {show(text)} is not JSON: {error}.") from error
     if not isinstance(query, dict):
         raise UsageError(f"the query {show(text)} is not a JSON object.")
     return query
+
+
+def _extended(pairs: list[tuple[str, Any]]) -> Any:
+    """One object of a query. The driver's own parser drops what stands beside some of its keywords."""
+    members = dict(pairs)
+    if len(members) < len(pairs):
+        raise UsageError("the query repeats a name in one object. Join the conditions, or list them in $and.")
+    if "$regex" in members and (
+        members.keys() - {"$regex", "$options"} or set(members.get("$options", "")) - set("imsux")
+    ):
+        return members  # an operator among others, which the server reads
+    value = json_util.object_hook(members)
+    if (
+        value is not members
+        and members.keys() & {"$binary", "$undefined"}
+        and len(members.keys() - {"$type"}) > 1
+    ):
+        raise UsageError("in the query, a value such as $binary stands beside a condition. Put it in $eq.")
+    return value
 
 
 def documents(
@@ -87,12 +108,12 @@ def _client(
 def _tls_options(url: str, timeout: float, note: Callable[[str], None]) -> dict[str, Any]:
     if url.startswith("mongodb+srv://") or re.search(r"[?&;](tls|ssl)\w*=", url, re.IGNORECASE):
         return {}  # the driver verifies unless it is told not to
-    for host, port in pymongo.uri_parser.parse_uri(url)["nodelist"]:
-        if port and tls.is_remote(host):
-            if not tls.refuses_handshake(host, port, timeout):
-                return {"tls": True}
-            note(tls.PLAIN.format(host))
-            break
+    nodes = pymongo.uri_parser.parse_uri(url)["nodelist"]
+    remote = [(host, port) for host, port in nodes if port and tls.is_remote(host)]
+    if remote:
+        if not any(tls.refuses_handshake(host, port, timeout) for host, port in remote):
+            return {"tls": True}
+        tls.allow_plain(remote[0][0], [host for host, _ in remote], "tls=false", note)
     return {}
 
 

@@ -1,6 +1,7 @@
 """What a column of numbers needs in order to be stored unchanged, read from its JSON at C speed."""
 
 import math
+import struct
 from decimal import Decimal
 from itertools import count
 from typing import Any
@@ -40,6 +41,16 @@ def is_double(text: str) -> bool:
     """Whether this number comes back from a double as the same number."""
     double = float(text)
     return math.isfinite(double) and (repr(double) == text or Decimal(repr(double)) == Decimal(text))
+
+
+def as_single(number: float) -> float:
+    return float(struct.unpack("f", struct.pack("f", number))[0])
+
+
+def shortest_single(stored: float) -> float:
+    """The number with the fewest digits that a 32-bit float stores so: 0.1 for 0.10000000149011612."""
+    rounded = (float(f"{stored:.{figures}g}") for figures in (6, 7, 8, 9))
+    return next((number for number in rounded if as_single(number) == stored), stored)
 
 
 def all_doubles(column: Column) -> bool:

@@ -2,29 +2,32 @@
 
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import psycopg
 import sqlalchemy as sa
 from psycopg.adapt import Buffer, Loader
 from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
-from sqlalchemy.dialects.postgresql import DOMAIN
 
 from gratum_cli.databases import column_types as types
-from gratum_cli.databases import numbers, tls
+from gratum_cli.databases import postgres_catalogue as catalogue
+from gratum_cli.databases import tls
 from gratum_cli.databases.database import Database, driver_error
+from gratum_cli.databases.postgres_types import MAX_NAME_BYTES, column_type
 from gratum_cli.databases.profile import Profile
 from gratum_cli.databases.statement import Syntax
-from gratum_cli.databases.tables import Chunk, TableName
-from gratum_cli.engine.batches import Column
+from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import decode, encode, show, to_text
+from gratum_cli.engine.values import decode, encode, show
 
-MAX_NAME_BYTES = 63
+_T = TypeVar("_T")
+_NOT_IN_TRANSACTION = ("25001", "2D000")  # such as CREATE DATABASE, and a procedure that commits
 # Other types are read as the server's text: Python has no month, and no infinite date.
 _READ_NATIVELY = {
     "bool",
@@ -63,13 +66,28 @@ class Postgres(Database):
     ignores_case = False
     no_tls_error = "server does not support SSL"
     tls_advice = "Add ?sslrootcert=FILE to the URL to trust its CA, or ?sslmode=require to skip the check."
-    _cleared = 0
+    plain_option = "sslmode=disable"
+
+    def __init__(self, url: sa.URL, timeout: float) -> None:
+        super().__init__(url, timeout)
+        self._cleared: Counter[TableName] = Counter()
+        if not url.host and "host" in url.query:
+            self.label = f"postgresql://{','.join(self.hosts)}/{url.database or ''}"
+
+    def _given(self, option: str) -> str:
+        values = self.url.normalized_query.get(option)
+        return ",".join(values) if values else os.environ.get(f"PG{option.upper()}", "")
+
+    @property
+    def hosts(self) -> list[str]:
+        named = self._given("host") if "host" in self.url.query or not self.url.host else self.url.host
+        return [
+            re.sub(r"^([^:]*):\d*$", r"\1", host) for host in (self._given("hostaddr") or named).split(",")
+        ]
 
     def verifying_options(self) -> dict[str, str]:
-        def given(option: str) -> Any:
-            return self.url.query.get(option) or os.environ.get(f"PG{option.upper()}")
-
-        if given("sslmode") or given("service") or not tls.is_remote(self.url.host or given("host")):
+        given = self._given
+        if given("sslmode") or given("service") or not any(map(tls.is_remote, self.hosts)):
             return {}
         has_own = given("sslrootcert") or os.path.exists(os.path.expanduser("~/.postgresql/root.crt"))
         return {"sslmode": "verify-full"} | ({} if has_own else {"sslrootcert": tls.trusted_certificates()})
@@ -85,14 +103,29 @@ class Postgres(Database):
         )
 
     def set_up(self) -> None:
-        self.run(
-            "SET TIME ZONE 'UTC'; SET DateStyle = ISO; SET IntervalStyle = iso_8601;"
-            f"SET extra_float_digits = 3; SET lock_timeout = {math.ceil(self.timeout * 1000)}"
-        )
+        # PgBouncer keeps these two for each client. Any other would pass to its next one, so is local.
+        self.run("SET TIME ZONE 'UTC'; SET DateStyle = ISO")
+        sa.event.listen(self.connection, "begin", self._set_locally)
         for kind in psycopg.postgres.types:
             if kind.name not in _READ_NATIVELY:
                 loader = _IsoTimestamp if kind.name.startswith("timestamp") else TextLoader
                 self.driver.adapters.register_loader(kind.oid, loader)
+
+    def _set_locally(self, _: sa.Connection) -> None:
+        if not self.driver.autocommit:
+            self.driver.execute(
+                "SET LOCAL IntervalStyle = iso_8601; SET LOCAL extra_float_digits = 3;"
+                f"SET LOCAL lock_timeout = {math.ceil(self.timeout * 1000)}"
+            )
+
+    def committed(self, work: Callable[[], _T]) -> _T:
+        try:
+            with self.connection.begin():  # for the local settings
+                return work()
+        except sa.exc.DBAPIError as error:
+            if _state(error) not in _NOT_IN_TRANSACTION:
+                raise
+        return super().committed(work)
 
     def describe(self, error: BaseException) -> str:
         if isinstance(error, psycopg.Error) and error.diag.message_primary:
@@ -105,8 +138,11 @@ class Postgres(Database):
         return Int4(value) if type(value) is int and abs(value) < 2**31 else super().parameter(value)
 
     def is_refusal(self, error: BaseException) -> bool:
-        state = getattr(driver_error(error), "sqlstate", None) or ""
-        return state.startswith(("22", "23", "P0", "54"))  # data, constraint, trigger, size
+        if _state(error) == "42501":  # a missing right, or a row that a policy refuses
+            return "row-level security" in str(driver_error(error))
+        return _state(error).startswith(
+            ("22", "23", "44", "P0", "54")
+        )  # data, constraint, view, trigger, size
 
     @contextmanager
     def checking_deferred(self) -> Iterator[None]:
@@ -120,16 +156,40 @@ class Postgres(Database):
                 f"PostgreSQL would cut the name {show(name)} to {MAX_NAME_BYTES} bytes. Shorten it."
             )
 
-    def column_type(self, found: Any) -> types.ColumnType:
-        if isinstance(found, DOMAIN):
-            return self.column_type(found.data_type)
-        if isinstance(found, sa.ARRAY):
-            return _Array(self.spell_type(found), self.column_type(found.item_type))
-        if isinstance(found, sa.Integer):
-            return _Integer(self.spell_type(found))
-        if isinstance(found, sa.Enum):
-            return types.ColumnType(self.spell_type(found))
-        return _Bytea("BYTEA") if isinstance(found, sa.LargeBinary) else super().column_type(found)
+    def _about(self, table: TableName, query: str) -> Sequence[sa.Row[Any]]:
+        return self.ask(query, table=self.quote(table))
+
+    def columns(self, table: TableName) -> list[TableColumn] | None:
+        columns = []
+        for found in self._about(table, catalogue.COLUMNS):
+            kind = column_type(found.spelt, found.one_unit)
+            if isinstance(kind, types.Json):
+                kind.required = found.required
+            columns.append(TableColumn(found.name, kind, found.has_default, found.generated, found.fixed))
+        return columns if columns or self.has_table(table) else None
+
+    def has_policies(self, table: TableName) -> bool:
+        return bool(self._about(table, catalogue.KIND)[0].has_policies)
+
+    def changed_by_emptying(self, table: TableName) -> Iterator[TableName]:
+        for name, schema, visible in self._about(table, catalogue.CASCADES):
+            other = TableName(name, schema)
+            if not visible or self.has_rows(other):  # a foreign key reaches rows that this user cannot see
+                yield other
+
+    def advance_sequences(self, table: TableName, names: Sequence[str]) -> list[str]:
+        loaded = [found for found in self._about(table, catalogue.SEQUENCES) if found.column in names]
+        for sequence in loaded:
+            if sequence.allowed:
+                column = self.quote(sequence.column)
+                last, reaches = ("max", ">=") if sequence.rises else ("min", "<=")
+                self.ask(
+                    f"SELECT setval(:name, id) FROM {sequence.name}, (SELECT {last}({column}) AS id "
+                    f"FROM {self.quote(table)} WHERE {column} BETWEEN {sequence.seqmin} "
+                    f"AND {sequence.seqmax}) AS loaded WHERE id {reaches} last_value",
+                    name=sequence.name,
+                )
+        return [sequence.name for sequence in loaded if not sequence.allowed]
 
     def type_for(self, profile: Profile, key_columns: int = 0) -> str:
         if profile.kind == "integer":
@@ -155,12 +215,16 @@ class Postgres(Database):
 
     def clear_scratch(self, table: TableName) -> None:
         # Deleted rows slow every scan until the transaction ends, and TRUNCATE costs a new file.
-        self._cleared += 1
-        self.run(f"{'DELETE FROM' if self._cleared % 8 else 'TRUNCATE'} {self.quote(table)}")
+        self._cleared[table] += 1
+        self.run(f"{'DELETE FROM' if self._cleared[table] % 8 else 'TRUNCATE'} {self.quote(table)}")
+
+    def insert_into(self, table: TableName, names: Iterable[str]) -> str:
+        return super().insert_into(table, names) + " OVERRIDING SYSTEM VALUE"  # as COPY does
 
     def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
+        takes_copy = not any(self._about(table, catalogue.KIND)[0])
         for names, alike in groupby(chunks, lambda chunk: tuple(chunk.columns)):
-            if not names:
+            if not (names and takes_copy):
                 super().insert(table, alike)
                 continue
             sql = f"COPY {self.quote(table)} ({self.listed(names)}) FROM STDIN"
@@ -168,6 +232,10 @@ class Postgres(Database):
                 for chunk in alike:
                     lines = map("\t".join, zip(*map(_copy_texts, chunk.columns.values())))
                     copy.write("\n".join(lines) + "\n")
+
+
+def _state(error: BaseException) -> str:
+    return getattr(driver_error(error), "sqlstate", None) or ""
 
 
 def _copy_texts(values: Sequence[Any]) -> Sequence[str]:
@@ -185,29 +253,3 @@ def _copy_texts(values: Sequence[Any]) -> Sequence[str]:
         if special in joined:
             values = [value and value.replace(special, escaped) for value in values]
     return [r"\N" if value is None else value for value in values] if has_nulls else values
-
-
-class _Integer(types.Whole):
-    def all_at_once(self, column: Column) -> list[Any] | None:
-        return numbers.spellings(column) if column.kinds <= numbers.WHOLE else None  # COPY takes text
-
-
-class _Bytea(types.Binary):
-    def one(self, value: Any) -> Any:
-        return r"\x" + super().one(value).hex()
-
-
-class _Array(types.ColumnType):
-    def __init__(self, declared: str, element: types.ColumnType) -> None:
-        super().__init__(declared)
-        self._element = element
-
-    def one(self, value: Any) -> str:
-        return "{" + ",".join(map(self._item, value)) + "}" if type(value) is list else to_text(value)
-
-    def _item(self, value: Any) -> str:
-        if value is None:
-            return "NULL"
-        if type(value) is list:
-            return self.one(value)
-        return '"' + to_text(self._element.one(value)).replace("\\", "\\\\").replace('"', '\\"') + '"'

@@ -1,13 +1,13 @@
 """The result of a statement, as batches."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
 import msgspec
 
-from gratum_cli.databases.database import Database, Result
+from gratum_cli.databases.database import Answer, Database
 from gratum_cli.databases.statement import Statement
 from gratum_cli.engine.batches import BATCH_ROWS, Table
 from gratum_cli.engine.context import Context
@@ -22,28 +22,31 @@ def query(
     database: Database, statement: Statement, parameters: Mapping[str, Any], ctx: Context
 ) -> Iterator[Table]:
     """A statement that writes is committed at once."""
+
+    def write() -> tuple[list[Table], int]:
+        result = database.execute(statement, parameters)
+        return list(_batches(database.answer(result))) if result.returns_rows else [], result.rowcount
+
     with database.connected():
         if statement.only_reads:
-            result = database.execute(statement, parameters, stream=True)
+            answer = database.stream(statement, parameters)
             try:
-                yield from _batches(result, database.booleans(result))
+                yield from _batches(answer)
             finally:
-                database.release(result)
+                database.release(answer.result)
             database.commit()
             return
-        with database.autocommitting():
-            result = database.execute(statement, parameters)
-            batches = list(_batches(result, database.booleans(result))) if result.returns_rows else []
-    if not batches and result.rowcount > 0:
-        ctx.note(f"changed {result.rowcount:,} row{'s' * (result.rowcount != 1)}")
+        batches, changed = database.committed(write)
+    if not batches and changed > 0:
+        ctx.note(f"changed {changed:,} row{'s' * (changed != 1)}")
     yield from batches
 
 
-def _batches(result: Result, booleans: set[int]) -> Iterator[Table]:
-    names = _distinct(list(result.keys()))
+def _batches(answer: Answer) -> Iterator[Table]:
+    names = _distinct(answer.names)
     done, size = 0, 1  # small at first: the first row comes at once, and tells how large rows are
-    while rows := result.fetchmany(size):
-        columns = [_cells(values, at in booleans) for at, values in enumerate(zip(*rows))]
+    while rows := answer.result.fetchmany(size):
+        columns = [_cells(values, answer.readers.get(at)) for at, values in enumerate(zip(*rows))]
         yield Table(dict(zip(names, columns)), range(done + 1, done + len(rows) + 1))
         done += len(rows)
         row_bytes = sum(len(value) if isinstance(value, str | bytes) else 16 for value in rows[-1])
@@ -59,9 +62,9 @@ def _distinct(names: list[str]) -> list[str]:
     return distinct
 
 
-def _cells(values: Sequence[Any], is_boolean: bool) -> list[Any]:
-    if is_boolean:
-        return [bool(value) if value in (0, 1) else value for value in values]
+def _cells(values: Sequence[Any], read: Callable[[Any], Any] | None) -> list[Any]:
+    if read:
+        return [None if value is None else read(value) for value in values]
     kinds = set(map(type, values)) - _PLAIN
     if not kinds or (kinds == {float} and _all_finite(values)):
         return list(values)

@@ -27,6 +27,7 @@ from gratum_cli.engine.values import decode, to_text
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
 _looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch
 _NUMBER_TYPES = r"\b((TINY|SMALL|MEDIUM|BIG)?INT|INTEGER|REAL|FLOAT|DOUBLE|NUMERIC|DECIMAL)\d*\b"
+_VIRTUAL_TABLES_OWN, _GENERATED = 1, (2, 3)  # kinds of hidden column
 
 
 def _json_or_text(stored: bytes) -> Any:
@@ -158,8 +159,31 @@ class SQLite(Database):
 
     def columns(self, table: TableName) -> list[TableColumn] | None:
         schema = f"{self.quote(table.schema)}." if table.schema else ""
-        found = self.run(f"PRAGMA {schema}table_info({self.quote(table.name)})").all()
-        return [TableColumn(c.name, _column_type(c.type), c.dflt_value is not None) for c in found] or None
+        found = self.run(f"PRAGMA {schema}table_xinfo({self.quote(table.name)})").all()
+        return [
+            TableColumn(
+                c.name, _column_type(c.type, c.notnull), c.dflt_value is not None, c.hidden in _GENERATED
+            )
+            for c in found
+            if c.hidden != _VIRTUAL_TABLES_OWN
+        ] or None
+
+    def changed_by_emptying(self, table: TableName) -> Iterator[TableName]:
+        found = self.ask(
+            f"SELECT name FROM {self._catalogue(table)}, pragma_foreign_key_list(name) AS fk "
+            "WHERE type = 'table' AND fk.`table` = :name COLLATE NOCASE AND name <> :name COLLATE NOCASE "
+            "AND on_delete IN ('CASCADE', 'SET NULL', 'SET DEFAULT')",
+            name=table.name,
+        )
+        return filter(self.has_rows, (TableName(name, table.schema) for (name,) in found))
+
+    def _catalogue(self, table: TableName) -> str:
+        return self.quote(TableName("sqlite_master", table.schema))
+
+    def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
+        view = f"SELECT 1 FROM {self._catalogue(table)} WHERE type = 'view' AND name = :name COLLATE NOCASE"
+        if not self.ask(view, name=table.name):
+            super().index_for_upsert(table, keys)
 
     def type_for(self, profile: Profile, key_columns: int = 0) -> str:
         if profile.kind == "integer" and profile.int64:
@@ -184,11 +208,11 @@ class SQLite(Database):
         return f"DROP INDEX {index}"
 
 
-def _column_type(declared: str) -> types.ColumnType:
+def _column_type(declared: str, required: bool) -> types.ColumnType:
     """By SQLite's rules for a column's affinity."""
     name = declared.upper()
     if name.startswith("JSON"):
-        return types.Json(declared)
+        return types.Json(declared, required)
     only_numbers = bool(re.search(_NUMBER_TYPES, name))
     if "INT" in name:
         return _Numeric(declared, only_numbers)

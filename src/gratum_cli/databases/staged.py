@@ -20,11 +20,20 @@ def stage(database: Database, load: Load) -> None:
             # Before the files: a database may still refuse a row, and then none must be in place.
             ctx.staged.insert(0, loads := _Loads())
         loads.by_database.setdefault(database.identity, (database, []))[1].append(load)
+        ctx.awaits(loads)
 
 
 class _Loads:
     def __init__(self) -> None:
         self.by_database: dict[Hashable, tuple[Database, list[Load]]] = {}
+
+    @property
+    def replaces(self) -> set[Hashable]:
+        return {
+            identity
+            for identity, (_, loads) in self.by_database.items()
+            if any(load.mode != "append" for load in loads)
+        }
 
     def commit(self) -> None:
         """One transaction for each database, and no commit until all have taken their rows."""

@@ -22,8 +22,12 @@ class Syntax(NamedTuple):
 class Statement:
     def __init__(self, text: str, syntax: Syntax) -> None:
         self.text = text
-        pattern = rf"(?P<quoted>{syntax.quoted})|{syntax.comment}|{_PARAMETER}|(?P<word>\w+)"
-        tokens = list(re.finditer(pattern, text, re.DOTALL))
+        pattern = (
+            rf"(?P<quoted>{syntax.quoted})|(?P<comment>{syntax.comment})|{_PARAMETER}|(?P<word>\w+)|[^\s;]"
+        )
+        self._tokens = tokens = [
+            token for token in re.finditer(pattern, text, re.DOTALL) if not token["comment"]
+        ]
         self.words = [token["word"].lower() for token in tokens if token["word"]]
         self._quoted = [token[0] for token in tokens if token["quoted"]]
         self._parameters = [token for token in tokens if token["name"]]
@@ -41,6 +45,21 @@ class Statement:
                 for before, word in zip(self.words, self.words[1:])
             )
         )
+
+    @property
+    def bare(self) -> str:
+        """Without a last semicolon or comment, so that it can stand inside another."""
+        return self.text[: self._tokens[-1].end()]
+
+    @property
+    def outer_words(self) -> list[str]:
+        """Those outside any brackets."""
+        words, depth = [], 0
+        for token in self._tokens:
+            depth += (token[0] == "(") - (token[0] == ")")
+            if token["word"] and not depth:
+                words.append(token["word"].lower())
+        return words
 
     @property
     def refuses_transaction(self) -> bool:

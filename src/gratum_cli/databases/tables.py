@@ -30,6 +30,8 @@ class TableColumn(NamedTuple):
     name: str
     type: ColumnType
     has_default: bool = False
+    generated: bool = False  # the database computes it from other columns
+    fixed: bool = False  # it can be inserted, but not updated
 
 
 class Chunk(NamedTuple):

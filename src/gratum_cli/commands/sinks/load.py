@@ -50,6 +50,7 @@ def load(
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
+        ctx.awaits()
         database.note = ctx.note
         job = Load(ctx, name, mode, keys, alter, allow_empty)
         try:

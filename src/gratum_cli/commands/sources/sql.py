@@ -43,6 +43,7 @@ def sql(
         from gratum_cli.databases.query import query
 
         ctx.fixed_columns, database.note = True, ctx.note
+        ctx.reads(database.identity)
         return query(database, statement, parameters, ctx)
 
     return source(read)
