@@ -11,7 +11,10 @@ ENDLESS = {
     "sqlite": "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT i FROM n",
     "postgres": "SELECT generate_series(1, 9000000000000) AS i",
     "mariadb": "SELECT seq AS i FROM seq_1_to_9000000000000",
-    "mysql": "SELECT 1 AS i FROM " + ", ".join(f"(VALUES ROW(1), ROW(2), ROW(3)) t{n}" for n in range(30)),
+    "mysql": "SELECT 1 AS i FROM "
+    + " STRAIGHT_JOIN ".join(
+        f'JSON_TABLE("{[0] * 99}", "$[*]" COLUMNS (a INT PATH "$")) t{n}' for n in range(7)
+    ),
 }
 
 

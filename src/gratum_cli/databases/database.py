@@ -165,7 +165,7 @@ class Database:
     def parameter(self, value: Any) -> Any:
         return to_text(value) if isinstance(value, list | dict) else value
 
-    def ask(self, sql: str, **parameters: Any) -> Sequence[sa.Row[Any]]:
+    def ask(self, sql: str, **parameters: Any) -> Sequence[Any]:
         return self.execute(Statement(sql, self.syntax), parameters).all()
 
     def answer(self, result: Result) -> Answer:

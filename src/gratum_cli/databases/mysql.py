@@ -118,7 +118,7 @@ class MySQL(Database):
         singles = [
             at
             for at, (_, code, _, _, _, places, _) in enumerate(first.result.cursor.description)
-            if code == FIELD_TYPE.FLOAT and places >= _FREE_PLACES
+            if code == FIELD_TYPE.FLOAT and (places or 0) >= _FREE_PLACES
         ]
         if not singles:
             return first
@@ -190,7 +190,7 @@ class MySQL(Database):
         if isinstance(found, mysql.TIMESTAMP):
             return types.Moment(declared, self.second_places(found), zoned=True)
         if isinstance(found, sa.Float) and getattr(found, "scale", None) is not None:
-            return mysql_types.RoundedDouble(declared, declared.startswith("FLOAT"), found.scale)
+            return mysql_types.RoundedDouble(declared, declared.startswith("FLOAT"), found.scale or 0)
         column_type = super().column_type(found, required)
         column_type.declared = declared
         return column_type

@@ -156,7 +156,7 @@ class Postgres(Database):
                 f"PostgreSQL would cut the name {show(name)} to {MAX_NAME_BYTES} bytes. Shorten it."
             )
 
-    def _about(self, table: TableName, query: str) -> Sequence[sa.Row[Any]]:
+    def _about(self, table: TableName, query: str) -> Sequence[Any]:
         return self.ask(query, table=self.quote(table))
 
     def columns(self, table: TableName) -> list[TableColumn] | None:
@@ -172,9 +172,9 @@ class Postgres(Database):
         return bool(self._about(table, catalogue.KIND)[0].has_policies)
 
     def changed_by_emptying(self, table: TableName) -> Iterator[TableName]:
-        for name, schema, visible in self._about(table, catalogue.CASCADES):
-            other = TableName(name, schema)
-            if not visible or self.has_rows(other):  # a foreign key reaches rows that this user cannot see
+        for found in self._about(table, catalogue.CASCADES):
+            other = TableName(found.name, found.schema)
+            if not found.visible or self.has_rows(other):  # a foreign key reaches hidden rows too
                 yield other
 
     def advance_sequences(self, table: TableName, names: Sequence[str]) -> list[str]:
