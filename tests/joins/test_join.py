@@ -121,6 +121,11 @@ def test_fields_of_a_key_are_compared_one_by_one():
     assert "IGNORE_ROW: 3" in result.stderr
 
 
+def test_a_repeated_key_option_adds_up():
+    left, right = [{"a": 1, "b": 1}, {"a": 2, "b": 1}], [{"a": 1, "b": 1, "c": 3}]
+    assert join(left, right, "-k", "b", key="a").rows == right
+
+
 def test_values_keep_their_spelling():
     result = join('{"id":7.0, "a":12.50} \n', '{"id":"7","b":9007199254740993,"c":1.10}\n{"id":"007"}\n')
     assert result.stdout == '{"id":7.0, "a":12.50,"b":9007199254740993,"c":1.10}\n'

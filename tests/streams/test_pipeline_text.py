@@ -160,6 +160,66 @@ def test_exchange_fills_in_the_name_of_a_file_that_a_step_is_made_from(step, tex
     assert gratum("exchange", f"range {{n}} | {step} missing.txt").status == 1
 
 
+@pytest.mark.parametrize(
+    ("step", "value"),
+    [
+        ("save out/{n}.csv", "../prices"),
+        ("save out/{n}.csv", "a/../../prices"),
+        ("save out/{n}.csv", "/../prices"),
+        ("save out/{n}/prices.csv", ".."),
+        ("save out/.{n}/prices.csv", "."),
+        ("save out/{n}.csv --by i", "../prices"),
+        ("save {n}.csv", "../prices"),
+        ("save {n}/prices.csv", "{tmp}"),
+        ("save {folder}/{n}.csv", "../prices"),
+        ("branch 'save out/{n}.csv'", "../prices"),
+        ("filter i>1 --rejects out/{n}.csv", "../prices"),
+        ("count --stats out/{n}.csv", "../prices"),
+        ("check --min-rows 1 --junit out/{n}.csv", "../prices"),
+        ("load out/{n}.db t", "../prices"),
+        ("load sqlite:///out/{n}.db t", "../prices"),
+        ("concat out/{n}.csv", "../prices"),
+    ],
+)
+def test_a_value_cannot_leave_the_folder_before_it(step, value, tmp_path, monkeypatch):
+    Path("work/out").mkdir(parents=True)
+    monkeypatch.chdir("work")
+    olds = [Path("prices.csv"), Path("../prices.csv")]
+    for old in olds:
+        old.write_text("old\n1\n")
+    before = set(tmp_path.rglob("*"))
+    outer = [{"n": value.format(tmp=tmp_path)}]
+    result = gratum("exchange", f"range 1 | {step}", "--var", "folder=out", stdin=outer)
+    assert (result.status, result.stdout) == (1, "") and "leads out of the folder" in result.stderr
+    assert set(tmp_path.rglob("*")) == before and {old.read_text() for old in olds} == {"old\n1\n"}
+
+
+@pytest.mark.parametrize(
+    ("file", "value", "made"),
+    [
+        ("out/{n}", "a/b", "out/a/b"),
+        ("out/{n}.jsonl", "..", "out/...jsonl"),
+        ("out/../{n}", "b", "b"),
+        ("out/{up}/{n}", "b", "b"),
+        ("{n}", "../b", "../b"),
+        ("{n}.jsonl", "{here}/out/b", "out/b.jsonl"),
+    ],
+)
+def test_what_the_pipeline_itself_says_may_lead_anywhere(file, value, made, monkeypatch):
+    Path("work/out/a").mkdir(parents=True)
+    monkeypatch.chdir("work")
+    outer = [{"n": value.format(here=os.getcwd())}]
+    rows("exchange", f"range 1 | save {file}", "--var", "up=..", stdin=outer)
+    assert saved(made) == [{"i": 1}]
+
+
+def test_a_value_cannot_leave_a_remote_folder(sshd, home, tmp_path):
+    Path("out").mkdir()
+    text = f"range 1 | save {sshd.url(tmp_path / 'out')}/{{n}}"
+    assert rows("exchange", text, "--rejects", "bad", stdin=[{"n": "../a"}, {"n": "b"}]) == [{"n": "b"}]
+    assert (os.listdir("out"), sorted(os.listdir())) == (["b"], ["bad", "out"])
+
+
 def test_a_wrong_stats_path_commits_nothing():
     assert gratum("run", "range 3 | filter i --stats no/such | save out").status == 1
     assert os.listdir() == []

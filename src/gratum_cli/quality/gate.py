@@ -2,16 +2,20 @@
 
 import os
 import re
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.fields import splits
 from gratum_cli.engine.rejections import Rejection, Rejections
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.values import show
+from gratum_cli.formats import format_of
 from gratum_cli.locations.local import DirectFile, LocalFile, is_special
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
@@ -26,6 +30,12 @@ class _Violation(Rejection):
 
 def _opened(path: str) -> DirectFile | LocalFile:
     return DirectFile(path) if is_special(path) else LocalFile(path)
+
+
+def _stdin_is_null() -> bool:
+    with suppress(OSError):
+        return os.path.samestat(os.fstat(sys.stdin.fileno()), os.stat(os.devnull))
+    return False
 
 
 class Gate:
@@ -52,7 +62,7 @@ class Gate:
         with self._reporting(ctx):
             for rule in self._rules:
                 rule.prepare(ctx)
-            for batch in self._read(ctx) if self._readers else batches:
+            for batch in self._read(ctx) if self._readers else self._given(batches, ctx):
                 self._rows += len(batch)
                 valid = ctx.reject(batch, self._judge(batch))
                 self._object(ctx, ended=False)
@@ -64,6 +74,18 @@ class Gate:
                     "no rule was given, so this shows only that the rows can be read; see describe --checks"
                 )
 
+    def _given(self, batches: Batches, ctx: Context) -> Batches:
+        """The rows of the step above. If none come, its header still shows a misspelt field."""
+        header: dict[str, None] = {}
+        for batch in batches:
+            if not batch:
+                header |= dict.fromkeys(batch.columns())
+            yield batch
+        if not self._rows and header:
+            self._require(list(header), "", ctx)
+        if not self._rows and ctx.reads_stdin and _stdin_is_null():  # as under cron and in CI
+            raise UsageError("there is nothing to check. Give a FILE, or put a source before it.")
+
     def _read(self, ctx: Context) -> Batches:
         watch = FieldWatch(
             () if ctx.missing_ok else self._needs, lambda text: ctx.say(f"gratum check: {text}")
@@ -72,11 +94,26 @@ class Gate:
             steps[0].touches, empty = [*steps[0].touches, *self._touches], True
             for batch in ctx.run(steps):
                 empty = empty and not (batch or batch.columns())
-                watch.see(batch, isinstance(batch, Table))
+                if isinstance(batch, Table) and not empty:
+                    self._require(list(batch.columns()), batch.origin or file, ctx)
+                watch.see(batch)
                 yield batch
             for header in self._headers if empty else ():
                 header.expect(file)
+            if empty and self._needs and not ctx.missing_ok and format_of(file) in ("csv", "tsv"):
+                raise Failure(f"{file} is empty: it has no header with {show(self._needs[0])}.")
         watch.end()
+
+    def _require(self, header: Sequence[str], file: str, ctx: Context) -> None:
+        """Each header has the fields of the rules, even if another file has them or no row follows."""
+        missing = [
+            field
+            for field in self._needs
+            if field not in header and all(parent not in header for parent, _ in splits(field))
+        ]
+        if missing and not ctx.missing_ok:
+            names = Table({name: [None] for name in header})
+            FieldWatch(missing, None, file).see(names, columns_known=True)
 
     def _judge(self, batch: Batch) -> Rejections:
         """A row counts for every rule that it breaks, and takes its category from the first."""

@@ -12,6 +12,7 @@ from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
 from gratum_cli.engine.values import Row, decode_plain, is_blank
 from gratum_cli.quality.rules import Rule
+from gratum_cli.quality.schema_keywords import check_keywords
 
 _MESSAGE_WIDTH = 200
 _decode_huge = msgspec.json.Decoder(float_hook=float).decode
@@ -23,6 +24,7 @@ class Schema(Rule):
         self._read_text = read_text
         try:
             document = self._document(file)
+            check_keywords(document)
             self._validator = jsonschema_rs.validator_for(
                 document,
                 validate_formats=True,

@@ -22,8 +22,8 @@ Texts = list[str] | None
 
 @dataclass
 class Rules:
-    rules_file: Annotated[
-        str | None,
+    rules_files: Annotated[
+        Texts,
         Option("--file", "-f", metavar="FILE", help="Rules in TOML, as describe --checks writes them."),
     ] = None
     columns: Annotated[str | None, Option(metavar="FIELDS", help="The header is exactly this.")] = None
@@ -45,11 +45,11 @@ class Rules:
 
     def build(self, scope: Scope) -> list[Rule]:
         rules = []
-        if self.rules_file is not None:
-            file = RulesFile(self.rules_file, read_text(self.rules_file))
+        for path in dict.fromkeys(self.rules_files or ()):
+            file = RulesFile(path, read_text(path))
             for entry in file.entries():
                 try:
-                    rules.append(_rule(entry, scope, os.path.dirname(self.rules_file)))
+                    rules.append(_rule(entry, scope, os.path.dirname(path)))
                 except Failure as error:
                     raise file.mistake(entry, str(error)) from error
         return rules + [_rule(entry, scope, "") for entry in self._entries()]
