@@ -11,14 +11,16 @@ _ALL_COLUMNS = re.compile(r"(\b(select|distinct)|[(,.])\s*\*|/\*|\*/", re.IGNORE
 # one rounding, which leaves a quotient of up to 15 digits exact. The lambdas evaluate each operand once.
 DIVISION = """
 CREATE TEMP MACRO gratum_divide(a, b) AS system.main."/"(a, b);
-CREATE TEMP MACRO gratum_divide_at(a, b, unit) AS CASE
-    WHEN gratum_divide(round(a * unit), unit) = a AND gratum_divide(round(b * unit), unit) = b
-    THEN gratum_divide(round(a * unit), round(b * unit)) ELSE gratum_divide(a, b) END;
+CREATE TEMP MACRO gratum_is_whole(a, unit) AS gratum_divide(round(a * unit), unit) = a;
+CREATE TEMP MACRO gratum_divide_scaled(a, b) AS list_transform(
+    [10 ^ greatest(0, 14 - floor(log10(greatest(abs(a), abs(b), 1e-8))))],
+    lambda unit: CASE WHEN gratum_is_whole(a, unit) AND gratum_is_whole(b, unit)
+        THEN gratum_divide(round(a * unit), round(b * unit)) ELSE gratum_divide(a, b) END
+)[1];
 CREATE TEMP MACRO "/"(a, b) AS gratum_divide(a, b), (a DOUBLE, b DOUBLE) AS list_transform(
     [{'a': a, 'b': b}],
-    lambda pair: gratum_divide_at(
-        pair.a, pair.b, 10 ^ greatest(0, 14 - floor(log10(greatest(abs(pair.a), abs(pair.b), 1e-8))))
-    )
+    lambda pair: CASE WHEN pair.a = trunc(pair.a) AND pair.b = trunc(pair.b)
+        THEN gratum_divide(pair.a, pair.b) ELSE gratum_divide_scaled(pair.a, pair.b) END
 )[1]
 """
 
