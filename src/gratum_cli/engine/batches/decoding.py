@@ -78,13 +78,9 @@ def named_columns(
 
 def _check_keys(lines: list[bytes], rows: dict[str, int]) -> None:
     """That no row has one of these fields twice, given how many rows have each."""
-    if not any(rows.values()):
-        return
-    text = b"".join(lines)
-    for name, count in rows.items():
-        if count and not repeated_keys.stands_only(name, count + _count_within(lines, name), text):
-            raw_rows(lines)
-            return
+    counts = {name: count + _count_within(lines, name) for name, count in rows.items() if count}
+    if counts and not repeated_keys.stand_only(counts, b"".join(lines)):
+        raw_rows(lines)  # which is slower, and tells for sure
 
 
 def _count_within(lines: list[bytes], name: str) -> int:

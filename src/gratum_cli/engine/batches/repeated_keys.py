@@ -5,7 +5,7 @@ so the checks stand where JSON is decoded, and cover only what is decoded there.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, TypeVar
 
@@ -46,14 +46,21 @@ def check_whole(documents: Sequence[bytes]) -> None:
 
 def stands_only(key: str, times: int, text: bytes) -> bool:
     """Whether the text surely has the key no more often than that, however it is spelt."""
-    return text.count(encode(key)) == times and not (b"\\" in text and _escapes_of(key).search(text))
+    return stand_only({key: times}, text)
+
+
+def stand_only(counts: Mapping[str, int], text: bytes) -> bool:
+    """The same for several keys, which share the search for escapes."""
+    if b"\\" in text and _escapes_of("".join(counts)).search(text):
+        return False
+    return all(text.count(encode(key)) == times for key, times in counts.items())
 
 
 @lru_cache(maxsize=256)
-def _escapes_of(key: str) -> re.Pattern[bytes]:
-    """What JSON may write for one of the key's characters."""
-    units = key.encode("utf-16-be").hex(" ", 2).encode().split()
-    return re.compile(rb"\\(?:u(?i:%b)%b)" % (b"|".join(units), b"|/" * ("/" in key)))
+def _escapes_of(characters: str) -> re.Pattern[bytes]:
+    """What else JSON may write for one of them."""
+    units = characters.encode("utf-16-be").hex(" ", 2).encode().split()
+    return re.compile(rb"\\(?:u(?i:%b)%b)" % (b"|".join(units), b"|/" * ("/" in characters)))
 
 
 def _search(documents: Sequence[bytes]) -> None:
