@@ -50,6 +50,7 @@ def test_a_named_encoding_is_obeyed():
     assert rows("lines", "--encoding", "cp1252", stdin=b"\xe9\n\xc3\xa9\n") == [{"line": "é"}, {"line": "Ã©"}]
 
 
-def test_binary_data_is_no_text():
-    result = gratum("lines", stdin=bytes(range(256)) * 4)
+@pytest.mark.parametrize("start", [0, 65])
+def test_binary_data_is_no_text(start):
+    result = gratum("lines", stdin=bytes(range(start, 256)) + bytes(range(256)) * 4)
     assert (result.status, result.stdout) == (1, "") and "does not look like text" in result.stderr

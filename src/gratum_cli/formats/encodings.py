@@ -9,7 +9,7 @@ _NARROW = (
     *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
     *("iso8859-2", "koi8-r", "mac-roman", "cp850", "cp866"),
 )
-_CELLS = re.compile(rb'[^\x00-\x1f,;"]+')
+_CELLS = re.compile(rb'[^\t\r\n,;"]+')  # other control codes stay, since they tell chardet of binary data
 _FOREIGN_WORD = re.compile(r"[0-9A-Za-z]{0,20}[^\x00-\x7f][^\x00-/:-@\[-`{-\x7f]{0,20}")
 # A pair of bytes in another encoding is often valid UTF-8 by chance, but seldom gives one of these.
 _MEANT_AS_UTF8 = re.compile(
