@@ -72,6 +72,7 @@ def test_decimals_add_up_exactly_and_have_a_true_median():
         ("0.3", "a / 0.1 FROM stdin", "3"),
         ("0.1 0.2", "sum(a) / count(*) FROM stdin", "0.15"),
         ("1", "[a / 3, a / NULL, (SELECT 1) / 4, 1e300 / 1e-3] FROM stdin", "[0.3333333333333333,null,0.25,1e+303]"),
+        ("0.3", "a / 0.1" + " / 1" * 30 + " FROM stdin", "3"),
         ("1", "INTERVAL 2 DAY / 2", '"1 day"'),
         ('{"x":0.1} {"x":0.2} {"x":0.25}', "sum(a.x) FROM stdin", "0.55"),
         ("1000.1234567890123", "round(a * a * a) FROM stdin", "1000370416"),

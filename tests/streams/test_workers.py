@@ -29,7 +29,7 @@ def test_workers_give_the_same_rows_rejections_and_counts(words):
     assert (
         sorted(Path("bad1").read_text().splitlines()) == sorted(Path("bad3").read_text().splitlines()) != []
     )
-    first, second = ({**row, "ms": 0} for row in saved("stats"))
+    first, second = ({**row, "ms": 0, "time": 0} for row in saved("stats"))
     assert first == second
 
 

@@ -8,7 +8,8 @@ _INTERPOLATES = re.compile(r"\b(median|mad|quantile_cont|percentile_cont)\s*\(",
 _ALL_COLUMNS = re.compile(r"(\b(select|distinct)|[(,.])\s*\*|/\*|\*/", re.IGNORECASE)
 
 # DuckDB divides decimals as doubles, so that 0.3 / 0.1 is 2.9999999999999996. Whole numbers divide with
-# one rounding, which leaves a quotient of up to 15 digits exact. The lambdas evaluate each operand once.
+# one rounding, which leaves a quotient of up to 15 digits exact.
+# The lambdas have each operand bound and computed once. Else the time would double with each nested /.
 DIVISION = """
 CREATE TEMP MACRO gratum_divide(a, b) AS system.main."/"(a, b);
 CREATE TEMP MACRO gratum_is_whole(a, unit) AS gratum_divide(round(a * unit), unit) = a;
@@ -17,11 +18,10 @@ CREATE TEMP MACRO gratum_divide_scaled(a, b) AS list_transform(
     lambda unit: CASE WHEN gratum_is_whole(a, unit) AND gratum_is_whole(b, unit)
         THEN gratum_divide(round(a * unit), round(b * unit)) ELSE gratum_divide(a, b) END
 )[1];
-CREATE TEMP MACRO "/"(a, b) AS gratum_divide(a, b), (a DOUBLE, b DOUBLE) AS list_transform(
-    [{'a': a, 'b': b}],
-    lambda pair: CASE WHEN pair.a = trunc(pair.a) AND pair.b = trunc(pair.b)
-        THEN gratum_divide(pair.a, pair.b) ELSE gratum_divide_scaled(pair.a, pair.b) END
-)[1]
+CREATE TEMP MACRO gratum_quotient(a, b) AS gratum_divide(a, b), (a DOUBLE, b DOUBLE) AS
+    CASE WHEN a = trunc(a) AND b = trunc(b) THEN gratum_divide(a, b) ELSE gratum_divide_scaled(a, b) END;
+CREATE TEMP MACRO "/"(a, b) AS
+    list_transform([{'a': a, 'b': b}], lambda pair: gratum_quotient(pair.a, pair.b))[1]
 """
 
 
