@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.keys import column_keys, key, typed_keys
+from gratum_cli.engine.keys import key, keys_against, typed_keys
 from gratum_cli.engine.values import is_blank, parse_assignment, show, split_pair, to_text
 
 
@@ -29,7 +29,7 @@ def among(text: str, several: bool = True) -> FieldTest:
     else:
         values = next(csv.reader([listed], skipinitialspace=True)) if several and listed else [listed]
         keys = set().union(*map(typed_keys, values))
-    return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, column_keys(column))))
+    return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, keys_against(column, keys))))
 
 
 def matching(text: str) -> FieldTest:

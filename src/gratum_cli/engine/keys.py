@@ -1,6 +1,6 @@
 """Keys: when two values count as the same, in ==, joins, groups and the like."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Container, Hashable, Sequence
 from typing import Any
 
 from gratum_cli.engine.batches import Batch, Column
@@ -27,21 +27,41 @@ def key(value: Any) -> Hashable:
 
 def _shortest(digits: str) -> str:
     if "e" in digits or "E" in digits:
-        from decimal import Decimal
+        from gratum_cli.engine.decimals import UNLIMITED, scientific
 
-        number = Decimal(digits)
-        if abs(number.adjusted()) > 400:  # too long to write out
-            return str(number)
-        digits = format(number, "f")
+        number, power = scientific(digits)
+        if number and not -400 <= power <= 400:  # too long to write out
+            return f"{number}E{power:+}"
+        digits = format(number and UNLIMITED.scaleb(number, power), "f")
     if "." in digits:
         digits = digits.rstrip("0").rstrip(".")
     return "0" if digits == "-0" else digits
 
 
 def typed_keys(text: str) -> set[Hashable]:
-    """The keys that a VALUE on the command line matches: 12.50 finds the number and the text."""
+    """What a VALUE on the command line matches: 12.50 finds that text, and the number however it is spelt."""
     value = parse_value(text)
-    return {None} if value is None or value == "" else {key(value), text}
+    if value is None or value == "":
+        return {None}
+    return {text} if key(value) == text else {text, _of_a_number(key(value))}
+
+
+def _of_a_number(found: Hashable) -> Hashable:
+    return True, found  # no list's key holds True
+
+
+def keys_against(column: Column, wanted: Container[Hashable]) -> list[Any]:
+    """The column's keys, for looking up among some that `typed_keys` gave."""
+    keys = column_keys(column)
+    if column.kinds.isdisjoint(NUMBERS):
+        return keys
+    spelt = {found for found in set(keys) if _of_a_number(found) in wanted and found not in wanted}
+    if not spelt:
+        return keys
+    return [
+        _of_a_number(found) if found in spelt and type(value) is not str else found
+        for found, value in zip(keys, column.values)
+    ]
 
 
 def floats_are_exact(column: Column) -> bool:

@@ -1,13 +1,14 @@
 """Order: numbers by value, then text by code point, then other values, and blanks last."""
 
 from collections.abc import Sequence
-from decimal import Decimal
+from decimal import MAX_EMAX
 from functools import total_ordering
 from itertools import compress, repeat
 from operator import eq
 from typing import Any
 
 from gratum_cli.engine.batches import Column
+from gratum_cli.engine.decimals import scientific, to_decimal
 from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.values import Number, is_plain_number, to_number
 
@@ -16,20 +17,30 @@ from gratum_cli.engine.values import Number, is_plain_number, to_number
 class _Long:
     """A number that no float can stand for. Against it, a float counts as its shortest decimal."""
 
-    def __init__(self, number: Decimal) -> None:
-        self.number = number
+    def __init__(self, number: Any) -> None:
+        self.number, self._place = number, _place(number)
 
     def __eq__(self, other: Any) -> bool:
-        return isinstance(other, _Long | int | float) and self.number == _decimal(other)
+        return isinstance(other, _Long | int | float) and self._place == _place(other)
 
     def __lt__(self, other: Any) -> bool:
-        return self.number < _decimal(other) if isinstance(other, _Long | int | float) else NotImplemented
+        return self._place < _place(other) if isinstance(other, _Long | int | float) else NotImplemented
 
 
-def _decimal(number: Any) -> Decimal:
+def _place(number: Any) -> tuple[Any, ...]:
+    """Its Decimal, and what tells apart those with too large an exponent for one."""
     if type(number) is _Long:
-        return number.number
-    return Decimal(number.text if type(number) is Number else repr(number))
+        return number._place
+    exact = to_decimal(number)
+    if type(number) is not Number or not exact or abs(exact.adjusted()) < MAX_EMAX:
+        return (exact,)
+    digits, power = scientific(number.text)
+    return exact, power if digits > 0 else power.copy_negate(), digits
+
+
+def number_of(rank: Any) -> Any:
+    """The number that a rank stands for."""
+    return rank.number if type(rank) is _Long else rank
 
 
 _NUMBER, _TEXT, _OTHER, _BLANK = range(4)
@@ -51,9 +62,9 @@ def rank(value: Any) -> Any:
         return rank(to_number(value)) if is_plain_number(value) else value or None
     if kind is float or kind is Number:
         short = kind is float or (len(value.text) <= 15 and abs(value) > 1e-300)
-        if abs(value) < 2**53 and (short or _decimal(value) == _decimal(float(value))):
+        if abs(value) < 2**53 and (short or to_decimal(value) == to_decimal(float(value))):
             return float(value)
-        return _Long(_decimal(value))
+        return _Long(value)
     if kind is bool:
         return 0, value
     if kind is list:

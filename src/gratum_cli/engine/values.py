@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -16,16 +17,34 @@ is_plain_number = re.compile(PLAIN_NUMBER).fullmatch
 
 
 class Number(float):
-    """A float that remembers its spelling, so that a copy of 12.50 is written as 12.50."""
+    """A decimal that can go wherever a float does. Its spelling is its value: 12.50 is written as 12.50."""
 
-    __slots__ = ("text",)
+    __slots__ = ("is_typed", "text")
     text: str
+    is_typed: bool  # set only where a user typed it, in which case it equals no text but its spelling
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __format__(self, form: str) -> str:
+        if not form:
+            return self.text
+        from gratum_cli.engine.decimals import format_number
+
+        return format_number(self, form)
 
 
 def spelled(text: str) -> Number:
     number = Number(text)
     number.text = text
     return number
+
+
+def typed(value: Any) -> Any:
+    """A value that a user typed, as against one from the data."""
+    if type(value) is Number:
+        value.is_typed = True
+    return value
 
 
 def _spelling(value: Any) -> msgspec.Raw:
@@ -44,6 +63,21 @@ decode_moved = msgspec.json.Decoder(float_hook=msgspec.Raw).decode  # floats as 
 
 NUMBERS = frozenset({int, float, Number})
 SCALARS = NUMBERS | {str, bool, type(None)}
+
+
+_may_have_minus_zero = re.compile(rb"-0[\s,\]}]").search
+_MINUS_ZERO = "-0.0e-0000"  # stands in for -0, which as an int would lose its sign
+_decode_marked = msgspec.json.Decoder(float_hook=lambda text: spelled("-0" if text == _MINUS_ZERO else text))
+
+
+def decoder_for(json: bytes) -> Callable[[bytes], Any]:
+    """`decode`, or a slower one that keeps -0 as it is spelt, if this JSON may need that."""
+    return _decode_minus_zero if _may_have_minus_zero(json) else decode
+
+
+def _decode_minus_zero(json: bytes) -> Any:
+    text_or_zero = rb'("(?:[^"\\]|\\.)*+")|(?<![eE])-0(?![.eE])'
+    return _decode_marked.decode(re.sub(text_or_zero, lambda found: found[1] or _MINUS_ZERO.encode(), json))
 
 
 def count_rare(text: bytes, byte: bytes) -> int:
@@ -92,7 +126,7 @@ def parse_value(text: str) -> Any:
     if text in words:
         return words[text]
     number = to_number(text)
-    return text if number is None else number
+    return text if number is None else typed(number)
 
 
 def split_pair(text: str, form: str = "NAME=VALUE") -> tuple[str, str]:
@@ -134,8 +168,11 @@ def to_json_value(value: Any, depth: int = 0) -> Any:
         value = sorted(value, key=lambda item: (isinstance(item, str), item))
     if hasattr(value, "isoformat"):
         return value.isoformat()
-    if hasattr(value, "is_finite") and not value.is_finite():
-        return to_json_value(float(value))
+    if hasattr(value, "is_finite"):
+        from gratum_cli.engine.decimals import settle
+
+        if (number := settle(value)) is not value:
+            return to_json_value(number)
     if hasattr(value, "__iter__") and not isinstance(value, str | bytes | bytearray | memoryview):
         return [to_json_value(item, depth + 1) for item in value]
     return decode(encode(value))

@@ -1,22 +1,23 @@
 """An expression, compiled into a loop over the columns that it names."""
 
 import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import Batch, Column, Table
+from gratum_cli.engine.decimals import decode_decimals
 from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import Row, decode, split_pair, to_json_value
+from gratum_cli.engine.values import Row, decoder_for, split_pair, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
 from gratum_cli.expressions.results import to_column
-from gratum_cli.expressions.rewrite import NUMBER, TEXT, UNKNOWN, Kind, Rewriter, known
+from gratum_cli.expressions.rewrite import DECIMAL, TEXT, UNKNOWN, WHOLE, Kind, Rewriter, known, unsettled
 
 _LOOP = """
 def loop(_rows, _failed):
@@ -29,8 +30,14 @@ def loop(_rows, _failed):
             _results.append({otherwise})
     return _results
 """
-_COMPUTING = {"abs", "round", "int", "float", "len", "str", "bool", "blank"}
 _MAX_VARIANTS = 32
+
+
+class _Shape(NamedTuple):
+    """What a loop may assume of a column."""
+
+    kind: Kind
+    forms: tuple[str, ...] = ()  # which it can be had in besides "value"; see `rewrite`
 
 
 class Expression:
@@ -46,7 +53,7 @@ class Expression:
         self.needs = [field for field, needed in names.fields.items() if needed]
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
         self.uses_position, self.uses_row = names.uses_position, names.uses_row
-        self._tree, self._copied, self._keyed = tree, _copied_fields(tree), _keyed_fields(tree)
+        self._tree = tree
 
     def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
@@ -93,45 +100,41 @@ class Expression:
     def _run(self, batch: Batch, condition: bool) -> tuple[list[Any], dict[int, Exception]]:
         batch.load(self.touches)
         columns = [batch.column(field) for field in self.touches]
-        long = {field for field in self._keyed if _has_long_floats(batch.column(field))}
         varies = len(self._loops) >= _MAX_VARIANTS
-        kinds = tuple(
-            UNKNOWN if varies or field in long else _kind(column)
-            for field, column in zip(self.touches, columns)
-        )
-        if (kinds, condition) not in self._loops:
-            self._loops[kinds, condition] = self._compile(kinds, condition)
-        inputs: list[Sequence[Any]] = [
-            own_values(column) if field in self._copied or field in long else column.values
-            for field, column in zip(self.touches, columns)
-        ]
+        shapes = tuple(_Shape(UNKNOWN) if varies else _shape(column) for column in columns)
+        if (shapes, condition) not in self._loops:
+            self._loops[shapes, condition] = self._compile(shapes, condition)
+        loop, wanted = self._loops[shapes, condition]
+        inputs: list[Sequence[Any]] = [_FORMS[form](columns[at]) for form, at in wanted]
         inputs += [batch.rows()] if self.uses_row else []
         inputs += [batch.numbers] if self.uses_position or not inputs else []
         errors: dict[int, Exception] = {}
-        return self._loops[kinds, condition](zip(*inputs) if len(inputs) > 1 else inputs[0], errors), errors
+        return loop(zip(*inputs) if len(inputs) > 1 else inputs[0], errors), errors
 
-    def _compile(self, kinds: Sequence[Kind], condition: bool) -> Any:
+    def _compile(self, shapes: Sequence[_Shape], condition: bool) -> tuple[Any, list[tuple[str, int]]]:
+        """The loop, and the form and index of each column that it takes."""
+
         def variable(field: str) -> Any:
             at = self.touches.index(field)
-            return known(ast.Name(f"_field{at}", ast.Load()), kinds[at])
+            forms = {form: ast.Name(f"_{form}{at}", ast.Load()) for form in shapes[at].forms}
+            return known(ast.Name(f"_value{at}", ast.Load()), shapes[at].kind, **forms)
 
-        names = [f"_field{at}" for at in range(len(kinds))] + ["row"] * self.uses_row
+        tree = unsettled(Rewriter(self._namespace, variable).visit(self._resolve()[0]))
+        used = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+        wanted = [(form, at) for at in range(len(shapes)) for form in _FORMS if f"_{form}{at}" in used]
+        names = [f"_{form}{at}" for form, at in wanted] + ["row"] * self.uses_row
         names += ["NR"] * (self.uses_position or not names)
         result, otherwise = ("True if ... else False", False) if condition else ("...", None)
         module = ast.parse(_LOOP.format(names=", ".join(names), result=result, otherwise=otherwise))
-        _Filling(Rewriter(self._namespace, variable).visit(self._resolve()[0])).visit(module)
+        _Filling(tree).visit(module)
         made: dict[str, Any] = {}
         exec(compile(ast.fix_missing_locations(module), "<code>", "exec"), self._namespace, made)
-        return made["loop"]
+        return made["loop"], wanted
 
     def _explain(self, batch: Batch, errors: dict[int, Exception]) -> Rejections:
         if not errors:
             return {}
-        columns = {field: batch.column(field) for field in self.touches}
-        views = {
-            field: column.exact if field in self._copied else column.values
-            for field, column in columns.items()
-        }
+        views = {field: batch.column(field).exact for field in self.touches}
         rejections = {
             index: explain(errors[index], {field: view[index] for field, view in views.items()})
             for index in sorted(errors)
@@ -151,20 +154,31 @@ def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
 
 
 def own_values(column: Column) -> list[Any]:
-    """Exact values that a user's code may change, without any other step seeing it."""
-    return column.exact if column.kinds.isdisjoint((list, dict)) else list(decode(column.json))
+    """Values that a user's code may change without any other step seeing it, with each fraction a Number."""
+    if column.kinds.isdisjoint((float, list, dict)):
+        return column.values
+    return list(decoder_for(column.json)(column.json))
 
 
-def rewrite_for_rows(tree: Any, namespace: dict[str, Any]) -> Any:
-    """The careful form of a resolved tree that reads its fields from the dict `row`."""
+_FORMS: dict[str, Callable[[Column], list[Any]]] = {
+    "value": own_values,
+    "bare": lambda column: decode_decimals(column.json),
+    "near": lambda column: column.values,
+}
+
+
+def rewrite_for_rows(
+    tree: Any, namespace: dict[str, Any], own: Collection[str] = (), row: str = "row"
+) -> Any:
+    """The careful form of a resolved tree that reads its fields from a dict. `row` is the code for that."""
 
     def read(field: str) -> ast.expr:
-        row, name = ast.Name("row", ast.Load()), ast.Constant(field)
+        owner, name = ast.parse(row, mode="eval").body, ast.Constant(field)
         if "." in field:
-            return rewriter.careful(paths.get, row, name)  # type: ignore[no-any-return]
-        return ast.Call(ast.Attribute(row, "get", ast.Load()), [name], [])
+            return rewriter.careful(paths.get, owner, name)  # type: ignore[no-any-return]
+        return ast.Call(ast.Attribute(owner, "get", ast.Load()), [name], [])
 
-    rewriter = Rewriter(namespace, read)
+    rewriter = Rewriter(namespace, read, own)
     return rewriter.visit(tree)
 
 
@@ -178,34 +192,11 @@ class _Filling(ast.NodeTransformer):
         return self._tree if node.value is ... else node
 
 
-def _kind(column: Column) -> Kind:
-    return NUMBER if column.kinds <= {int, float} else TEXT if column.kinds == {str} else UNKNOWN
-
-
-def _copied_fields(node: ast.AST) -> set[str]:
-    """The fields whose very value may reach the result, and so must keep its spelling."""
-    if isinstance(node, Field):
-        return {node.path}
-    computes = isinstance(node, ast.BinOp | ast.UnaryOp | ast.Compare | ast.FormattedValue) or (
-        isinstance(node, ast.Call) and getattr(node.func, "id", None) in _COMPUTING
-    )
-    children = [child for child in ast.iter_child_nodes(node) if not (computes and isinstance(child, Field))]
-    return set().union(*map(_copied_fields, children))
-
-
-def _keyed_fields(tree: ast.AST) -> set[str]:
-    """The fields that are operands of == or in."""
-    comparisons = (node for node in ast.walk(tree) if isinstance(node, ast.Compare))
-    return {
-        operand.path
-        for node in comparisons
-        for operand in (node.left, *node.comparators)
-        if isinstance(operand, Field)
-        and any(isinstance(sign, ast.Eq | ast.NotEq | ast.In | ast.NotIn) for sign in node.ops)
-    }
-
-
-def _has_long_floats(column: Column) -> bool:
-    return float in column.kinds and not (
-        column.kinds <= {int, float, type(None)} and floats_are_exact(column)
-    )
+def _shape(column: Column) -> _Shape:
+    kinds = column.kinds
+    if kinds <= {int} or kinds == {str}:
+        return _Shape(WHOLE if kinds <= {int} else TEXT)
+    if float not in kinds or not kinds <= {int, float, type(None)}:
+        return _Shape(UNKNOWN)
+    forms = ("bare", "near") if floats_are_exact(column) else ("bare",)
+    return _Shape(UNKNOWN if type(None) in kinds else DECIMAL, forms)

@@ -1,9 +1,11 @@
 """What becomes of a row whose code raised."""
 
 from collections.abc import Mapping
+from decimal import Inexact, InvalidOperation
 from itertools import islice
 from typing import Any
 
+from gratum_cli.engine.decimals import MAX_DIGITS
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.rejections import SCRIPT_ERROR, Rejected, Rejection
 from gratum_cli.engine.values import show
@@ -16,10 +18,14 @@ def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:
         raise error
     if isinstance(error, Rejected):
         return error.rejection
+    if isinstance(error, Inexact):  # the messages of these are lists of classes
+        error = OverflowError(f"the result would have more than {MAX_DIGITS:,} digits")
+    elif isinstance(error, InvalidOperation):
+        error = ValueError(f"this is no number, or one of more than {MAX_DIGITS:,} digits")
     exception = f"{'TypeError' if isinstance(error, Unfit) else type(error).__name__}: {error}"
     if isinstance(error, Unfit):
         for field, value in fields.items():
-            if value is error.value:
+            if type(value) is type(error.value) and value == error.value:
                 joint = "," if error.problem.startswith("and") else ", which"
                 return Rejection(SCRIPT_ERROR, f"{field} is {show(value)}{joint} {error.problem}", exception)
     shown = ", ".join(f"{field} is {_show(value)}" for field, value in islice(fields.items(), 4))

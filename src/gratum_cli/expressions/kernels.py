@@ -13,13 +13,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.batches.arrow.arrays import float_scalar, mask_of, strings
+from gratum_cli.engine.batches.arrow.arrays import mask_of, strings
 from gratum_cli.engine.batches.arrow.columns import NumberColumn, TextColumn
-from gratum_cli.engine.batches.arrow.numbers import EXACT, Numbers
-from gratum_cli.expressions.names import Field
+from gratum_cli.engine.batches.arrow.numbers import MAX_WRITTEN_SCALE, Numbers
+from gratum_cli.expressions.names import Field, literal
 
 Result = TypeVar("Result")
-_ARITHMETIC = {ast.Add: pc.add, ast.Sub: pc.subtract, ast.Mult: pc.multiply, ast.Div: pc.divide_checked}
+_SUMS = {ast.Add: pc.add, ast.Sub: pc.subtract}
 _ORDER = {ast.Lt: pc.less, ast.LtE: pc.less_equal, ast.Gt: pc.greater, ast.GtE: pc.greater_equal}
 
 
@@ -32,13 +32,14 @@ def test(tree: ast.expr, batch: Batch) -> bytes | None:
 
 
 def evaluate(tree: ast.expr, batch: Batch) -> Column | None:
-    return _attempt(lambda: NumberColumn(_numbers(tree, batch)))
+    numbers = _attempt(lambda: _numbers(tree, batch))
+    return NumberColumn(numbers) if numbers and numbers.scale <= MAX_WRITTEN_SCALE else None
 
 
 def _attempt(compute: Callable[[], Result]) -> Result | None:
     try:
         return compute()
-    except (_LeftToTheLoop, pa.ArrowInvalid):  # the latter for a division by zero
+    except _LeftToTheLoop:
         return None
 
 
@@ -47,24 +48,37 @@ def _numbers(node: ast.expr, batch: Batch) -> Numbers:
     match node:
         case Field(path=path):
             found = batch.column(path).numbers
-        case ast.Constant(value=int() | float() as value) if type(value) is not bool and value < EXACT:
-            found = Numbers(pa.repeat(float_scalar(value), len(batch)), type(value) is int)
+        case ast.Constant(value=int() | float()) if one := Numbers.parse(strings([str(literal(node))])):
+            found = one._replace(units=pa.repeat(one.units[0], len(batch)))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
-            floats, whole = _numbers(operand, batch)
-            found = Numbers.checked(pc.negate(floats), whole)
-        case ast.BinOp(op=sign) if type(sign) in _ARITHMETIC:
+            found = _numbers(operand, batch)
+            found = found._replace(units=pc.negate(found.units))
+        case ast.BinOp(op=ast.Add() | ast.Sub() as sign):
+            left, right = _aligned(node.left, node.right, batch)
+            places = pc.max_element_wise(left.places, right.places, skip_nulls=False)
+            found = _result(_SUMS[type(sign)](left.units, right.units), left.scale, places)
+        case ast.BinOp(op=ast.Mult()):
             left, right = _numbers(node.left, batch), _numbers(node.right, batch)
-            whole = not isinstance(sign, ast.Div) and _both(left.whole, right.whole)
-            found = Numbers.checked(_ARITHMETIC[type(sign)](left.floats, right.floats), whole)
+            places = pc.add(left.places, right.places)
+            found = _result(pc.multiply(left.units, right.units), left.scale + right.scale, places)
     if not found:
         raise _LeftToTheLoop
     return found
 
 
-def _both(left: Any, right: Any) -> Any:
-    if isinstance(left, bool):
-        return left and right
-    return (right and left) if isinstance(right, bool) else pc.and_(left, right)
+def _result(units: Any, scale: int, places: Any) -> Numbers | None:
+    if units.null_count and not isinstance(places, pa.Scalar):  # a null has no places
+        places = pc.if_else(units.is_valid(), places, units)
+    return Numbers.checked(units, scale, places)
+
+
+def _aligned(left: ast.expr, right: ast.expr, batch: Batch) -> tuple[Numbers, Numbers]:
+    """Both in the same units."""
+    both = _numbers(left, batch), _numbers(right, batch)
+    first, second = (numbers.rescaled(max(both[0].scale, both[1].scale)) for numbers in both)
+    if not (first and second):
+        raise _LeftToTheLoop
+    return first, second
 
 
 def _truths(node: ast.expr, batch: Batch) -> Any:
@@ -82,7 +96,7 @@ def _truths(node: ast.expr, batch: Batch) -> Any:
 
 def _compared(left: ast.expr, sign: ast.cmpop, right: ast.expr, batch: Batch) -> Any:
     if type(sign) in _ORDER:
-        order = _ORDER[type(sign)](_numbers(left, batch).floats, _numbers(right, batch).floats)
+        order = _ORDER[type(sign)](*(numbers.units for numbers in _aligned(left, right, batch)))
         return pc.and_kleene(order, order.is_valid())
     if isinstance(sign, ast.In | ast.NotIn) and isinstance(right, ast.List | ast.Tuple | ast.Set):
         found = _among(left, right.elts, batch)

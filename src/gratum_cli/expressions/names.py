@@ -4,13 +4,14 @@ import ast
 import builtins
 import re
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import BuiltinMethodType
 from typing import Any
 
+from gratum_cli.engine.decimals import parse_decimal, settle
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import show
+from gratum_cli.engine.values import show, typed
 from gratum_cli.expressions import library
 
 _BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d-[01]\d-[0-3]\d(?![\w.])")
@@ -38,7 +39,7 @@ def parse(text: str, mode: str) -> Any:
         raise UsageError(f'a date is text, so put it in quotes: "{date[0]}".')
     try:
         compile(text.strip(), "<code>", mode)  # finds what parsing alone does not, such as a stray `return`
-        return ast.parse(text.strip(), mode=mode)
+        return _with_spellings(ast.parse(text.strip(), mode=mode), text.strip())
     except (SyntaxError, ValueError) as error:
         hint = ""
         if mode == "eval" and any(sign in text for sign in ("&&", "||")):
@@ -48,6 +49,22 @@ def parse(text: str, mode: str) -> Any:
         elif "$" in text or " " in text:
             hint = ' A field is a bare name, or row["Any Name"].'
         raise UsageError(f"{show(text)} is not Python: {getattr(error, 'msg', error)}.{hint}") from error
+
+
+def _with_spellings(tree: ast.AST, text: str) -> ast.AST:
+    """Python has made a float of each fraction in the code. `literal` gives the decimal that was typed."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Constant) and type(node.value) is float:
+            digits = ""
+            with suppress(IndexError, ValueError):  # Python 3.11 may misplace what is inside an f-string
+                found = (ast.get_source_segment(text, node) or "").replace("_", "")
+                digits = found if float(found) == node.value else ""
+            vars(node)["number"] = typed(settle(parse_decimal(digits or repr(node.value))))
+    return tree
+
+
+def literal(node: ast.Constant) -> Any:
+    return getattr(node, "number", node.value)
 
 
 def bound_in(nodes: Iterable[ast.AST]) -> set[str]:

@@ -1,15 +1,20 @@
 """Python's operations, with the rules for null and for numbers that are text."""
 
 import operator
+import re
 from collections.abc import Callable
+from decimal import Decimal
 from functools import cmp_to_key
 from typing import Any
 
 from gratum_cli.engine import fields
+from gratum_cli.engine.decimals import settle, to_decimal
 from gratum_cli.engine.keys import key
 from gratum_cli.engine.values import NUMBERS, SCALARS, Number, Row, is_plain_number, show, to_number, to_text
+from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
 
-Binary = Callable[[Any, Any], Any]
+_PLAIN_NUMBERS = frozenset({int, float})
+_padding = re.compile(r"(?s)(?:(?:(\D)|\d)?[<>=^])?[-+ ]?z?#?(\d*)").match
 
 
 class Unfit(TypeError):
@@ -37,38 +42,34 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
             return left, left.fromisoformat(right) if right else None
         if hasattr(right, "fromisoformat"):
             return right.fromisoformat(left) if left else None, right
-        left, right = number(left), number(right)
-    if isinstance(left, float) and hasattr(right, "quantize"):
-        return type(right)(to_text(left)), right
-    if isinstance(right, float) and hasattr(left, "quantize"):
-        return left, type(left)(to_text(right))
+        return number(left), number(right)
     return left, right
 
 
 def arithmetic(operation: Binary) -> Binary:
-    def apply(left: Any, right: Any) -> Any:
-        if type(left) not in NUMBERS or type(right) not in NUMBERS:
-            if left is None or right is None:
-                return None
-            left, right = _alike(left, right)
-            if left is None or right is None:
-                return None
-        return operation(left, right)
+    def on_others(left: Any, right: Any) -> Any:
+        if left is None or right is None:
+            return None
+        left, right = _alike(left, right)
+        return None if left is None or right is None else on_alike(left, right)
 
-    return apply
+    on_alike = exactly(operation, lambda left, right: operation(settle(left), settle(right)))
+    return exactly(operation, on_others)
 
 
 def ordering(operation: Binary) -> Binary:
     def apply(left: Any, right: Any) -> Any:
         if left is None or right is None:
             return False
-        if type(left) not in NUMBERS or type(right) not in NUMBERS:
+        if type(left) in _PLAIN_NUMBERS and type(right) in _PLAIN_NUMBERS:
+            return operation(left, right)
+        if type(left) not in NUMERIC or type(right) not in NUMERIC:
             if type(left) is str is type(right) and not _both_numeric(left, right):
                 return operation(left, right)
             left, right = _alike(left, right)
             if left is None or right is None:
                 return False
-        return operation(left, right)
+        return operation(*comparable(left, right))
 
     return apply
 
@@ -87,7 +88,7 @@ def add(left: Any, right: Any) -> Any:
 def add_fields(left: Any, right: Any) -> Any:
     if type(left) is str is type(right) and is_plain_number(left) and is_plain_number(right):
         raise Unfit(
-            left, f"and {show(right)} are both text, so + could add or join them: use float() or str()"
+            left, f"and {show(right)} are both text, so + could add or join them: use Decimal() or str()"
         )
     return add(left, right)
 
@@ -107,11 +108,12 @@ def augment(operation: Binary, target: Any, value: Any) -> Any:
         raise Unfit(
             value if target is not None else None, "cannot be part of a running value: use coalesce()"
         )
-    return result
+    return settle(result)
 
 
 def unary(operation: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda value: None if (operand := number(value)) is None else operation(operand)
+    exact = on_number(operation, ON_DECIMALS.get(operation, operation))
+    return lambda value: None if (operand := number(value)) is None else exact(operand)
 
 
 def extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
@@ -128,11 +130,14 @@ def extreme(choose: Callable[..., Any]) -> Callable[..., Any]:
 
 def equal(left: Any, right: Any) -> bool:
     kinds = type(left), type(right)
-    if Number in kinds:  # it may have more digits than its float
-        return left is not None and right is not None and key(left) == key(right)
-    if (kinds[0] in NUMBERS and kinds[1] in NUMBERS) or (
-        kinds[0] is kinds[1] and kinds[0] not in (list, dict)
-    ):
+    if kinds[0] in _PLAIN_NUMBERS and kinds[1] in _PLAIN_NUMBERS:
+        return bool(left == right)
+    if Number in kinds and str in kinds:
+        digits, text = (left, right) if kinds[0] is Number else (right, left)
+        return bool(text == digits.text or (not hasattr(digits, "is_typed") and text == key(digits)))
+    if float in kinds and (Number in kinds or Decimal in kinds):
+        return bool(settle(left) == settle(right))
+    if kinds[0] is kinds[1] and kinds[0] not in (list, dict, Number):
         return bool(left == right)
     if left is None or right is None:
         return False
@@ -169,7 +174,9 @@ def attribute(owner: Any, name: str) -> Any:
 
 def index(owner: Any, at: Any) -> Any:
     if type(owner) is dict:
-        return owner.get(at) if at in owner or type(at) not in NUMBERS else owner.get(key(at))
+        if at in owner or type(at) not in NUMBERS:
+            return owner.get(at)
+        return owner.get(str(at) if hasattr(at, "is_typed") or str(at) in owner else key(at))
     return None if owner is None or at is None else owner[at]
 
 
@@ -207,14 +214,19 @@ def method(owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
         return None
     if isinstance(owner, list | dict | set):
         return getattr(owner, name)(*arguments, **named)
+    if type(owner) in NUMBERS and not hasattr(owner, name) and hasattr(Decimal, name):  # such as quantize
+        owner, arguments = Decimal(to_decimal(owner)), tuple(map(to_decimal, arguments))
+    elif type(owner) is str and name != "format":
+        arguments = tuple(str(value) if hasattr(value, "is_typed") else value for value in arguments)
     return call(getattr(owner, name), *arguments, **named)
 
 
 def formatted(value: Any, conversion: int, form: str) -> str:
     if value is None:
-        return ""
+        fill, width = _padding(form).groups()  # type: ignore[union-attr]
+        return (fill or " ") * int(width or 0)
     if conversion > 0:
-        value = {"r": repr, "s": str, "a": ascii}[chr(conversion)](value)
+        value = {"r": str if type(value) is Number else repr, "s": str, "a": ascii}[chr(conversion)](value)
     elif type(value) is str and form.endswith(tuple("deEfFgG%,_")):
         return formatted(number(value), conversion, form)
     return format(value, form)

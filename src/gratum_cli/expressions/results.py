@@ -1,17 +1,26 @@
 """What a user's code gave, as JSON values."""
 
 import math
+import re
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
 from gratum_cli.engine.batches import Column
+from gratum_cli.engine.batches.column import Unpacked
+from gratum_cli.engine.decimals import settle
 from gratum_cli.engine.values import SCALARS, encode, to_json_value
 
 _LEVELS_AT_ONCE = 4
+_has_minus_zero = re.compile(rb"-0[.0]*+[,\]]").search
 
 
 def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
     """With null, and an error by its index, for each result that JSON cannot hold."""
+    if Decimal in (kinds := set(map(type, results))):
+        if kinds <= {Decimal, type(None)} and _is_settled(json := encode(results)):
+            return Unpacked(json, b"\1" * len(results)), {}
+        results = list(map(settle, results))
     column = Column(results)
     errors: dict[int, Exception] = {}
     if column.is_plain and column.kinds == {float} and math.isfinite(sum(results)):
@@ -26,6 +35,11 @@ def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
             value, errors[index] = None, error
         values.append(value)
     return Column(values), errors
+
+
+def _is_settled(json: bytes) -> bool:
+    """Whether these Decimals are written as `settle` would: with no exponent, NaN, Infinity or -0."""
+    return not (any(letter in json for letter in b"ENI") or _has_minus_zero(json))
 
 
 def _all_json(values: list[Any], levels: int) -> bool:

@@ -1,28 +1,36 @@
 """Turns each operation into its careful form, unless the kinds of its operands prove the plain one right.
 
 Waiting for an exception would be unsound: `"3" * 2` and `f"{None}"` do not raise.
+
+A node's value is one that any Python code can take, in which a fraction is a `Number`. A node may also have
+other forms, which only arithmetic and comparisons use: `bare` gives a Decimal instead, and `near` a float
+that is true to the decimal.
 """
 
 import ast
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import Enum, auto
+from functools import partial
 from typing import Any
 
+from gratum_cli.engine.decimals import settle, to_decimal
 from gratum_cli.engine.keys import key
 from gratum_cli.engine.values import is_plain_number
-from gratum_cli.expressions import library, operations
-from gratum_cli.expressions.names import Field, Null
+from gratum_cli.expressions import arithmetic, library, operations
+from gratum_cli.expressions.names import Field, Null, literal
 
 
 class Kind(Enum):
-    NUMBER = auto()
+    WHOLE = auto()
+    DECIMAL = auto()  # whole or not, but no float
     TEXT = auto()
     OTHER = auto()  # anything but null
     UNKNOWN = auto()
 
 
-NUMBER, TEXT, OTHER, UNKNOWN = Kind
+WHOLE, DECIMAL, TEXT, OTHER, UNKNOWN = Kind
+_EXACT = {WHOLE, DECIMAL}
 
 _ARITHMETIC: dict[type, Any] = {
     ast.Add: operator.add,
@@ -48,7 +56,8 @@ _ORDER: dict[type, Any] = {
 }
 _TAKE_NULL = {"blank", "coalesce", "bool", "isinstance", "type", "print", "reject", "emit"}
 _ON_NUMBERS = {"abs", "round", "int", "float", "divmod", "pow", "Decimal"}
-_RESULTS = {"len": NUMBER, "int": NUMBER, "float": NUMBER, "str": TEXT, "bool": OTHER, "blank": OTHER}
+_RESULTS_ON_NUMBERS = {"abs": DECIMAL, "round": DECIMAL, "int": WHOLE, "float": OTHER}
+_RESULTS = {"len": WHOLE, "str": TEXT, "bool": OTHER, "blank": OTHER}
 _TEXT_METHODS = {"upper", "lower", "title", "casefold", "strip", "lstrip", "rstrip", "replace", "zfill"}
 _NEVER_NULL = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Lambda | ast.Slice
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -56,19 +65,35 @@ _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
 def kind_of(node: ast.AST) -> Kind:
     if isinstance(node, ast.Constant):
-        kinds = {int: NUMBER, float: NUMBER, str: TEXT}
+        kinds = {int: WHOLE, str: TEXT}
         return kinds.get(type(node.value), OTHER)  # a typed None, as in split(None, 1), is meant
     return OTHER if isinstance(node, _NEVER_NULL | _COMPREHENSIONS) else getattr(node, "sort", UNKNOWN)
 
 
-def known(node: Any, kind: Kind) -> Any:
-    node.sort = kind
+def known(node: Any, kind: Kind, **forms: ast.expr) -> Any:
+    vars(node).update(forms, sort=kind)
     return node
 
 
+def bare(node: ast.expr) -> Any:
+    return getattr(node, "bare", node)
+
+
+def unsettled(node: ast.expr) -> Any:
+    """For a result that is settled later, with its whole column. A copied value keeps its spelling."""
+    return getattr(node, "unsettled", node)
+
+
+def _near(node: ast.expr) -> Any:
+    return node if kind_of(node) is WHOLE else getattr(node, "near", None)
+
+
 class Rewriter(ast.NodeTransformer):
-    def __init__(self, namespace: dict[str, Any], read_field: Callable[[str], ast.expr]) -> None:
-        self._namespace, self._read_field = namespace, read_field
+    def __init__(
+        self, namespace: dict[str, Any], read_field: Callable[[str], ast.expr], own: Collection[str] = ()
+    ) -> None:
+        """`own` are names that the code binds, which hide Python's functions."""
+        self._namespace, self._read_field, self._own = namespace, read_field, own
 
     def helper(self, value: Any) -> ast.Name:
         name = f"_helper{len(self._namespace)}"
@@ -78,6 +103,19 @@ class Rewriter(ast.NodeTransformer):
     def careful(self, function: Any, *operands: ast.expr, kind: Kind = UNKNOWN, named: Any = ()) -> Any:
         return known(ast.Call(self.helper(function), list(operands), list(named)), kind)
 
+    def _settled(self, computed: ast.expr, kind: Kind = UNKNOWN) -> Any:
+        """For a node that may give a Decimal."""
+        return known(self.careful(settle, computed), kind, bare=computed, unsettled=computed)
+
+    def visit_Constant(self, node: ast.Constant) -> Any:
+        if type(node.value) is not float:
+            return node
+        number = literal(node)
+        forms = {"bare": self.helper(to_decimal(number))}
+        if abs(node.value) < 2**53 and key(node.value) == key(number):
+            forms["near"] = node
+        return known(self.helper(number), DECIMAL, **forms)
+
     def visit_Field(self, node: Field) -> ast.expr:
         return self._read_field(node.path)
 
@@ -85,7 +123,7 @@ class Rewriter(ast.NodeTransformer):
         return self.helper(None)
 
     def visit_Name(self, node: ast.Name) -> Any:
-        return known(node, NUMBER) if node.id == "NR" else node
+        return known(node, WHOLE) if node.id == "NR" else node
 
     def visit_match_case(self, node: ast.match_case) -> ast.AST:
         node.guard = node.guard and self.visit(node.guard)
@@ -96,11 +134,18 @@ class Rewriter(ast.NodeTransformer):
         careful = self._arithmetic(node.op, node.left, node.right)
         self.generic_visit(node)
         kinds = {kind_of(node.left), kind_of(node.right)}
-        if kinds == {NUMBER} and not isinstance(node.op, ast.Pow):  # a power may be complex
-            return known(node, NUMBER)
+        operation = _ARITHMETIC[type(node.op)]
+        if kinds == {WHOLE} and operation not in arithmetic.LEAVE_THE_INTS:
+            return known(node, WHOLE)
         if kinds == {TEXT} and careful is operations.add:
             return known(node, TEXT)
-        return node if kinds == {NUMBER} else self.careful(careful, node.left, node.right)
+        if _is_words(node.left):
+            return self.careful(careful, node.left, node.right)
+        left, right = bare(node.left), bare(node.right)
+        if kinds <= _EXACT and (exact := arithmetic.ON_DECIMALS.get(operation)):
+            kind = OTHER if operation is operator.pow else DECIMAL  # a root is a float
+            return self._settled(self.careful(exact, left, right), kind)
+        return self._settled(self.careful(careful, left, right))
 
     def _arithmetic(self, sign: ast.operator, left: ast.expr, right: ast.expr) -> Any:
         if isinstance(sign, ast.Add):
@@ -126,15 +171,21 @@ class Rewriter(ast.NodeTransformer):
         self.generic_visit(node)
         if isinstance(node.op, ast.Not):
             return known(node, OTHER)
-        if kind_of(node.operand) is NUMBER:
-            return known(node, NUMBER)
-        return self.careful(operations.unary(_UNARY[type(node.op)]), node.operand)
+        operation, kind = _UNARY[type(node.op)], kind_of(node.operand)
+        if kind is WHOLE:
+            return known(node, WHOLE)
+        if kind is not DECIMAL or operation is operator.invert:
+            return self._settled(self.careful(operations.unary(operation), bare(node.operand)))
+        signed = self._settled(self.careful(arithmetic.ON_DECIMALS[operation], bare(node.operand)), DECIMAL)
+        near = _near(node.operand)
+        return known(signed, DECIMAL, near=ast.UnaryOp(node.op, near)) if near else signed
 
     def visit_IfExp(self, node: ast.IfExp) -> Any:
         self.generic_visit(node)
-        return known(
-            node, kind_of(node.body) if kind_of(node.body) is kind_of(node.orelse) is not OTHER else UNKNOWN
-        )
+        kinds = {kind_of(node.body), kind_of(node.orelse)}
+        if kinds <= _EXACT and DECIMAL in kinds:
+            return known(node, DECIMAL, bare=ast.IfExp(node.test, bare(node.body), bare(node.orelse)))
+        return known(node, kinds.pop() if kinds in ({WHOLE}, {TEXT}) else UNKNOWN)
 
     def visit_Compare(self, node: ast.Compare) -> Any:
         self.generic_visit(node)
@@ -145,7 +196,9 @@ class Rewriter(ast.NodeTransformer):
             return known(self._compare(left, signs[0], rights[0]), OTHER)
         shared, middle = rights[0], f"_middle{len(signs)}"
         if not isinstance(shared, ast.Name | ast.Constant):  # it must be evaluated only once
-            shared = known(ast.Name(middle, ast.Load()), kind_of(shared))
+            name = ast.Name(middle, ast.Load())
+            forms = {"bare": self.careful(to_decimal, name)} if kind_of(shared) is DECIMAL else {}
+            shared = known(ast.Name(middle, ast.Load()), kind_of(shared), **forms)
         both = ast.BoolOp(
             ast.And(), [self._compare(left, signs[0], shared), self._chain(shared, signs[1:], rights[1:])]
         )
@@ -159,11 +212,17 @@ class Rewriter(ast.NodeTransformer):
         kinds = {kind_of(left), kind_of(right)}
         if isinstance(sign, ast.Is | ast.IsNot):
             return plain
+        if not isinstance(sign, ast.In | ast.NotIn):
+            if _near(left) and _near(right):
+                left, right = _near(left), _near(right)
+            elif kinds <= _EXACT or type(sign) in _ORDER:
+                left, right = bare(left), bare(right)
+            if kinds <= _EXACT:
+                return ast.Compare(left, [sign], [right])
         if type(sign) in _ORDER:
             as_text = kinds == {TEXT} and (_is_words(left) or _is_words(right))
-            careful = operations.ordering(_ORDER[type(sign)])
-            return plain if as_text or kinds == {NUMBER} else self.careful(careful, left, right)
-        if kinds == {TEXT} or (kinds == {NUMBER} and isinstance(sign, ast.Eq | ast.NotEq)):
+            return plain if as_text else self.careful(operations.ordering(_ORDER[type(sign)]), left, right)
+        if kinds == {TEXT}:
             return plain
         if isinstance(sign, ast.Eq | ast.NotEq):
             test = self.careful(operations.equal, left, right)
@@ -173,7 +232,8 @@ class Rewriter(ast.NodeTransformer):
             keys = self.helper(frozenset(key(item.value) for item in right.elts))  # type: ignore[attr-defined]
             test = ast.Compare(left if kind_of(left) is TEXT else self.careful(key, left), [ast.In()], [keys])
         else:
-            test = self.careful(operations.contains, left, right)
+            listed = ast.Tuple(right.elts, ast.Load()) if isinstance(right, ast.Set) else right
+            test = self.careful(operations.contains, left, listed)
         return ast.UnaryOp(ast.Not(), test) if isinstance(sign, ast.NotEq | ast.NotIn) else test
 
     def visit_Attribute(self, node: ast.Attribute) -> Any:
@@ -195,7 +255,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
         self.generic_visit(node)
         kind = kind_of(node.value)
-        if kind is NUMBER or (kind is TEXT and not node.format_spec):
+        if kind is WHOLE or (kind is TEXT and not node.format_spec):
             return node
         form = node.format_spec or ast.Constant("")
         return ast.FormattedValue(
@@ -221,16 +281,32 @@ class Rewriter(ast.NodeTransformer):
             guarded = self.careful(_method_or_null, owner, ast.Constant(function.attr))
             return ast.Call(guarded, node.args, node.keywords)
         name = getattr(function, "id", "")
-        if name in ("min", "max") and kinds != {NUMBER} and "key" not in (word.arg for word in node.keywords):
-            node.func = self.helper(operations.extreme(min if name == "min" else max))
+        exact = arithmetic.FUNCTIONS.get(
+            f"math.{function.attr}" if isinstance(function, ast.Attribute) else name
+        )
+        if name in self._own and name not in ("emit", "Decimal"):
+            name, exact = "", None
+        if name in ("min", "max") and "key" not in (word.arg for word in node.keywords):
+            choose = min if name == "min" else max
+            if len(node.args) > 1 and kinds <= _EXACT and not node.keywords:
+                chosen = self.careful(partial(choose, key=to_decimal), *node.args)
+                return known(chosen, DECIMAL, bare=self.careful(choose, *map(bare, node.args)))
+            node.func = self.helper(operations.extreme(choose))
         elif name == "Decimal":
             node.func = self.helper(library.exact_decimal)
+        elif exact:
+            node.func, node.args = self.helper(exact), list(map(bare, node.args))
         elif not isinstance(function, ast.Attribute):
             node.func = self.visit(function)
-        if node.args and (name in _ON_NUMBERS or isinstance(function, ast.Attribute)):
-            if kinds != {NUMBER}:
+        made = self._call(node, name, kinds, name in _ON_NUMBERS or isinstance(function, ast.Attribute))
+        return self._settled(made, kind_of(made)) if exact and kind_of(made) is not WHOLE else made
+
+    def _call(self, node: ast.Call, name: str, kinds: set[Kind], on_numbers: bool) -> Any:
+        operands = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if node.args and on_numbers:
+            if not kinds <= _EXACT:
                 return self.careful(operations.call_numeric, node.func, *node.args, named=node.keywords)
-            return known(node, NUMBER if name in ("abs", "round", "int", "float") else UNKNOWN)
+            return known(node, _RESULTS_ON_NUMBERS.get(name, UNKNOWN))
         if name in _TAKE_NULL or not (UNKNOWN in kinds or (len(operands) == 1 and _is_none(operands[0]))):
             return known(node, _RESULTS.get(name, UNKNOWN))
         if node.args and _is_none(node.args[0]) and name == "filter":

@@ -29,6 +29,7 @@ class Script:
         nodes = [node for tree in trees[:2] for node in ast.walk(tree)]
         reshapes = any(isinstance(node, ast.Delete) or getattr(node, "id", None) == "emit" for node in nodes)
         lasting = bound_in([trees[0]]) | set(own or ())
+        self._bound = bound_in(trees)
         self._assigned = sorted(bound_in([trees[1]]) - lasting - {"row"})
         _refuse_field_updates(trees[1], self._assigned)
         read_later = {node.id for node in ast.walk(trees[2]) if isinstance(node, ast.Name)}
@@ -36,9 +37,12 @@ class Script:
         self._before, self._after = (self._once(tree, scope, lasting) for tree in (trees[0], trees[2]))
 
         resolver = Resolver(scope, {*lasting, *self._assigned} - {"row"})
-        function: Any = ast.parse("def step(row, NR): return row")
+        function: Any = ast.parse("def step(row, NR): _given = row; return row")
+        # After `row = None`, fields are still read from the row that came.
+        row = "(_given if row is None else row)" if "row" in bound_in([trees[1]]) else "row"
+        body = rewrite_for_rows(resolver.visit(trees[1]), self.names, self._bound, row).body
         shared = [ast.Global(sorted(lasting - {"row", "NR"}))] if lasting - {"row", "NR"} else []
-        function.body[0].body[:0] = shared + rewrite_for_rows(resolver.visit(trees[1]), self.names).body
+        function.body[0].body[1:1] = shared + body
         made: dict[str, Any] = {}
         exec(compile(ast.fix_missing_locations(function), "<code>", "exec"), self.names, made)
         self.step = made["step"]
@@ -83,7 +87,8 @@ class Script:
         if resolver.fields or resolver.uses_row:
             name = next(iter(resolver.fields), "row")
             raise UsageError(f"{name} is not set, and there is no row before the first or after the last.")
-        return compile(ast.fix_missing_locations(rewrite_for_rows(tree, self.names)), "<code>", "exec")
+        rewritten = rewrite_for_rows(tree, self.names, self._bound)
+        return compile(ast.fix_missing_locations(rewritten), "<code>", "exec")
 
     def _run_once(self, code: Any, when: str) -> None:
         try:

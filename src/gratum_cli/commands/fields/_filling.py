@@ -11,6 +11,7 @@ from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.values import Row, is_blank
 from gratum_cli.expressions import Expression
+from gratum_cli.expressions.expression import own_values
 from gratum_cli.expressions.names import parse
 
 
@@ -95,7 +96,7 @@ class Condition:
         rows: list[Row] = [{} for _ in batch.numbers]
         for name in self.names:
             column = batch.named(name)
-            for row, value in compress(zip(rows, column.exact), column.present):
+            for row, value in compress(zip(rows, own_values(column)), column.present):
                 row[name] = value
         return rows
 

@@ -9,7 +9,7 @@ from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import column_keys
+from gratum_cli.engine.keys import keys_against
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
 
@@ -46,7 +46,7 @@ def replace_values(
             table.update((file.read(ctx) if file else {}) | typed)
 
     def replaced(column: Column) -> list[Any] | None:
-        keys = column_keys(column)
+        keys = keys_against(column, table)
         return None if table.keys().isdisjoint(keys) else list(map(table.get, keys, column.cells))
 
     def each(batch: Batch, ctx: Context) -> Batch:

@@ -8,7 +8,7 @@ from typing import Any, Self, TypeVar
 
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection
-from gratum_cli.engine.values import Row, decode
+from gratum_cli.engine.values import Row, decoder_for
 
 Made = TypeVar("Made")
 
@@ -74,7 +74,7 @@ class Batch(ABC):
 
     def rows(self) -> list[Row]:
         """New dicts of exact values."""
-        return list(map(decode, self.lines()))
+        return list(map(decoder_for(self.json()), self.lines()))
 
     def column(self, field: str) -> Column:
         column = self.named(field)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, encode, encode_lines
+from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
 
 if TYPE_CHECKING:
     from gratum_cli.engine.batches.arrow.numbers import Numbers
@@ -122,9 +122,11 @@ class Column:
 
     @cached_property
     def exact(self) -> list[Any]:
-        if self.kinds.isdisjoint((float, list, dict)) or encode(self.values) == self.json:
+        may_differ = not self.kinds.isdisjoint((float, list, dict)) or {int, str} <= self.kinds  # as -0 does
+        if not may_differ or encode(self.values) == self.json:
             return self.values
-        return _decode_exact(self.json)
+        values: list[Any] = decoder_for(self.json)(self.json)
+        return values
 
     @cached_property
     def present(self) -> bytes:

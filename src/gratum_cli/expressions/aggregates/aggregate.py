@@ -1,16 +1,16 @@
 """An aggregate's text: which function it names, and the values that it hands to it."""
 
 import ast
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.decimals import to_decimal
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import NUMBERS, show, split_pair
+from gratum_cli.engine.values import NUMBERS, Number, show, split_pair
 from gratum_cli.expressions.aggregates import functions, sums
 from gratum_cli.expressions.expression import Expression
 from gratum_cli.expressions.faults import explain
@@ -31,6 +31,8 @@ FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
     "distinct": functions.Distinct,
     "list": functions.List,
 }
+_MAX_EXPONENT = 400  # which bounds the digits of a sum
+_has_long_exponent = re.compile(rb"[eE][-+]?[0-9]{3}").search
 HELP = f"NAME=FUNCTION(EXPR), with one of {', '.join(FUNCTIONS)}."
 
 
@@ -49,9 +51,9 @@ class Aggregate:
         if not self.expression:
             return None, {}
         column, faults = self.expression.evaluate(batch)
-        if not self.function.takes_numbers or column.kinds <= {int, float, type(None)}:
+        if not self.function.takes_numbers or _has_only_fit_numbers(column):
             return column, faults
-        numbers, faults = list(column.values), dict(faults)
+        numbers, faults = list(column.exact), dict(faults)
         for index, value in enumerate(numbers):
             if type(value) is not float and type(value) is not int:
                 try:
@@ -99,13 +101,20 @@ def _percent(text: str, scope: Scope) -> Any:
     return percent
 
 
-def _number(value: Any) -> int | float | None:
+def _has_only_fit_numbers(column: Column) -> bool:
+    if column.numbers or column.kinds <= {int, type(None)}:
+        return True
+    has_exponent = b"e" in column.json or b"E" in column.json
+    return column.kinds <= {int, float, type(None)} and not (has_exponent and _has_long_exponent(column.json))
+
+
+def _number(value: Any) -> int | Number | None:
     """As in arithmetic: text that is a plain number counts as that number, and true as 1."""
     found = number(value)
     if found is None or isinstance(found, int):
         return None if found is None else int(found)
-    if not isinstance(found, float):
+    if type(found) is not Number:
         raise Unfit(value, "is not a number")
-    if not math.isfinite(found):
-        raise Unfit(value, "is too large")
-    return float(found)
+    if "e" in found.text.lower() and abs(size := to_decimal(found).adjusted()) > _MAX_EXPONENT:
+        raise Unfit(value, "is too large" if size > 0 else "is too small")
+    return found

@@ -4,14 +4,15 @@ import math
 import operator
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from decimal import Decimal
+from decimal import localcontext
 from itertools import repeat
 from typing import Any, ClassVar
 
 from gratum_cli.engine.batches import Column, Selection
+from gratum_cli.engine.decimals import UNLIMITED, settle, to_decimal
 from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.keys import column_keys
-from gratum_cli.engine.order import rank_key, ranks
+from gratum_cli.engine.order import number_of, rank_key, ranks
 
 
 class Function:
@@ -153,24 +154,24 @@ class Percentile(List):
 
     def __init__(self, percent: float = 50) -> None:
         super().__init__()
-        self._share = Decimal(repr(percent)) / 100
+        self._share = UNLIMITED.scaleb(to_decimal(percent), -2)
 
     def add(self, groups: list[int], column: Column) -> None:
-        self.hold(groups, column.values)
+        self.hold(groups, ranks(column))
 
     def results(self, groups: Sequence[int]) -> list[Any]:
         return [self._among(sorted(numbers)) if numbers else None for numbers in super().results(groups)]
 
-    def _among(self, numbers: list[Any]) -> Any:
-        if len(numbers) == 1:
-            return numbers[0]
-        index, beyond = divmod(self._share * (len(numbers) - 1), 1)
-        low, *above = numbers[int(index) : int(index) + 2]
-        if not beyond or low == above[0]:
-            return low
-        low, high = Decimal(repr(low)), Decimal(repr(above[0]))
-        between = low + (high - low) * beyond
-        return float(between) if abs(between) < 2**53 else between
+    def _among(self, ranked: list[Any]) -> Any:
+        if len(ranked) == 1:
+            return number_of(ranked[0])
+        with localcontext(UNLIMITED):
+            index, beyond = divmod(self._share * (len(ranked) - 1), 1)
+            below, *above = ranked[int(index) : int(index) + 2]
+            if not beyond or below == above[0]:
+                return number_of(below)
+            low, high = to_decimal(number_of(below)), to_decimal(number_of(above[0]))
+            return settle((low + (high - low) * beyond).normalize())
 
 
 class Distinct(Function):

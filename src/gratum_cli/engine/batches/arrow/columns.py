@@ -103,6 +103,8 @@ class JsonColumn(ArrowColumn):
     @cached_property
     def kinds(self) -> frozenset[type]:
         """Its characters tell where all are whole numbers, or all have a fraction."""
+        if (numbers := vars(self).get("numbers")) and self.size:
+            return numbers.kinds()  # type: ignore[no-any-return]
         text = characters(self.array)
         others = text.translate(None, b"-0123456789")
         if self.size and others in (b"", b"." * self.size):
@@ -110,24 +112,12 @@ class JsonColumn(ArrowColumn):
         return frozenset(map(type, self.values))
 
 
-class NumberColumn(Column):
-    """Numbers that were computed in Arrow."""
-
-    in_arrow = True
+class NumberColumn(JsonColumn):
+    """Numbers that were computed in Arrow. They are written out only if a step asks for more than sums."""
 
     def __init__(self, numbers: Numbers) -> None:
-        self.numbers, self.present = numbers, b"\1" * len(numbers.floats)
-        if isinstance(numbers.whole, bool) and len(numbers.floats) and not numbers.floats.null_count:
-            self.kinds = frozenset([int if numbers.whole else float])
-
-    @cached_property
-    def values(self) -> list[Any]:
-        assert self.numbers
-        return self.numbers.values()
-
-    @cached_property
-    def cells(self) -> list[Any]:
-        return self.values
+        super().__init__(numbers.json, len(numbers.units))
+        self.numbers = numbers
 
     def select(self, selection: Selection) -> Column:
         assert self.numbers

@@ -1,5 +1,9 @@
-"""A column of numbers and nulls as floats, for computing on all of them at once."""
+"""A column of decimals and nulls, for computing on all of them at once.
 
+Each is held as a whole number of units, such as cents, in a float, where arithmetic is exact up to a limit.
+"""
+
+from decimal import Decimal
 from operator import sub
 from typing import Any, NamedTuple
 
@@ -11,82 +15,108 @@ from gratum_cli.engine.batches.arrow.arrays import (
     float_scalar,
     integers,
     items,
-    mask_of,
     select,
     text_scalar,
 )
 from gratum_cli.engine.batches.column import Selection
 
-EXACT = 2.0**53  # below this, floats compute with integers as Python's ints do
-_DECIMAL = 1e15  # below this, a float is true to a decimal wherever its point is
+MAX_UNITS = 1e15  # below this, a float is true to a decimal wherever its point is
+MAX_SCALE = 15
+MAX_WRITTEN_SCALE = 6  # past this, Arrow writes small numbers with an exponent
 _GLANCE = 400
 
 
 class Numbers(NamedTuple):
-    floats: Any
-    whole: Any  # which of them stand for ints: True, False, or an array of both
+    units: Any
+    scale: int  # a unit is 10 ** -scale
+    places: Any  # how many each is written with: an array of floats, or one scalar for all
 
     @classmethod
-    def checked(cls, floats: Any, whole: Any) -> "Numbers | None":
-        """None if a float cannot stand for some number."""
-        if _largest(floats) >= EXACT:
-            return None
-        if whole is not False:  # no int is -0
-            unsigned = pc.add(floats, float_scalar(0))
-            floats = unsigned if whole is True else pc.if_else(whole, unsigned, floats)
-        return cls(floats, whole)
+    def checked(cls, units: Any, scale: int, places: Any) -> "Numbers | None":
+        """None if some number has too many digits."""
+        return cls(units, scale, places) if scale <= MAX_SCALE and _largest(units) < MAX_UNITS else None
 
     @classmethod
     def parse(cls, json: Any) -> "Numbers | None":
-        """From the JSON of each value. None unless all are null, or numbers with no exponent."""
+        """From the JSON of each value. None unless all are null, or short numbers with no exponent."""
         marks = characters(json).translate(None, b"-0123456789")
         if marks.replace(b"null", b"").strip(b"."):
             return None
         if b"null" in marks:
             json = pc.if_else(pc.equal(json, text_scalar("null")), text_scalar(None), json)
-        points = marks.count(b".")
-        is_mixed = 0 < points < len(json) - json.null_count
-        whole = pc.invert(pc.match_substring(json, ".")) if is_mixed else not points
-        return cls.checked(json.cast(pa.float64()), whole)
+        floats, zero = json.cast(pa.float64()), float_scalar(0)
+        if b"." not in marks:
+            return cls.checked(floats, 0, zero)
+        points = pc.find_substring(json, ".")
+        behind = pc.subtract(pc.subtract(pc.binary_length(json), points).cast(pa.float64()), float_scalar(1))
+        places = pc.multiply(behind, pc.greater(points, zero).cast(pa.float64()))
+        scale = int(_largest(places))
+        if scale > MAX_SCALE:
+            return None
+        units = pc.round(pc.multiply(floats, float_scalar(10**scale)))
+        return cls.checked(units, scale, float_scalar(scale) if pc.min(places).as_py() == scale else places)
+
+    @property
+    def has_even_places(self) -> bool:
+        return isinstance(self.places, pa.Scalar)
+
+    def kinds(self) -> frozenset[type]:
+        """The types among their values."""
+        nulls = self.units.null_count
+        if nulls == len(self.units):
+            return frozenset([type(None)])
+        ends = (self.scale,) if self.has_even_places else pc.min_max(self.places).as_py().values()
+        return frozenset([float if places else int for places in ends] + [type(None)] * (nulls > 0))
+
+    def rescaled(self, scale: int) -> "Numbers | None":
+        if scale == self.scale:
+            return self
+        units = pc.multiply(self.units, float_scalar(10 ** (scale - self.scale)))
+        return self.checked(units, scale, self.places)
 
     def select(self, selection: Selection) -> "Numbers":
-        whole = self.whole if isinstance(self.whole, bool) else select(self.whole, selection)
-        return Numbers(select(self.floats, selection), whole)
+        places = self.places if self.has_even_places else select(self.places, selection)
+        return Numbers(select(self.units, selection), self.scale, places)
 
-    def values(self) -> list[Any]:
-        array = self.floats.cast(pa.int64()) if self.whole is True else self.floats
-        code = "q" if self.whole is True else "d"
-        values: list[Any] = array.to_pylist() if array.null_count else items(array, code).tolist()
-        if isinstance(self.whole, bool):
-            return values
-        whole = mask_of(pc.and_kleene(self.whole, self.floats.is_valid()))
-        return [int(value) if is_whole else value for value, is_whole in zip(values, whole)]
+    def json(self) -> Any:
+        """The JSON of each, if the scale is no more than MAX_WRITTEN_SCALE."""
+        longest = self.units.cast(pa.int64()).view(pa.decimal64(18, self.scale)).cast(pa.string())
+        texts = longest
+        for places in (
+            () if self.has_even_places else set(self.places.unique().to_pylist()) - {None, self.scale}
+        ):
+            surplus = self.scale - int(places) + (not places)  # zeros, and perhaps the point
+            shortened = pc.binary_slice(longest.view(pa.binary()), 0, -surplus).view(pa.string())
+            texts = pc.if_else(pc.equal(self.places, float_scalar(places)), shortened, texts)
+        return pc.coalesce(texts, text_scalar("null")) if texts.null_count else texts
 
-    def subtotals(self, groups: list[int], scale: int, noise: float) -> tuple[list[int], list[Any]] | None:
-        """The same exact sums in fewer terms, if all numbers are within `noise` of whole ones once scaled."""
+    def subtotals(self, groups: list[int]) -> tuple[list[int], list[Any]] | None:
+        """The same sums in fewer terms, and the group of each. There must be no nulls."""
         if len(groups) < _GLANCE or 2 * len(set(groups[:_GLANCE])) > _GLANCE:
             return None
-        scaled = pc.multiply(self.floats, float_scalar(scale))
-        nearest = pc.round(scaled)
-        errors = pc.abs(pc.subtract(pc.divide(nearest, scaled), float_scalar(1)))  # NaN for 0
-        may_overflow = _largest(nearest) >= min(_DECIMAL, 2**62 / len(groups))
-        if may_overflow or pc.greater_equal(errors, float_scalar(noise)).true_count:
+        if _largest(self.units) * len(groups) >= 2**62:
             return None
-        kinds = integers(groups)  # a group's ints and floats stay apart
-        kinds = pc.add(kinds, kinds)
-        kinds = kinds if isinstance(self.whole, bool) else pc.add(kinds, self.whole.cast(pa.int32()))
-        order = pc.sort_indices(kinds)
-        runs = pc.run_end_encode(kinds.take(order))
-        running = items(pc.cumulative_sum(nearest.cast(pa.int64()).take(order)), "q")
-        ends = [running[end - 1] for end in items(runs.run_ends, "i")]
-        sums, found = list(map(sub, ends, [0, *ends])), runs.values.to_pylist()
-        if max(map(abs, sums)) >= _DECIMAL:
-            return None
-        terms = [
-            total // scale if self.whole is True or kind % 2 else total / scale
-            for kind, total in zip(found, sums)
-        ]
-        return [kind // 2 for kind in found], terms
+        numbered = integers(groups)
+        order = pc.sort_indices(numbered)
+        runs = pc.run_end_encode(numbered.take(order))
+        lasts = [end - 1 for end in items(runs.run_ends, "i")]
+
+        def sums_of(array: Any) -> list[int]:
+            running = items(pc.cumulative_sum(array.cast(pa.int64()).take(order)), "q")
+            ends = list(map(running.__getitem__, lasts))
+            return list(map(sub, ends, [0, *ends]))
+
+        totals, scale = sums_of(self.units), self.scale
+        if not scale:
+            return runs.values.to_pylist(), totals
+        places = [scale] * len(totals)
+        if not self.has_even_places:  # the most in each group: a running maximum that each group outbids
+            step = MAX_SCALE + 1
+            bids = pc.add(pc.multiply(numbered, float_scalar(step)), self.places).cast(pa.int64())
+            most = items(pc.cumulative_max(bids.take(order)), "q")
+            places = [most[last] % step for last in lasts]
+        terms = [Decimal(f"{total // 10 ** (scale - own)}e-{own}") for total, own in zip(totals, places)]
+        return runs.values.to_pylist(), terms
 
 
 def _largest(floats: Any) -> float:
