@@ -40,6 +40,14 @@ def spelled(text: str) -> Number:
     return number
 
 
+def all_spelled(texts: list[str]) -> list[Number]:
+    """As `spelled`, in half the time."""
+    numbers = list(map(Number, texts))
+    for number, text in zip(numbers, texts):
+        number.text = text
+    return numbers
+
+
 def typed(value: Any) -> Any:
     """A value that a user typed, as against one from the data."""
     if type(value) is Number:

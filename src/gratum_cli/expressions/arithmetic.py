@@ -7,6 +7,7 @@ import math
 import operator
 from collections.abc import Callable
 from decimal import Decimal
+from functools import reduce
 from typing import Any
 
 from gratum_cli.engine import decimals
@@ -31,7 +32,7 @@ ON_DECIMALS: dict[Any, Any] = {
 LEAVE_THE_INTS = (operator.truediv, operator.pow)
 
 
-def exactly(operation: Binary, otherwise: Binary) -> Binary:
+def exactly(operation: Binary, otherwise: Binary, settled: bool = False) -> Binary:
     """The operation on two numbers: exact, unless one is a float. Other operands go to `otherwise`."""
     on_decimals, keeps_ints = ON_DECIMALS.get(operation), operation not in LEAVE_THE_INTS
 
@@ -40,10 +41,11 @@ def exactly(operation: Binary, otherwise: Binary) -> Binary:
         if first is int is second and keeps_ints:
             return operation(left, right)
         if on_decimals and first in _DECIMALS and second in _DECIMALS:
-            return on_decimals(
+            result = on_decimals(
                 parse_decimal(left.text) if first is Number else left,
                 parse_decimal(right.text) if second is Number else right,
             )
+            return settle(result) if settled else result
         if first in NUMERIC and second in NUMERIC:
             return operation(settle(left), settle(right))
         return otherwise(left, right)
@@ -86,9 +88,8 @@ _add, _power = exactly(operator.add, operator.add), exactly(operator.pow, operat
 
 
 def _sum(values: Any, /, start: Any = 0) -> Any:
-    for value in values:
-        start = _add(start, value)
-    return start
+    terms = [start, *values]
+    return sum(terms) if set(map(type, terms)) == {int} else reduce(_add, terms)
 
 
 def _pow(base: Any, exp: Any, mod: Any = None) -> Any:

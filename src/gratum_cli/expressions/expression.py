@@ -12,7 +12,7 @@ from gratum_cli.engine.decimals import decode_decimals
 from gratum_cli.engine.keys import floats_are_exact
 from gratum_cli.engine.rejections import Rejected, Rejections
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import Row, decoder_for, split_pair, to_json_value
+from gratum_cli.engine.values import Row, all_spelled, decoder_for, split_pair, to_json_value
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
@@ -53,7 +53,7 @@ class Expression:
         self.needs = [field for field, needed in names.fields.items() if needed]
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
         self.uses_position, self.uses_row = names.uses_position, names.uses_row
-        self._tree = tree
+        self._tree, self._compares = tree, any(isinstance(node, ast.Compare) for node in ast.walk(tree))
 
     def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
@@ -101,7 +101,7 @@ class Expression:
         batch.load(self.touches)
         columns = [batch.column(field) for field in self.touches]
         varies = len(self._loops) >= _MAX_VARIANTS
-        shapes = tuple(_Shape(UNKNOWN) if varies else _shape(column) for column in columns)
+        shapes = tuple(_Shape(UNKNOWN) if varies else _shape(column, self._compares) for column in columns)
         if (shapes, condition) not in self._loops:
             self._loops[shapes, condition] = self._compile(shapes, condition)
         loop, wanted = self._loops[shapes, condition]
@@ -157,6 +157,8 @@ def own_values(column: Column) -> list[Any]:
     """Values that a user's code may change without any other step seeing it, with each fraction a Number."""
     if column.kinds.isdisjoint((float, list, dict)):
         return column.values
+    if column.kinds == {float}:
+        return all_spelled(column.json[1:-1].decode().split(","))
     return list(decoder_for(column.json)(column.json))
 
 
@@ -192,11 +194,11 @@ class _Filling(ast.NodeTransformer):
         return self._tree if node.value is ... else node
 
 
-def _shape(column: Column) -> _Shape:
+def _shape(column: Column, is_compared: bool) -> _Shape:
     kinds = column.kinds
     if kinds <= {int} or kinds == {str}:
         return _Shape(WHOLE if kinds <= {int} else TEXT)
     if float not in kinds or not kinds <= {int, float, type(None)}:
         return _Shape(UNKNOWN)
-    forms = ("bare", "near") if floats_are_exact(column) else ("bare",)
+    forms = ("bare", "near") if is_compared and floats_are_exact(column) else ("bare",)
     return _Shape(UNKNOWN if type(None) in kinds else DECIMAL, forms)

@@ -46,15 +46,17 @@ def _alike(left: Any, right: Any) -> tuple[Any, Any]:
     return left, right
 
 
-def arithmetic(operation: Binary) -> Binary:
+def arithmetic(operation: Binary, settled: bool = False) -> Binary:
+    """It may give a Decimal, unless `settled`."""
+
     def on_others(left: Any, right: Any) -> Any:
         if left is None or right is None:
             return None
         left, right = _alike(left, right)
         return None if left is None or right is None else on_alike(left, right)
 
-    on_alike = exactly(operation, lambda left, right: operation(settle(left), settle(right)))
-    return exactly(operation, on_others)
+    on_alike = exactly(operation, lambda left, right: operation(settle(left), settle(right)), settled)
+    return exactly(operation, on_others, settled)
 
 
 def ordering(operation: Binary) -> Binary:

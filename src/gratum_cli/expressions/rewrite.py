@@ -145,7 +145,10 @@ class Rewriter(ast.NodeTransformer):
         if kinds <= _EXACT and (exact := arithmetic.ON_DECIMALS.get(operation)):
             kind = OTHER if operation is operator.pow else DECIMAL  # a root is a float
             return self._settled(self.careful(exact, left, right), kind)
-        return self._settled(self.careful(careful, left, right))
+        made = self._settled(self.careful(careful, left, right))
+        if operation is not operator.add:  # the same in one call, which ints are quicker for
+            made.func, made.args = self.helper(operations.arithmetic(operation, settled=True)), [left, right]
+        return made
 
     def _arithmetic(self, sign: ast.operator, left: ast.expr, right: ast.expr) -> Any:
         if isinstance(sign, ast.Add):

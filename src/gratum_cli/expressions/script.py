@@ -15,6 +15,7 @@ from gratum_cli.expressions import library
 from gratum_cli.expressions.expression import own_values, rewrite_for_rows
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Resolver, bound_in, parse
+from gratum_cli.expressions.rewrite import unsettled
 
 
 class Script:
@@ -43,15 +44,17 @@ class Script:
         body = rewrite_for_rows(resolver.visit(trees[1]), self.names, self._bound, row).body
         shared = [ast.Global(sorted(lasting - {"row", "NR"}))] if lasting - {"row", "NR"} else []
         function.body[0].body[1:1] = shared + body
-        made: dict[str, Any] = {}
-        exec(compile(ast.fix_missing_locations(function), "<code>", "exec"), self.names, made)
-        self.step = made["step"]
         self._read = list(resolver.fields)
         self.needs = [field for field, needed in resolver.fields.items() if needed]
         self.sees_whole_rows = resolver.uses_row or reshapes or any("." in field for field in self._read)
         self.has_lasting_names = bool(lasting - set(own or ()))
         self._written = list(dict.fromkeys(resolver.written))
         self.touches = [*self._read, *self._written, *self._assigned]
+        if not (self.sees_whole_rows or self.has_lasting_names):
+            _leave_unsettled(function, set(self._written) - set(self._read))
+        made: dict[str, Any] = {}
+        exec(compile(ast.fix_missing_locations(function), "<code>", "exec"), self.names, made)
+        self.step = made["step"]
 
     def begin(self) -> None:
         self._run_once(self._before, "before the first row")
@@ -95,6 +98,14 @@ class Script:
             exec(code, self.names)
         except Exception as error:
             raise Failure(f"the code {when} failed: {explain(error, {}).reason}.") from error
+
+
+def _leave_unsettled(tree: ast.Module, unread: set[str]) -> None:
+    """A Decimal in a field that the code never reads is settled later with its column, which is quicker."""
+    for node in ast.walk(tree):
+        match node:
+            case ast.Assign([ast.Subscript(ast.Name("row"), ast.Constant(name))]) if name in unread:
+                node.value = unsettled(node.value)
 
 
 def _refuse_field_updates(tree: ast.Module, assigned: Iterable[str]) -> None:

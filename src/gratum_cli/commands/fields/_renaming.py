@@ -9,7 +9,7 @@ from gratum_cli.commands.fields._reshape import reshaped
 from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import Batch, Lines, Table, splicing
 from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.values import Row, decode, encode, show
+from gratum_cli.engine.values import Row, decoder_for, encode, show
 
 
 def unchanged(name: str) -> Sequence[str]:
@@ -90,7 +90,7 @@ def _name_inside(holder: Row, prefix: str, path: str) -> str | None:
 
 
 def _copy(value: Any) -> Any:
-    return decode(encode(value)) if type(value) is dict else value
+    return decoder_for(json := encode(value))(json) if type(value) is dict else value
 
 
 def _without_repeats(pairs: list[tuple[str, str]]) -> dict[str, str]:
