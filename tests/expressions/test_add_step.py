@@ -175,4 +175,4 @@ def test_a_row_gets_a_lasting_list_as_it_is_then():
 def test_only_the_rows_that_the_code_writes_to_change():
     lines = '{"i":1, "s":"\\u00e9"}\n{"i":2,"x":1.50}\n{"i":3}\n{"i":4,"x":0}\n'
     result = gratum("add-step", "if i > 2: row['x'] = i / 2", stdin=lines)
-    assert result.stdout == lines.replace('{"i":3}', '{"i":3,"x":1.5}').replace('"x":0', '"x":2.0')
+    assert result.stdout == lines.replace('{"i":3}', '{"i":3,"x":1.5}').replace('"x":0', '"x":2')

@@ -59,7 +59,7 @@ def test_values(code, value):
         ("w > 2", 'w is "ask"'),
         ("t + u", "both text"),
         ("n / 0", "ZeroDivisionError"),
-        ("f * 1e308 * 10", "inf"),
+        ("float(f) * 1e308 * 10", "inf"),
         ("[float('nan')]", "nan"),
         ("re.match('a', w)", "no JSON value"),
         ("(-n) ** 0.5", "complex"),

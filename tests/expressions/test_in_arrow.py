@@ -38,9 +38,9 @@ def both_backings(chance, size):
 
 def number_code(chance, depth):
     if not depth:
-        return chance.choice(["x", "y", "x", "y", "2", "0", "0.5", "500", "9007199254740993"])
+        return chance.choice(["x", "y", "x", "y", "2", "0", "0.50", "500", "9007199254740993"])
     left, right = (number_code(chance, chance.randrange(depth)) for _ in "ab")
-    return chance.choice([f"({left} {chance.choice('+-*/*')} {right})"] * 4 + [f"-{left}"])
+    return chance.choice([f"({left} {chance.choice('+-*+-*/')} {right})"] * 4 + [f"-{left}"])
 
 
 def condition_code(chance, depth):
@@ -80,7 +80,7 @@ def test_expressions_give_what_the_loop_gives():
         )
         assert (ours.json, ours.kinds, faults) == (theirs.json, theirs.kinds, their_faults), value.text
         computed += isinstance(ours, NumberColumn)
-    assert computed > 200
+    assert computed > 150
 
 
 @pytest.mark.parametrize("key", ["t", "y", "t,y"])

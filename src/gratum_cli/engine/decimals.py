@@ -22,7 +22,7 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine.values import Number, spelled
+from gratum_cli.engine.values import Number, encode, spelled
 
 Exact = int | Decimal
 MAX_DIGITS = 4000  # Python reads no int of more than 4,300
@@ -82,7 +82,7 @@ def settle(value: Any) -> Any:
     """A Decimal as an int or a Number, which go wherever Python takes a number. Other values stay."""
     if type(value) is not Decimal:
         return value
-    text = str(value)
+    text = EXACT.to_sci_string(value)
     if "E" in text:
         text = f"{value:f}" if abs(value.adjusted()) <= _MAX_ZEROS else text.lower() if value else "0"
     if "." in text or "e" in text or len(text) > MAX_DIGITS:
@@ -101,7 +101,7 @@ def divide(left: Exact, right: Exact) -> Decimal:
         return quotient
     size = quotient.adjusted()
     if -300 < size < _FLOAT_DIGITS:
-        return Decimal(repr(float(quotient)))
+        return Decimal(encode(float(quotient)).decode())
     return _rounding(min(max(size + 1 + _PLACES, 17), enough)).divide(left, right)
 
 

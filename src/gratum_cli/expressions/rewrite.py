@@ -111,7 +111,7 @@ class Rewriter(ast.NodeTransformer):
         if type(node.value) is not float:
             return node
         number = literal(node)
-        forms = {"bare": self.helper(to_decimal(number))}
+        forms: dict[str, ast.expr] = {"bare": self.helper(to_decimal(number))}
         if abs(node.value) < 2**53 and key(node.value) == key(number):
             forms["near"] = node
         return known(self.helper(number), DECIMAL, **forms)

@@ -7,7 +7,7 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.commands._keeping import with_parent_fields
 from gratum_cli.commands._workers import Workers
-from gratum_cli.engine.batches import Batch, Lines, Table
+from gratum_cli.engine.batches import Batch, Lines, Table, repeated_keys
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.rejections import IGNORE_ROW, Rejection
@@ -40,7 +40,9 @@ def inject(
 
     def each(batch: Batch, ctx: Context) -> Batch:
         column, rejections = expression.evaluate(batch)
-        lists = decode_moved(column.json) if expression.field else column.cells
+        lists = column.cells
+        if expression.field or list not in column.kinds:  # then its cells may be opaque
+            lists = repeated_keys.checked(column.json, decode_moved(column.json))
         if set(map(type, lists)) != {list}:
             lists = [value if type(value) is list else [] if is_blank(value) else [value] for value in lists]
         sizes = list(map(len, lists))

@@ -7,8 +7,9 @@ from io import BytesIO
 from typing import Any, Self, TypeVar
 
 from gratum_cli.engine import fields as paths
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection
-from gratum_cli.engine.values import Row, decoder_for
+from gratum_cli.engine.values import Row, decoder_for, encode_lines
 
 Made = TypeVar("Made")
 
@@ -74,7 +75,10 @@ class Batch(ABC):
 
     def rows(self) -> list[Row]:
         """New dicts of exact values."""
-        return list(map(decoder_for(self.json()), self.lines()))
+        lines = self.lines()
+        rows = list(map(decoder_for(self.json()), lines))
+        repeated_keys.check(lines, encode_lines(rows))
+        return rows
 
     def column(self, field: str) -> Column:
         column = self.named(field)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
 
 if TYPE_CHECKING:
@@ -110,9 +111,10 @@ class Column:
 
     def _decode(self) -> list[Any]:
         try:
-            return _decode_values(self.json)
+            values = _decode_values(self.json)
         except msgspec.ValidationError:  # 1e999 is JSON, but no float
-            return _decode_exact(self.json)
+            values = _decode_exact(self.json)
+        return repeated_keys.checked(self.json, values)
 
     @cached_property
     def kinds(self) -> frozenset[type]:
@@ -225,6 +227,7 @@ def record_type(names: tuple[str, ...], closed: bool = False, valued: frozenset[
             [(at, Any if name in valued else msgspec.Raw, ABSENT) for at, name in zip(attributes, names)],
             rename=dict(zip(attributes, names)),
             forbid_unknown_fields=closed,
+            omit_defaults=closed,
             gc=False,
         )
     except ValueError:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
 from gratum_cli.engine.fields import splits
@@ -46,7 +47,10 @@ def find(named: Callable[[str], Column], field: str) -> Place | None:
 
 def _inside(objects: Column, name: str) -> Column:
     records = _array_decoder(name)(objects.json)
-    return Column(list(map(getattr, records, repeat("f0"), repeat(ABSENT))))
+    column = Column(list(map(getattr, records, repeat("f0"), repeat(ABSENT))))
+    if (times := column.present.count(1)) and not repeated_keys.stands_only(name, times, objects.json):
+        repeated_keys.check_whole([objects.json])
+    return column
 
 
 @lru_cache(maxsize=256)
