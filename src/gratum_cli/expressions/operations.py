@@ -10,7 +10,17 @@ from typing import Any
 from gratum_cli.engine import fields
 from gratum_cli.engine.decimals import settle, to_decimal
 from gratum_cli.engine.keys import key
-from gratum_cli.engine.values import NUMBERS, SCALARS, Number, Row, is_plain_number, show, to_number, to_text
+from gratum_cli.engine.values import (
+    NUMBERS,
+    SCALARS,
+    Number,
+    Row,
+    is_plain_number,
+    show,
+    spelled,
+    to_number,
+    to_text,
+)
 from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
 
 _PLAIN_NUMBERS = frozenset({int, float})
@@ -231,4 +241,6 @@ def formatted(value: Any, conversion: int, form: str) -> str:
         value = {"r": str if type(value) is Number else repr, "s": str, "a": ascii}[chr(conversion)](value)
     elif type(value) is str and form.endswith(tuple("deEfFgG%,_")):
         return formatted(number(value), conversion, form)
+    elif type(value) is int and form.endswith(("f", "F", "%")):  # which Python would make a float of
+        value = spelled(str(value))
     return format(value, form)

@@ -258,7 +258,7 @@ class Rewriter(ast.NodeTransformer):
     def visit_FormattedValue(self, node: ast.FormattedValue) -> ast.expr:
         self.generic_visit(node)
         kind = kind_of(node.value)
-        if kind is WHOLE or (kind is TEXT and not node.format_spec):
+        if kind in (WHOLE, TEXT) and not node.format_spec:
             return node
         form = node.format_spec or ast.Constant("")
         return ast.FormattedValue(
