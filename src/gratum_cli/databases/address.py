@@ -9,7 +9,7 @@ from sqlalchemy.exc import ArgumentError
 
 from gratum_cli.databases.database import Database
 from gratum_cli.engine.errors import UsageError, import_extra
-from gratum_cli.engine.secrets import conceal, conceal_url
+from gratum_cli.engine.secrets import conceal
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -29,7 +29,7 @@ _CONNECTION_STRING = re.compile(
 def database_at(address: str, password: str | None, timeout: float) -> Database:
     """Not yet connected. Anything but a URL is the path of a SQLite file."""
     if "://" not in address and _CONNECTION_STRING.search(address) and not os.path.exists(address):
-        conceal_url(address)
+        conceal(address)
         raise UsageError(
             "the database is given as a connection string. Write it as a URL, such as "
             "postgresql://user@host:5432/name, with --password-env NAME. For a SQLite file, write sqlite:///PATH."

@@ -307,6 +307,10 @@ class Database:
         """Whether row-level security limits what this user does to it."""
         return False
 
+    def compares_exactly(self, table: TableName) -> bool:
+        """Whether it is known that values which differ are never equal in this table."""
+        return False
+
     def changed_by_emptying(self, table: TableName) -> Iterator[TableName]:
         """The other tables whose rows a foreign key may delete or change along with this one's."""
         with self.inspector() as inspector:

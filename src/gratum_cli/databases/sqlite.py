@@ -177,6 +177,10 @@ class SQLite(Database):
         )
         return filter(self.has_rows, (TableName(name, table.schema) for (name,) in found))
 
+    def compares_exactly(self, table: TableName) -> bool:
+        plain = "type = 'table' AND name = :name COLLATE NOCASE AND sql NOT LIKE '%collate%'"
+        return bool(self.ask(f"SELECT 1 FROM {self._catalogue(table)} WHERE {plain}", name=table.name))
+
     def _catalogue(self, table: TableName) -> str:
         return self.quote(TableName("sqlite_master", table.schema))
 

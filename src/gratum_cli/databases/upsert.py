@@ -25,6 +25,7 @@ class Upsert:
         self.database, self.table, self.keys = database, table, keys
         self.columns = {column.name: column for column in columns}
         self._has_policies = database.has_policies(table)
+        self._compares_exactly = database.compares_exactly(table)
         self._make_scratch(_ROWS, self.columns)
         self._make_scratch(_KEYS, keys, f", 0 AS {_PLACE}")
 
@@ -63,7 +64,7 @@ class Upsert:
         Only it knows whether "a" is "A", or 1.0 is 1.00.
         """
         database, keys = self.database, {key: chunk.columns[key] for key in self.keys}
-        if all(
+        if self._compares_exactly or all(
             isinstance(self.columns[key].type, Whole) or set(map(type, values)) == {int}
             for key, values in keys.items()
         ):

@@ -10,9 +10,6 @@ _PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)(?:(?:(?![?#][^\s@]*=\S*@)\S)+|(?!\
 _TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@?#]+(?=@)", re.I)
 _WEB_TAIL = re.compile(r"(https?://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])", re.I)  # query and fragment
 _QUERY = re.compile(r"(://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])")
-# In a connection string: password=… as in libpq and ODBC, or user:password@host with no scheme.
-_SETTING = re.compile(r"""((?:^|[\s;])(?:password|pwd)\s*=\s*).+""", re.I | re.S)
-_LOGIN = re.compile(r"^([\w+.-]{2,}:)(?!//)\S+(?=@)")
 _masks: dict[str, str] = {}
 
 
@@ -24,19 +21,9 @@ def conceal(secret: str) -> str:
 
 
 def conceal_url(word: str) -> None:
-    """Remember a word whose password `redact` could not find by itself.
-
-    That is a connection string, or a URL with a space or quote, at which it would seem to end.
-    """
-    masked = word
+    """In a message a URL seems to end at a space or quote, so one that holds such a sign is remembered."""
     if re.match(r"[\w+]+://.*[\s\"']", word):
-        masked = redact(re.sub(r"[\s\"']", lambda sign: f"%{ord(sign[0]):02X}", word))
-    elif re.match(r"\s*[\w ]+=|jdbc:", word):
-        masked = _SETTING.sub(r"\1***", word)
-    elif "://" not in word:
-        masked = _LOGIN.sub(r"\1***", word)
-    if masked != word:
-        _masks[word] = masked
+        _masks[word] = redact(re.sub(r"[\s\"']", lambda sign: f"%{ord(sign[0]):02X}", word))
 
 
 def secret_from(variable: str) -> str:
