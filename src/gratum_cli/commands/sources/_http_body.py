@@ -18,8 +18,9 @@ from gratum_cli.commands.sources._http_remarks import Remarks
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.values import decode, to_json_value
+from gratum_cli.engine.values import to_json_value
 from gratum_cli.formats import extension_of, format_of, readers
+from gratum_cli.formats.json_lines import decode_document
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.locations.chunks import chunks_of, limited, spooled, stream_of
 from gratum_cli.locations.compression import decompressed
@@ -147,7 +148,7 @@ class Reading:
             return xml.load(io.BytesIO(body), transfer.name)
         try:
             text = from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx)
-            return decode(b"".join(read_blocks(text, transfer.name, ctx.note)))
+            return decode_document(b"".join(read_blocks(text, transfer.name, ctx.note)))
         except (msgspec.DecodeError, RecursionError) as error:
             raise Failure(f"{transfer.name} is not one JSON or XML document: {error}.") from error
 
