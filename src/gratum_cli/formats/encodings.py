@@ -27,7 +27,12 @@ def detect(head: bytes, is_wide: bool) -> str | None:
 
     sample = head if is_wide else b"".join(cell + b"," for cell in _CELLS.findall(head) if not cell.isascii())
     guesses = detect_all(
-        sample, ignore_threshold=True, compat_names=False, include_encodings=_WIDE if is_wide else _NARROW
+        sample,
+        ignore_threshold=True,
+        compat_names=False,
+        include_encodings=_WIDE if is_wide else _NARROW,
+        no_match_encoding=None,
+        empty_input_encoding=None,
     )
     # On a few Western words the guesses are close, and the commonest encoding must not lose by chance.
     close = guesses[0]["confidence"] / 2 - 0.002
