@@ -17,7 +17,7 @@ from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, checked
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.values import MAX_DEPTH, decode, decode_shallow, is_too_deep, show
+from gratum_cli.engine.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 from gratum_cli.formats.text import BLOCK_BYTES, read_blocks
 
 SCOUT_BYTES = 2**24  # from here on a second process pays for its start
@@ -165,7 +165,7 @@ def half_character(json: bytes) -> tuple[int, str] | None:
 def decode_document(json: bytes) -> Any:
     """A whole value. Raises DecodeError, or RepeatedKey."""
     try:
-        return checked(json, decode(json))
+        return checked(json, decoder_for(json)(json))
     except msgspec.DecodeError as error:
         if half := half_character(json):
             raise msgspec.DecodeError(f"it {half[1]}") from error
