@@ -25,6 +25,7 @@ TABLE = [{"sku": "A", "qty": 2}, {"sku": "B", "qty": 3}]
         "\n\n sku , qty \n\nA,2\n  \nB,3\n\n\x1a",
         "sku,qty\r\r\nA,2\r\r\nB,3\r\r\n",
         "sku,qty\nA,2,\nB,3,, \n",
+        "```csv\nsku,qty\nA,2\nB,3\n```\n",
         "Stock\nsku,qty\nA,2\nB,3\n",
         "Stock,\nMarch 2024,\n,\nsku,qty\nA,2\nB,3\n",
         "Stock, March 2024\nsku;qty\nA;2\nB;3\n",

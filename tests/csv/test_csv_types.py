@@ -137,6 +137,10 @@ def test_a_comma_in_one_column_does_not_multiply_another():
     assert column(["1", "48.137"], "--infer-rows", 1, separator=";", beside="1,2") == ["1", '"48.137"']
 
 
+def test_whole_numbers_beside_a_column_of_decimal_commas_have_thousands():
+    assert column(["3", "1.200"], separator=";", beside="8,25") == ["3", "1200"]
+
+
 def test_fewer_rows_decide_where_they_are_large(monkeypatch):
     monkeypatch.setattr("gratum_cli.formats.readers.csv.BLOCK_BYTES", 1000)
     monkeypatch.setattr("gratum_cli.formats.readers.csv.types.MAX_HELD_BYTES", 5000)

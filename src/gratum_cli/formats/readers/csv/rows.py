@@ -119,6 +119,8 @@ class Rows:
             if width > 1 or not self._options.keep_empty or b"\x1a" in text:
                 return
             cells = cells or [""]  # in a single column, that is how an empty cell looks
+        elif len(cells) < width and text.strip() == b"```":  # the end of a table copied from Markdown
+            return
         elif empty and not self._options.keep_empty:
             self._empty.append(line)
             return

@@ -48,6 +48,7 @@ class Types:
         self._kinds = dict.fromkeys(options.text_fields, Kind.TEXT)
         self._after_semicolons: Notation | None = _BY_MARK.get(options.decimal_mark)
         self._ungrouped: set[str] = set()  # columns that have a decimal comma only because others show one
+        self._comma_is_usual = False  # whether it is more than a stray cell that shows one
         self._markers: Counter[str] = Counter()
         self._misfits: Counter[str] = Counter()
         self._first_misfits: dict[str, str] = {}
@@ -135,14 +136,18 @@ class Types:
         shown = (mark for mark in (COMMA, POINT) if any(_shows(mark, column) for column in columns))
         self._after_semicolons = next(shown, UNTOLD)
         if self._after_semicolons is COMMA:
+            self._comma_is_usual = any(map(_usually_has_commas, columns))
             note("read numbers with a decimal comma")
 
     def _doubt_thousands(self, name: str, sample: Sample) -> None:
-        """A comma in another column is too little to turn 48.137 into 48137."""
+        """A comma in another column is too little to turn 48.137 into 48137. This one must agree."""
         if self._options.decimal_mark or self._kinds[name] is Kind.TEXT:
             return
         parts = [(batch, cells) for batch, cells in sample if self._notation(cells) is COMMA]
         if any("," in text or text.count(".") > 1 for _, cells in parts for text in cells.unusual(UNTOLD)):
+            return
+        has_whole_numbers = any(cells.count_filled() > len(cells.unusual(UNTOLD)) for _, cells in parts)
+        if has_whole_numbers and self._comma_is_usual:
             return
         self._ungrouped.add(name)
         for batch, cells in parts:
@@ -263,6 +268,11 @@ def _count_numbers(cells: Cells, notation: Notation) -> int:
 def _is_mostly_numeric(parts: Sequence[tuple[Cells, Notation]]) -> bool:
     numbers = sum(_count_numbers(*part) for part in parts)
     return numbers > 0 and numbers >= sum(len(list(_misfits(*part))) for part in parts)
+
+
+def _usually_has_commas(column: Sequence[Cells]) -> bool:
+    shown = sum(COMMA.is_shown_by(text) for cells in column for text in cells.unusual(UNTOLD))
+    return shown > 1 and 2 * shown > sum(cells.count_filled() for cells in column)
 
 
 def _shows(notation: Notation, column: Sequence[Cells]) -> bool:
