@@ -37,6 +37,7 @@ WORDS += ["two\nlines", "cr\r\nlf", "lone\rcr", '"', '""', "\x00\x1f", "\x7f\u20
 WORDS += ["#1", "'@ana"]
 GUARDED = ["'=1+1", "''=é", "'@SUM(A1)"]
 NUMBERS = ["0", "7", "-12", "12.50", "1.5e3", "1e+5", "123456789012345", "-0", ""]
+VERSIONS = ["1.1", "1.10", "1.20", "1.200", "2.0", "2.00", "3.5"]
 ODD_NUMBERS = [
     "NA",
     "n/a",
@@ -80,7 +81,9 @@ def in_bulk(monkeypatch):
 def messy_file(chance):
     separator = chance.choice([",", ",", ";", ";", "\t", "|", "||", "§"])
     line_end, mess = chance.choice(["\n", "\r\n", "\r"]), chance.choice([0, 0.01, 0.1])
-    pools = chance.choices([WORDS + GUARDED, NUMBERS, NUMBERS, COMMA_NUMBERS, [""]], k=chance.randint(1, 5))
+    pools = chance.choices(
+        [WORDS + GUARDED, NUMBERS, NUMBERS, COMMA_NUMBERS, VERSIONS, [""]], k=chance.randint(1, 5)
+    )
     tail = separator * (chance.random() < 0.15)
     space = " " * (chance.random() < 0.15)
     quoting = chance.choice([0, 0, 0.2, 1])

@@ -27,8 +27,12 @@ class Cells(Column, ABC):
     def unusual(self, notation: Notation) -> list[str]:
         """The cells that are neither empty nor simple numbers, in their order."""
 
-    def distinct(self) -> set[str | None]:
-        return set(self.cells)
+    @abstractmethod
+    def ending_in_zero(self) -> Iterable[str]: ...
+
+    @abstractmethod
+    def among(self, texts: set[str]) -> Iterable[str]:
+        """The cells that are one of these."""
 
     @abstractmethod
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
@@ -51,6 +55,12 @@ class ListedCells(Cells):
             found = set(filterfalse(re.compile(notation.simple).fullmatch, filter(None, set(self.cells))))
             self._unusual[notation] = list(filter(found.__contains__, self.cells)) if found else []
         return self._unusual[notation]
+
+    def ending_in_zero(self) -> Iterable[str]:
+        return [text for text in self.cells if text and text[-1] == "0"]
+
+    def among(self, texts: set[str]) -> Iterable[str]:
+        return texts.intersection(self.cells)
 
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
         simple: list[Any] = self.cells

@@ -20,7 +20,6 @@ def _amid_spaces(pattern: str) -> Test:
 
 is_missing = _amid_spaces(r"(?ai:NA|N/A|NULL|NaN|#N/A|\\N)?")
 is_ambiguous = _amid_spaces(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
-_is_fraction = re.compile(r"[^eE]*[.,]0*[1-9][0-9]*").fullmatch
 
 
 class Notation(NamedTuple):
@@ -36,17 +35,6 @@ class Notation(NamedTuple):
 
     def is_shown_by(self, text: str) -> bool:
         return self.mark in text and bool(self.is_number(text)) and not is_ambiguous(text)
-
-    def two_spellings(self, numbers: Iterable[str]) -> tuple[str, str] | None:
-        """Two that are the same fraction, as 1.1 and 1.10 are."""
-        texts = set(numbers)
-        spellings: dict[str, str] = {}
-        for text in sorted(text for text in texts if text[-1] == "0" and self.mark in text):
-            shortest = text.rstrip("0")
-            other = shortest if shortest in texts else spellings.setdefault(shortest, text)
-            if other != text and _is_fraction(text):
-                return other, text
-        return None
 
 
 POINT = Notation(".", PLAIN_NUMBER, _amid_spaces(PLAIN_NUMBER))

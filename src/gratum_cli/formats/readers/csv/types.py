@@ -11,6 +11,7 @@ from gratum_cli.engine.batches import Batch, Column, Table
 from gratum_cli.engine.errors import Failure, Interrupted
 from gratum_cli.engine.values import encode, show
 from gratum_cli.formats.readers.csv.cells import Cells
+from gratum_cli.formats.readers.csv.labels import two_spellings
 from gratum_cli.formats.readers.csv.layout import Layout
 from gratum_cli.formats.readers.csv.numbers import (
     COMMA,
@@ -191,8 +192,7 @@ class Types:
         """Two cells of one file that spell a fraction differently, as the versions 1.1 and 1.10 do."""
         for origin, parts in groupby(sample, key=lambda part: part[0].origin):
             column = [cells for _, cells in parts]
-            texts = filter(None, chain.from_iterable(cells.distinct() for cells in column))
-            if pair := self._notation(column[0]).two_spellings(texts):
+            if pair := two_spellings(column, self._notation(column[0]).mark):
                 return f"{show(pair[0])} and {show(pair[1])} in {origin}"
         return None
 
