@@ -48,6 +48,8 @@ _KEYS: dict[str, tuple[type | None, Callable[[Any], bool], str]] = {
 
 class RulesFile:
     def __init__(self, path: str, text: str) -> None:
+        if not text.strip():  # as a failed `describe --checks > FILE` leaves it
+            raise UsageError(f"{path} is empty, so nothing would be checked.")
         self._path, self._lines = path, text.split("\n")
         try:
             self._document = tomllib.loads(text)

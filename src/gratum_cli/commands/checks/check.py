@@ -37,9 +37,7 @@ def check(
     it. Only --required and --rule look at blanks.
     """
     built = rules.build(scope)
-    if rules.rules_files and not built:
-        raise UsageError(f"{rules.rules_files[0]} has no rule, so nothing would be checked.")
-    if not (built or files or pipeline):
+    if not (built or files or pipeline or rules.rules_files):
         raise UsageError("give a rule, such as --required id, or -f FILE. describe --checks writes one.")
     if junit == "-":
         raise UsageError("stdout carries the valid rows, so give --junit a file.")
