@@ -15,10 +15,10 @@ def test_rules_files_add_up():
     assert (result.status, result.rows, result.stderr.count("FAIL")) == (1, data[:1], 2)
 
 
-def test_a_rules_file_with_no_rule():
-    Path("a.toml").write_text("# nothing\n")
+def test_an_empty_rules_file():
+    Path("a.toml").write_text("\n")
     result = gratum("check", "-f", "a.toml", stdin=[{"id": 1}])
-    assert result.status == 2 and "a.toml has no rule" in result.stderr
+    assert result.status == 2 and "a.toml is empty" in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -77,3 +77,14 @@ def test_a_repeated_header_name():
 )
 def test_stdin_on_the_null_device_is_no_input(script, status):
     assert shell(script).status == status
+
+
+@pytest.mark.parametrize(
+    "words",
+    [["check", "--schema", "s.json"], ["diff", "old.jsonl", "-k", "id"], ["flatten-window", "id", "rows"]],
+)
+def test_a_repeated_key_hides_no_value(words):
+    Path("s.json").write_text('{"properties": {"v": {"type": "integer"}}}')
+    Path("old.jsonl").write_text('{"id":1,"v":2}\n')
+    result = gratum(*words, stdin='{"id":1,"v":"x","v":2}\n')
+    assert result.status == 1 and 'the key "v" twice' in result.stderr

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Lines, Table, batches_of
+from gratum_cli.engine.batches import Batch, Lines, Table, batches_of, repeated_keys
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import free_name, get
 from gratum_cli.engine.keys import row_keys
@@ -64,7 +64,7 @@ class Comparison:
 
     def _row(self, change: str, line: bytes, key: Sequence[str], fields: Row) -> Row:
         self.counts[change] += 1
-        row = decode(line)
+        row = repeated_keys.checked(line, decode(line))
         return {name: get(row, field) for name, field in zip(self._names, key)} | {
             "change": change,
             "fields": fields,

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.keys import key
 from gratum_cli.engine.values import Row, decode, decode_shallow, is_blank, to_number
 
@@ -16,7 +17,7 @@ def changed_fields(
     old_line: bytes, new_line: bytes, old_key: Collection[str], new_key: Collection[str]
 ) -> Row:
     """`{name: {"old": …, "new": …}}` for the fields that differ, other than those of the key."""
-    old, new = decode_shallow(old_line), decode_shallow(new_line)
+    old, new = (repeated_keys.checked(line, decode_shallow(line)) for line in (old_line, new_line))
     for row, fields in ((old, old_key), (new, new_key)):
         for field in fields:
             row.pop(field, None)

@@ -7,10 +7,10 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches import Batch, repeated_keys
 from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
-from gratum_cli.engine.values import Row, decode_plain, is_blank
+from gratum_cli.engine.values import Row, decode_plain, encode_lines, is_blank
 from gratum_cli.quality.rules import Rule
 from gratum_cli.quality.schema_keywords import check_keywords
 
@@ -56,6 +56,7 @@ class Schema(Rule):
             rows = list(map(decode_plain, batch.lines()))
         except msgspec.ValidationError:  # 1e999 is JSON, but no float
             rows = list(map(_decode_huge, batch.lines()))
+        repeated_keys.check(batch.lines(), encode_lines(rows))
         return {
             index: Rejection(INVALID_FORMAT, reason)
             for index, valid in enumerate(map(self._validator.is_valid, rows))

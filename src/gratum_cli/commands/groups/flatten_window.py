@@ -4,14 +4,14 @@ from typing import Annotated, Any
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import Lines
+from gratum_cli.engine.batches import Lines, repeated_keys
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.rejections import IGNORE_ROW, Rejected
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import Row, decode
+from gratum_cli.engine.values import Row, decode, encode_lines
 from gratum_cli.expressions import Expression
 
 
@@ -36,6 +36,7 @@ def flatten_window(
         if not lines:
             return []
         rows = list(map(decode, lines))
+        repeated_keys.check(lines, encode_lines(rows))
         try:
             result = expression(rows[0], numbers[0], rows)
             if result is None or result == []:
