@@ -23,6 +23,11 @@ class Number(float):
     text: str
     is_typed: bool  # set only where a user typed it, in which case it equals no text but its spelling
 
+    def __getattr__(self, name: str) -> str:
+        if name != "text":
+            raise AttributeError(f"a number has no attribute {name!r}")
+        return repr(self)  # a library, such as statistics, made this one by calling the type of another
+
     def __str__(self) -> str:
         return self.text
 
