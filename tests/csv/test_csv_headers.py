@@ -37,6 +37,7 @@ def read(request):
         ('id,note\n1,"steps:\nmix;bake\ncool;eat"\n', {"id": 1, "note": "steps:\nmix;bake\ncool;eat"}),
         ("Tags\nred\nblue;green\npink;grey\n", {"Tags": "red"}),
         ("Tags\nred\n\nblue;green\npink;grey\n", {"Tags": "red"}),
+        ("Last, First;City\nLee, A;Oslo\n", {"Last, First": "Lee, A"}),
         ("Name\nAl\nBo\nLee,A\n", {"Name": "Al"}),
         ("Stock,March\nsku;price\nA;2,5\nB;3,5\n", {"sku": "A", "price": 2.5}),
         ("# made by tool, version 2\na,b\nx,y\n", {"a": "x", "b": "y"}),
@@ -75,7 +76,12 @@ def test_a_title_and_a_header_are_no_rows(read, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["sku,qty\nA,1\nB,2\n" + STATEMENT, "Report,March,\nday,text,sum\n2024-01-01,tea,3\n"]
+    "text",
+    [
+        "sku,qty\nA,1\nB,2\n" + STATEMENT,
+        "qty\n1\n2\n" + STATEMENT,
+        "Report,March,\nday,text,sum\n2024-01-01,tea,3\n",
+    ],
 )
 def test_two_likely_headers_stop_the_step(read, text):
     result = read(text)

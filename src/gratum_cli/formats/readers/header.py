@@ -80,8 +80,10 @@ def _are_titles(above: Sequence[Cells], row: Cells, under: Sequence[Cells]) -> b
         return count_filled(row) > 1 and (
             not any(words) or (not others and (has_gap or count_filled(row) > 2))
         )
-    if has_gap:
-        return is_longer or not all(words) or names_figures(row, under)
+    if has_gap and (is_longer or not all(words) or names_figures(row, under)):
+        return True
+    if has_gap:  # a list of words, or as many titles
+        return False if _has_plain_word(above) else None
     return _is_wider_table(above, row, under)
 
 
@@ -92,10 +94,9 @@ def _is_wider_table(above: Sequence[Cells], row: Cells, under: Sequence[Cells]) 
     if any(len(title) > 1 for title in above):  # one padded column may have a remark beside a few values
         return 4 * sum(count_filled(below) > 1 for below in under) >= len(under)
     # One column may have separators in its text.
-    is_name = any(_is_word(title[0]) and to_text(title[0]).islower() for title in above)
     is_prose = any(to_text(cell).startswith(" ") for cell in row)
     is_uneven = 4 * sum(len(below) != len(row) for below in under) > len(under)
-    return names_figures(row, under) or not (is_prose or is_name or is_uneven)
+    return names_figures(row, under) or not (is_prose or is_uneven or _has_plain_word(above))
 
 
 def _is_account_block(
@@ -155,6 +156,11 @@ def _is_value(cell: Any) -> bool:
 
 def _is_word(cell: Any) -> bool:
     return to_text(cell).isidentifier()
+
+
+def _has_plain_word(rows: Sequence[Cells]) -> bool:
+    """A title is seldom one word in lower case, as names and values often are."""
+    return any(_is_word(cell) and to_text(cell).islower() for row in rows for cell in row[:1])
 
 
 def is_number(cell: Any) -> bool:

@@ -1,6 +1,6 @@
 """Untyped cells in an Arrow array."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -27,15 +27,6 @@ class ArrowCells(TextColumn, Cells):
         if count >= self.size:
             return self
         return ArrowCells(lambda: self.array[:count], count, self.separator, self._proven)
-
-    def ending_in_zero(self) -> Iterable[str]:
-        return self._where(pc.ends_with(self.array, "0"))
-
-    def among(self, texts: set[str]) -> Iterable[str]:
-        return self._where(pc.is_in(self.array, strings(list(texts))))
-
-    def _where(self, mask: Any) -> Iterable[str]:
-        return list(self.array.filter(mask).unique().to_pylist())
 
     def count_filled(self) -> int:
         return int(self._filled.true_count)

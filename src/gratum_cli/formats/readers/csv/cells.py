@@ -28,13 +28,6 @@ class Cells(Column, ABC):
         """The cells that are neither empty nor simple numbers, in their order."""
 
     @abstractmethod
-    def ending_in_zero(self) -> Iterable[str]: ...
-
-    @abstractmethod
-    def among(self, texts: set[str]) -> Iterable[str]:
-        """The cells that are one of these."""
-
-    @abstractmethod
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
         """Simple numbers as numbers. `json` is what the unusual cells and the empty one become."""
 
@@ -55,12 +48,6 @@ class ListedCells(Cells):
             found = set(filterfalse(re.compile(notation.simple).fullmatch, filter(None, set(self.cells))))
             self._unusual[notation] = list(filter(found.__contains__, self.cells)) if found else []
         return self._unusual[notation]
-
-    def ending_in_zero(self) -> Iterable[str]:
-        return [text for text in self.cells if text and text[-1] == "0"]
-
-    def among(self, texts: set[str]) -> Iterable[str]:
-        return texts.intersection(self.cells)
 
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
         simple: list[Any] = self.cells

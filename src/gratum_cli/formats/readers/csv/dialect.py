@@ -64,10 +64,10 @@ class Dialect(NamedTuple):
 
     def _odd_record(self, lines: Sequence[bytes], start: int, more: bool) -> Record:
         """A row in which something follows a closing quote. Spaces there are harmless."""
-        text = ""
+        text, quote = "", str(self.quote)
         for end in range(start + 1, len(lines) + 1):
             text += (line := lines[end - 1].decode())
-            if str(self.quote) in line:
+            if end == start + 1 or quote in (line if self.escape else line.replace(quote * 2, "")):
                 try:
                     return start, end, self._restored(next(self._reader([self._tight(text)]))), True
                 except csv.Error as error:

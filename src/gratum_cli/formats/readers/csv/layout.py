@@ -47,7 +47,9 @@ def find_layout(
         names = _without_last_separators(_names(reading, options), reading.dialect, lines[end:])
     else:
         names, end = list(options.columns or [""] * reading.width), 0
-    for text in _assumptions(reading, lines, passed, guessed=not (options.delimiter or given == "\t")):
+    for text in _assumptions(
+        reading, lines, passed, options, guessed=not (options.delimiter or given == "\t")
+    ):
         note(f"{name}: {text}")
     layout = Layout(reading.dialect, names, passed + end + 1, [row.cells for row in reading.rows])
     return layout, chain([b"".join(lines[end:])], blocks)
@@ -122,7 +124,9 @@ def _without_last_separators(names: list[str], dialect: Dialect, lines: list[byt
     return names[:width]
 
 
-def _assumptions(reading: Reading, lines: list[bytes], passed: int, guessed: bool) -> Iterator[str]:
+def _assumptions(
+    reading: Reading, lines: list[bytes], passed: int, options: Options, guessed: bool
+) -> Iterator[str]:
     dialect, line = reading.dialect, passed + reading.header.start + 1
     if dialect.separator is None:
         rows = (lines[row.start] for row in reading.rows if not lines[row.start].startswith(b'"'))
@@ -138,7 +142,8 @@ def _assumptions(reading: Reading, lines: list[bytes], passed: int, guessed: boo
             f"skipped {titles} title line{'s' * (titles > 1)}, and took line {line} for the header; "
             "--skip N names another"
         )
-    if 2 * sum(not is_empty(row.cells[reading.width :]) for row in reading.rows) > len(reading.rows):
+    wider = sum(not is_empty(row.cells[reading.width :]) for row in reading.rows)
+    if options.has_header and 2 * wider > len(reading.rows):
         yield f"most rows are wider than line {line}; if that is no header, see --skip N and --columns"
     for row in islice(reading.rows, 1):
         if any(re.fullmatch("'[^']*'", cell) for cell in row.cells):

@@ -36,6 +36,8 @@ def likely_readings(lines: list[bytes], options: Options) -> list[Reading]:
         return [best, *[other for other in others if _rivals(other, best)][:1]]
     if None in tried:
         return []
+    if undecided := [reading for reading in readings if reading.rival]:  # one column, or else titles
+        return undecided[:1]
     if len(options.columns or ()) > 1:  # the first row is a short one
         most_cells = max(
             readings, key=lambda reading: sum(len(row.cells) for row in reading.rows), default=None
@@ -59,7 +61,8 @@ def _contains(table: Reading, other: Reading) -> bool:
 def _merit(reading: Reading) -> tuple[bool, bool, bool, bool, int]:
     """A true separator gives rows as wide as the header, and leaves no stray quotes in that."""
     names = reading.header.cells
-    width = sum(not name.startswith(" ") for name in names)  # a comma and a space may be prose
+    # A comma and a space may be prose.
+    width = 1 if reading.dialect.spaced else sum(not name.startswith(" ") for name in names)
     width -= 2 * any('"' in name for name in names)
     is_tab = reading.dialect.separator == "\t"
     return _is_even(reading), reading.header.sound, _splits_rows(reading), is_tab, width
