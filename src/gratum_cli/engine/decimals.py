@@ -43,6 +43,24 @@ EXACT.traps[Inexact] = True
 UNLIMITED = Context(MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)  # only for operands of a known size
 
 
+class Approximate(Decimal):
+    """A quotient that does not end, or what was computed from one."""
+
+
+DECIMALS = frozenset({Decimal, Approximate})
+
+
+def approximate(number: Decimal) -> Approximate:
+    """With the digits of the nearest float, so that a database or a workbook takes it as a number, or more
+    where those would not reach far past the point.
+    """
+    size = number.adjusted()
+    if not -300 < size < _FLOAT_DIGITS:
+        return Approximate(_rounding(min(max(size + 1 + _PLACES, 17), MAX_DIGITS)).plus(number))
+    text = EXACT.to_sci_string(number)
+    return Approximate(text if len(text) <= 15 else encode(float(text)).decode())
+
+
 def scientific(text: str) -> tuple[Decimal, Decimal]:
     """A number's digits as d.ddd, and their power of ten, which may be more than a Decimal's own can be."""
     digits, _, exponent = text.lower().partition("e")
@@ -80,7 +98,7 @@ def decode_decimals(json: bytes) -> Any:
 
 def settle(value: Any) -> Any:
     """A Decimal as an int or a Number, which go wherever Python takes a number. Other values stay."""
-    if type(value) is not Decimal:
+    if type(value) not in DECIMALS:
         return value
     text = EXACT.to_sci_string(value)
     if "E" in text:
@@ -91,18 +109,11 @@ def settle(value: Any) -> Any:
 
 
 def divide(left: Exact, right: Exact) -> Decimal:
-    """Exact where the quotient ends. Otherwise it has the digits of the nearest float, so that a database or
-    a workbook takes it as a number, and more where those would not reach far past the point.
-    """
+    """Exact where the quotient ends."""
     _refuse_zero(right)
     enough = len(str(left)) + 4 * len(str(right)) + 20  # for any quotient that ends
     quotient = _rounding(enough).divide(left, right)
-    if UNLIMITED.multiply(quotient, right) == left:
-        return quotient
-    size = quotient.adjusted()
-    if -300 < size < _FLOAT_DIGITS:
-        return Decimal(encode(float(quotient)).decode())
-    return _rounding(min(max(size + 1 + _PLACES, 17), enough)).divide(left, right)
+    return quotient if UNLIMITED.multiply(quotient, right) == left else approximate(quotient)
 
 
 def divide_whole(left: Exact, right: Exact) -> tuple[Decimal, Decimal]:

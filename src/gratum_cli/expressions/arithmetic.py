@@ -11,12 +11,20 @@ from functools import reduce
 from typing import Any
 
 from gratum_cli.engine import decimals
-from gratum_cli.engine.decimals import EXACT, parse_decimal, settle, to_decimal
+from gratum_cli.engine.decimals import (
+    DECIMALS,
+    EXACT,
+    Approximate,
+    approximate,
+    parse_decimal,
+    settle,
+    to_decimal,
+)
 from gratum_cli.engine.values import Number
 
 Binary = Callable[[Any, Any], Any]
-NUMERIC = frozenset({int, float, Number, Decimal, bool})
-_DECIMALS = frozenset({int, Number, Decimal, bool})
+NUMERIC = DECIMALS | {int, float, Number, bool}
+_NO_FLOATS = NUMERIC - {float}
 
 ON_DECIMALS: dict[Any, Any] = {
     operator.add: EXACT.add,
@@ -40,11 +48,13 @@ def exactly(operation: Binary, otherwise: Binary, settled: bool = False) -> Bina
         first, second = type(left), type(right)
         if first is int is second and keeps_ints:
             return operation(left, right)
-        if on_decimals and first in _DECIMALS and second in _DECIMALS:
+        if on_decimals and first in _NO_FLOATS and second in _NO_FLOATS:
             result = on_decimals(
                 parse_decimal(left.text) if first is Number else left,
                 parse_decimal(right.text) if second is Number else right,
             )
+            if (first is Approximate or second is Approximate) and type(result) is Decimal:
+                result = approximate(result)
             return settle(result) if settled else result
         if first in NUMERIC and second in NUMERIC:
             return operation(settle(left), settle(right))
@@ -64,9 +74,10 @@ def on_number(function: Callable[..., Any], on_decimal: Callable[[Decimal], Any]
     """A function of one number, which is given a decimal's own digits."""
 
     def apply(value: Any, /, *others: Any, **named: Any) -> Any:
-        if type(value) in (Number, Decimal) and not (others or named):
-            return on_decimal(EXACT.plus(to_decimal(value)))
-        return function(value, *others, **named)
+        if not isinstance(value, Number | Decimal) or others or named:
+            return function(value, *others, **named)
+        result = on_decimal(EXACT.plus(to_decimal(value)))
+        return Approximate(result) if type(value) is Approximate and type(result) is Decimal else result
 
     return apply
 
@@ -79,7 +90,7 @@ def _round(number: Any, ndigits: Any = None) -> Any:
 
 
 def _divmod(left: Any, right: Any) -> Any:
-    if type(left) in _DECIMALS and type(right) in _DECIMALS:
+    if type(left) in _NO_FLOATS and type(right) in _NO_FLOATS:
         return tuple(map(settle, decimals.divide_whole(to_decimal(left), to_decimal(right))))
     return divmod(settle(left), settle(right))
 

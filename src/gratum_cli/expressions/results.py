@@ -2,13 +2,12 @@
 
 import math
 import re
-from decimal import Decimal
 from itertools import chain
 from typing import Any
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.batches.column import Unpacked
-from gratum_cli.engine.decimals import EXACT, settle
+from gratum_cli.engine.decimals import DECIMALS, EXACT, settle
 from gratum_cli.engine.values import SCALARS, encode, to_json_value
 
 _LEVELS_AT_ONCE = 4
@@ -17,8 +16,8 @@ _has_minus_zero = re.compile(rb"-0[.0]*+[,\]]").search
 
 def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
     """With null, and an error by its index, for each result that JSON cannot hold."""
-    if Decimal in (kinds := set(map(type, results))):
-        if kinds <= {Decimal, type(None)} and _is_settled(json := _as_json(results, kinds)):
+    if DECIMALS & (kinds := set(map(type, results))):
+        if kinds <= DECIMALS | {type(None)} and _is_settled(json := _as_json(results)):
             return Unpacked(json, b"\1" * len(results)), {}
         results = list(map(settle, results))
     column = Column(results)
@@ -37,10 +36,10 @@ def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
     return Column(values), errors
 
 
-def _as_json(numbers: list[Any], kinds: set[type]) -> bytes:
-    if kinds != {Decimal}:
-        return encode(numbers)
-    return f"[{','.join(map(EXACT.to_sci_string, numbers))}]".encode()  # in a third of encode's time
+def _as_json(numbers: list[Any]) -> bytes:
+    """In a third of the time that `encode` takes for Decimals."""
+    text = EXACT.to_sci_string
+    return f"[{','.join(['null' if number is None else text(number) for number in numbers])}]".encode()
 
 
 def _is_settled(json: bytes) -> bool:

@@ -143,7 +143,7 @@ class Rewriter(ast.NodeTransformer):
             return self.careful(careful, node.left, node.right)
         left, right = bare(node.left), bare(node.right)
         if kinds <= _EXACT and (exact := arithmetic.ON_DECIMALS.get(operation)):
-            kind = OTHER if operation is operator.pow else DECIMAL  # a root is a float
+            kind = OTHER if operation in arithmetic.LEAVE_THE_INTS else DECIMAL  # those may not be exact
             return self._settled(self.careful(exact, left, right), kind)
         made = self._settled(self.careful(careful, left, right))
         if operation is not operator.add:  # the same in one call, which ints are quicker for
