@@ -3,21 +3,21 @@ _gratum() {
     local word=${COMP_WORDS[COMP_CWORD]} options choices
     case ${COMP_WORDS[1]} in
         archive) options='--glob --regex --no-recursive' choices='' ;;
-        csv) options='-d --delimiter --encoding --skip --no-header --columns --text --text-fields --infer-rows --decimal-comma --null --no-quotes --unescape --strict --keep-empty --source-field --line-field' choices='' ;;
+        csv) options='-d --delimiter --encoding --skip --comment --header-rows --no-header --columns --text --text-fields --infer-rows --decimal-comma --decimal-point --null --quote --escape --no-quotes --unescape --exact --strict --keep-empty --source-field --line-field' choices='' ;;
         files) options='--glob --regex --no-recursive' choices='' ;;
         from) options='' choices='' ;;
-        http) options='--timeout --retries -X --method -H --header --header-env --query --body --field --user --password-env --token-env --format --path --envelope --paginate --next --cursor-param --page-param --offset-param --max-pages' choices='' ;;
+        http) options='--timeout --retries --max-wait -X --method -H --header --header-env --query --body --field --user --password-env --token-env --format --path --envelope --paginate --next --cursor-param --page-param --offset-param --while --max-pages --ignore-total' choices='' ;;
         json) options='--source-field --line-field --path --include-root --encoding' choices='' ;;
         jsonl) options='--source-field --line-field --path --include-root --encoding' choices='' ;;
         lines) options='--regex --encoding --text --text-fields --null --source-field --line-field' choices='' ;;
         mongo) options='--query --fields --password-env --timeout' choices='' ;;
         parquet) options='--source-field --line-field' choices='' ;;
         range) options='' choices='' ;;
-        read) options='--format --source-field --line-field' choices='' ;;
+        read) options='--format --strict --source-field --line-field' choices='' ;;
         sql) options='-f --file --param --password-env --timeout' choices='' ;;
         ssh) options='--download --port -i --identity --password-env --known-hosts --timeout --glob --regex --no-recursive' choices='' ;;
-        xls) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
-        xlsx) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --no-header --columns --keep-empty --fill-merged --date-format --formulas --password-env' choices='' ;;
+        xls) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --header-rows --no-header --columns --keep-empty --fill-merged --date-format --formulas --strict --password-env' choices='' ;;
+        xlsx) options='--source-field --line-field --sheet --all-sheets --list-sheets --sheet-field --skip --header-rows --no-header --columns --keep-empty --fill-merged --date-format --formulas --strict --password-env' choices='' ;;
         add-field) options='-j --jobs --cluster --import' choices='' ;;
         clip) options='' choices='' ;;
         default-values) options='' choices='' ;;
@@ -36,7 +36,7 @@ _gratum() {
         as-double) options='--decimal-comma' choices='' ;;
         as-int) options='--decimal-comma' choices='' ;;
         as-text) options='' choices='' ;;
-        add-step) options='--begin --end --setup -f --file -j --jobs --cluster --import' choices='' ;;
+        add-step) options='--begin --end --setup -f --file --stateless -j --jobs --cluster --import' choices='' ;;
         filter) options='--eq --in --match -v --invert -j --jobs --cluster --import' choices='' ;;
         inject) options='--keep -j --jobs --cluster --import' choices='' ;;
         limit) options='--skip --by --no-halt' choices='' ;;
@@ -55,16 +55,16 @@ _gratum() {
         concat) options='--from --import' choices='' ;;
         exchange) options='--keep --into -j --jobs --cluster --import' choices='' ;;
         intersect) options='-v --invert --mark -k --key --from --import' choices='' ;;
-        join) options='--left --right --full --once --pair -k --key --from --import' choices='' ;;
+        join) options='--left --right --full --once --pair --prefix -k --key --from --import' choices='' ;;
         run) options='-f --file --import' choices='' ;;
         decrypt-pgp) options='--key --recipient --password-env --output-dir' choices='' ;;
         encrypt-pgp) options='--armor --key --recipient --password-env --output-dir' choices='' ;;
         go) options='' choices='' ;;
         load) options='--mode -k --key --alter --allow-empty --password-env --timeout' choices='' ;;
         print-row) options='' choices='' ;;
-        save) options='--format --by --emit --force --allow-empty --columns -d --delimiter --encoding --crlf --quote-all --no-header --decimal-comma --excel --sheet' choices='' ;;
+        save) options='--format --by --emit --force --allow-empty --direct --columns -d --delimiter --encoding --crlf --quote-all --no-header --decimal-comma --excel --exact --sheet' choices='' ;;
         table) options='--vertical' choices='' ;;
-        to) options='--columns -d --delimiter --encoding --crlf --quote-all --no-header --decimal-comma --excel --sheet' choices='' ;;
+        to) options='--columns -d --delimiter --encoding --crlf --quote-all --no-header --decimal-comma --excel --exact --sheet' choices='' ;;
         check) options='--encoding --from --junit --no-values -f --file --columns --required --unique --type --match --in --rule --references --schema --min-rows --max-rows --import' choices='' ;;
         describe) options='--checks --import' choices='' ;;
         diff) options='--exit-code -k --key --from --import' choices='' ;;
