@@ -3,7 +3,7 @@
 import gc
 import sys
 
-from gratum_cli.engine import ending
+from gratum_cli import ending
 
 
 def main() -> None:

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from support import gratum, rows, saved
 
-from gratum_cli.formats.readers.header import find_header
-from gratum_cli.formats.readers.names import field_names
+from gratum_cli.formats.header import find_header
+from gratum_cli.formats.names import field_names
 
 TABLE = [{"sku": "A", "qty": 2}, {"sku": "B", "qty": 3}]
 
@@ -135,8 +135,8 @@ def test_a_lost_quote_is_not_hidden_by_a_limit():
 
 
 def test_an_open_quote_is_refused_at_the_limit_for_a_row(monkeypatch):
-    monkeypatch.setattr("gratum_cli.formats.readers.csv.BLOCK_BYTES", 1000)
-    monkeypatch.setattr("gratum_cli.formats.readers.csv.rows.MAX_ROW_BYTES", 5000)
+    monkeypatch.setattr("gratum_cli.formats.csv.reader.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("gratum_cli.formats.csv.rows.MAX_ROW_BYTES", 5000)
     result = gratum("csv", stdin='a,b\n1,"' + '2,""\n' * 5000)
     assert result.status == 1
     assert "the limit for a row" in result.stderr

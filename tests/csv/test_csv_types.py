@@ -142,7 +142,7 @@ def test_whole_numbers_beside_a_column_of_decimal_commas_have_thousands():
 
 
 def test_fewer_rows_decide_where_they_are_large(monkeypatch):
-    monkeypatch.setattr("gratum_cli.formats.readers.csv.BLOCK_BYTES", 1000)
-    monkeypatch.setattr("gratum_cli.formats.readers.csv.types.MAX_HELD_BYTES", 5000)
+    monkeypatch.setattr("gratum_cli.formats.csv.reader.BLOCK_BYTES", 1000)
+    monkeypatch.setattr("gratum_cli.formats.csv.types.MAX_HELD_BYTES", 5000)
     cells = column(["1"] * 300 + ["x"], beside="long " * 20)
     assert (cells[0], cells[-1]) == ("1", '"x"')

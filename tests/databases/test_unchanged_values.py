@@ -66,7 +66,7 @@ def test_what_postgres_would_round_or_cut(postgres):
 
 def test_money_in_another_locale():
     from gratum_cli.databases.column_types import Unfit
-    from gratum_cli.databases.postgres_types import column_type
+    from gratum_cli.databases.dialects.postgres_types import column_type
 
     assert column_type("money", "1,00 €").one(1234.5) == "1234,5"
     with pytest.raises(Unfit):

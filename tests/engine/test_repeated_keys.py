@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 from support import gratum
 
-from gratum_cli.formats import json_lines
+from gratum_cli.formats.json import lines as json_lines
 
 SOUND = '{"a":1,"at":"10:30","o":{"a":2,"k":3},"l":[{"k":1}],"pad":"%s"}\n' % ("x" * 200)
 LONG = SOUND * 10_000  # past what the reader checks whole

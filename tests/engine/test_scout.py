@@ -31,7 +31,7 @@ def test_the_same_result_with_and_without_it(saved_as, monkeypatch):
         return result, Path("bad").read_bytes()
 
     alone, vouched, real = outcome(), [], Lines.vouched
-    monkeypatch.setattr("gratum_cli.formats.json_lines.SCOUT_BYTES", 0)
+    monkeypatch.setattr("gratum_cli.formats.json.lines.SCOUT_BYTES", 0)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     monkeypatch.setattr(Lines, "vouched", lambda *found: vouched.append(1) or real(*found))
     assert outcome() == alone

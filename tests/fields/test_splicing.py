@@ -5,8 +5,8 @@ import random
 
 import pytest
 
-from gratum_cli.engine import fields as paths
 from gratum_cli.engine.batches import ABSENT, Column, Lines, splicing
+from gratum_cli.values import fields as paths
 
 FIELDS = ["a", "b", "é", "u", "u.a", "u.x", "u.v.y", "a/b"]
 VALUES = [1, 12, "a", '"a":1', "é", None, True, [1, {"b": 2}], {"x": 1}, {}, "\\u0061", ", ", 1.5]

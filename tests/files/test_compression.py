@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from support import GRATUM, gratum, jsonl, rows, shell
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import stream_of
 from gratum_cli.locations.compression import compressing, decompressed
 

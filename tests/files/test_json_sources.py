@@ -110,14 +110,14 @@ def test_a_malformed_document_gives_no_rows(text, message):
 
 def test_limits(monkeypatch):
     Path("a.json.gz").write_bytes(gzip.compress(jsonl([{"a": "x" * 2**20}]).encode()))
-    monkeypatch.setattr("gratum_cli.formats.readers.json_rows.MAX_ROW_BYTES", 2**19)
+    monkeypatch.setattr("gratum_cli.formats.json.rows.MAX_ROW_BYTES", 2**19)
     assert "has a row of more than" in gratum("read", "a.json.gz").stderr
     monkeypatch.setattr("gratum_cli.locations.chunks.MAX_HELD_BYTES", 2**19)
     assert "once unpacked" in gratum("read", "a.json.gz").stderr
 
 
 def test_a_long_array_is_read_alike_wherever_a_batch_ends(monkeypatch):
-    monkeypatch.setattr("gratum_cli.formats.readers.json_rows.BLOCK_BYTES", 40)
+    monkeypatch.setattr("gratum_cli.formats.json.rows.BLOCK_BYTES", 40)
     table = [{"n": n} for n in range(50)]
     assert rows("json", stdin=json.dumps([*table, table, 1, [{}]])) == [
         *table,

@@ -11,7 +11,7 @@ import pytest
 from servers.sshd import ssh_server
 from support import gratum, jsonl, rows, saved, shell
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.sftp import protocol
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.download import file_chunks

@@ -11,11 +11,12 @@ from support import EXAMPLES, gratum, jsonl, shell
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
-from gratum_cli.engine.nesting import flatten
-from gratum_cli.formats import json_lines
-from gratum_cli.formats.formulas import guard
+from gratum_cli.formats import flat
+from gratum_cli.formats.csv.formulas import guard
+from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.formats.text import read_blocks
-from gratum_cli.formats.writers import Layout, flat, write
+from gratum_cli.formats.writers import Layout, write
+from gratum_cli.values.nesting import flatten
 
 BITS = [
     "a",

@@ -8,7 +8,7 @@ from support import gratum
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import TextColumn
-from gratum_cli.formats.formulas import GUARDED, NEEDS_GUARD, guard, may_need_guard, unguard
+from gratum_cli.formats.csv.formulas import GUARDED, NEEDS_GUARD, guard, may_need_guard, unguard
 from gratum_cli.formats.writers import Layout, write
 
 FORMULAS = [

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import gratum, rows, shell
 
-from gratum_cli.formats.writers import flat
+from gratum_cli.formats import flat
 
 
 def lines(*values):

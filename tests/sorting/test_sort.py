@@ -10,10 +10,11 @@ import pytest
 from batching import in_batches
 from support import GRATUM, gratum, rows, saved
 
-from gratum_cli.commands.rows import _sorter
+from gratum_cli.engine import sorting as _sorter
 from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.keys import column_keys, key
-from gratum_cli.engine.values import decode
+from gratum_cli.engine.batches.comparing import column_keys
+from gratum_cli.values.json_values import decode
+from gratum_cli.values.keys import key
 
 # In ascending order, as JSON; the values of one list are equal.
 LADDER = [

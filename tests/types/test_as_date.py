@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from support import GRATUM, gratum, jsonl, rows, saved, shell
 
-from gratum_cli.formats.spellings import Unfit
-from gratum_cli.formats.spellings.dates import read_dates
+from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings.dates import read_dates
 
 
 def dates(values, *options):

@@ -4,10 +4,9 @@ from typing import Annotated
 
 import typer
 
-from gratum_cli import __version__
+from gratum_cli import __version__, ending
 from gratum_cli.cli import catalog
 from gratum_cli.cli.launch import launch
-from gratum_cli.engine import ending
 from gratum_cli.engine.words import Words
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)

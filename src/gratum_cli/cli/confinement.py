@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.values import show
 from gratum_cli.engine.words import fill, placeholder_matches
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import show
 
 _LOCATION = re.compile("FILE|DIR|PATH|URL")
 _WRITING_COMMANDS = ("save", "load")

@@ -17,12 +17,12 @@ from typer.core import TyperArgument
 from gratum_cli.cli import catalog
 from gratum_cli.cli.confinement import confine
 from gratum_cli.cli.options import Imports, Shared
-from gratum_cli.engine.errors import Failure, UsageError, as_failure
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.secrets import conceal_url, redact
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import parse_assignment
 from gratum_cli.engine.words import Words, fill
+from gratum_cli.errors import Failure, UsageError, as_failure
+from gratum_cli.values.json_values import parse_assignment
 
 _VERBATIM = re.compile("EXPR|CODE|AGGREGATE|SQL|REGEX|JSON|PIPELINE")
 _NAME_WIDTH = 60

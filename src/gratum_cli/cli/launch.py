@@ -8,19 +8,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from time import perf_counter
 
+from gratum_cli import ending
 from gratum_cli.cli.declare import declare, stats_file
 from gratum_cli.cli.stats import write_refusal, write_stats
 from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.cli.summary import summary
-from gratum_cli.engine import ending
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, Interrupted, ReaderGone, UpstreamFailure, as_failure
 from gratum_cli.engine.pipeline import execute
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.words import Words
+from gratum_cli.errors import Failure, Interrupted, ReaderGone, UpstreamFailure, as_failure
 from gratum_cli.locations.appending import SharedFile
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Settings, Step
+from gratum_cli.errors import UsageError
 
 SHARED = "Options of every command"
 

@@ -8,8 +8,8 @@ from gratum_cli.cli.summary import steps_of
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Settings, Step
 from gratum_cli.engine.tally import Tally
-from gratum_cli.engine.values import Row, encode_lines
 from gratum_cli.locations.appending import SharedFile
+from gratum_cli.values.json_values import Row, encode_lines
 
 
 def write_stats(session: Session, broke: bool) -> None:

@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine import ending
+from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, ReaderGone, UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Step
-from gratum_cli.formats import json_lines
+from gratum_cli.errors import Failure, ReaderGone, UsageError
+from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.locations import pipes
 from gratum_cli.locations.appending import write_whole
 from gratum_cli.locations.compression import decompressed

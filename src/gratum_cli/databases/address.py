@@ -8,8 +8,8 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from gratum_cli.databases.database import Database
-from gratum_cli.engine.errors import UsageError, import_extra
 from gratum_cli.engine.secrets import conceal
+from gratum_cli.errors import UsageError, import_extra
 
 _DRIVERS = {
     "postgres": "postgresql+psycopg",
@@ -37,19 +37,19 @@ def database_at(address: str, password: str | None, timeout: float) -> Database:
     url = _parse(address) if "://" in address else URL.create("sqlite", database=address)
     url = url.set(drivername=_DRIVERS.get(url.drivername, url.drivername))
     if url.drivername in ("sqlite", "sqlite+pysqlite"):
-        from gratum_cli.databases.sqlite import SQLite
+        from gratum_cli.databases.dialects.sqlite import SQLite
 
         return SQLite(url, timeout)
     url = url.set(password=password)
     conceal(url.password or "")
     if url.drivername == "postgresql+psycopg":
         import_extra("psycopg", "postgres")
-        from gratum_cli.databases.postgres import Postgres
+        from gratum_cli.databases.dialects.postgres import Postgres
 
         return Postgres(url, timeout)
     if url.drivername in ("mysql+pymysql", "mariadb+pymysql"):
         import_extra("pymysql", "mysql")
-        from gratum_cli.databases.mysql import MySQL
+        from gratum_cli.databases.dialects.mysql import MySQL
 
         return MySQL(url, timeout)
     return Database(url, timeout)

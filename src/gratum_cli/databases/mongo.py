@@ -19,9 +19,9 @@ from pymongo.errors import PyMongoError
 
 from gratum_cli.databases import tls
 from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.secrets import conceal
-from gratum_cli.engine.values import Row, show
+from gratum_cli.errors import Failure, UsageError
+from gratum_cli.values.json_values import Row, show
 
 _PLAIN = frozenset({str, int, bool, type(None)})
 _OPTIONS: Any = bson.CodecOptions(

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.errors import UsageError
 
 _PARAMETER = r"(?<![:\w]):(?P<name>[^\W\d]\w*)"
 _READS = frozenset({"select", "with", "values", "table"})

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gratum_cli.databases.column_types import ColumnType
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.values import show
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import show
 
 
 class TableName(NamedTuple):

@@ -8,7 +8,7 @@ import ssl
 from collections.abc import Callable, Iterable
 from ipaddress import ip_address
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 

@@ -6,9 +6,8 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, M
 from operator import itemgetter, not_
 from typing import BinaryIO
 
-from gratum_cli.engine import ending
+from gratum_cli import ending
 from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.rejections import (
     FAULTS,
@@ -22,6 +21,7 @@ from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session, Staged
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.tally import Fault, Tally
+from gratum_cli.errors import Failure
 
 HOPELESS_ROWS = 50
 

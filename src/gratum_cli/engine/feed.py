@@ -10,8 +10,8 @@ from time import monotonic
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Abandoned
 from gratum_cli.engine.step import Step
+from gratum_cli.errors import Abandoned
 
 
 class Feed:

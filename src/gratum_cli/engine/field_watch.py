@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import nearest, paths, splits
-from gratum_cli.engine.values import is_blank, show
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import nearest, paths, splits
+from gratum_cli.values.json_values import is_blank, show
 
 WARN_AFTER_ROWS = 1000
 _SAMPLE_ROWS = 200

@@ -8,9 +8,9 @@ from time import perf_counter
 
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.step import Step
+from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 
 Stream = Generator[Batch, None, None]
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import redact
+from gratum_cli.errors import UsageError
 
 IGNORE_ROW = "IGNORE_ROW"
 DUPLICATE = "DUPLICATE"

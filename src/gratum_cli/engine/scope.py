@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.words import Words, split_pipelines
+from gratum_cli.errors import UsageError
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import os
 import re
 
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.errors import UsageError
 
 # A password may hold any sign, so it reaches to the last @, unless that is in a query's value.
 _PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)(?:(?:(?![?#][^\s@]*=\S*@)\S)+|(?!\d+[/?#])\S+)(?=@)")

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, BinaryIO, Protocol
 
-from gratum_cli.engine import ending
+from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.errors import Interrupted, UpstreamFailure
 from gratum_cli.engine.rejections import Allowance
+from gratum_cli.errors import Interrupted, UpstreamFailure
 
 if TYPE_CHECKING:
     from gratum_cli.engine.context import Context

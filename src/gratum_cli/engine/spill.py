@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import IO, Any
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 
 class Spill:

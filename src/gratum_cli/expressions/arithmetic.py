@@ -10,8 +10,8 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from gratum_cli.engine import decimals
-from gratum_cli.engine.decimals import (
+from gratum_cli.values import decimals
+from gratum_cli.values.decimals import (
     DECIMALS,
     EXACT,
     Approximate,
@@ -20,7 +20,7 @@ from gratum_cli.engine.decimals import (
     settle,
     to_decimal,
 )
-from gratum_cli.engine.values import Number
+from gratum_cli.values.json_values import Number
 
 Binary = Callable[[Any, Any], Any]
 NUMERIC = DECIMALS | {int, float, Number, bool}

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.batches.arrow.arrays import mask_of, strings
 from gratum_cli.engine.batches.arrow.columns import NumberColumn, TextColumn
-from gratum_cli.engine.batches.arrow.numbers import MAX_WRITTEN_SCALE, Numbers
+from gratum_cli.engine.batches.arrow.numeric import MAX_WRITTEN_SCALE, Numbers
 from gratum_cli.expressions.names import Field, literal
 
 Result = TypeVar("Result")

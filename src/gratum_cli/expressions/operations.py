@@ -7,10 +7,10 @@ from decimal import Decimal
 from functools import cmp_to_key
 from typing import Any
 
-from gratum_cli.engine import fields
-from gratum_cli.engine.decimals import settle, to_decimal
-from gratum_cli.engine.keys import key
-from gratum_cli.engine.values import (
+from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
+from gratum_cli.values import fields
+from gratum_cli.values.decimals import settle, to_decimal
+from gratum_cli.values.json_values import (
     NUMBERS,
     SCALARS,
     Number,
@@ -21,7 +21,7 @@ from gratum_cli.engine.values import (
     to_number,
     to_text,
 )
-from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
+from gratum_cli.values.keys import key
 
 _PLAIN_NUMBERS = frozenset({int, float})
 _padding = re.compile(r"(?s)(?:(?:(\D)|\d)?[<>=^])?[-+ ]?z?#?(\d*)").match

@@ -7,8 +7,8 @@ from typing import Any
 
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.batches.column import Unpacked
-from gratum_cli.engine.decimals import DECIMALS, EXACT, settle
-from gratum_cli.engine.values import SCALARS, encode, to_json_value
+from gratum_cli.values.decimals import DECIMALS, EXACT, settle
+from gratum_cli.values.json_values import SCALARS, encode, to_json_value
 
 _LEVELS_AT_ONCE = 4
 _has_minus_zero = re.compile(rb"-0[.0]*+[,\]]").search

@@ -16,8 +16,7 @@ from stat import S_ISLNK
 from typing import Any, BinaryIO, NamedTuple, cast
 
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
-from gratum_cli.engine.fields import nearest
+from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import (
     CHUNK_BYTES,
     as_file,
@@ -29,6 +28,7 @@ from gratum_cli.locations.chunks import (
 )
 from gratum_cli.locations.compression import unpack
 from gratum_cli.locations.names import glob_matches
+from gratum_cli.values.fields import nearest
 
 _last = threading.local()
 

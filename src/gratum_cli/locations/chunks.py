@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 CHUNK_BYTES = 2**19
 MAX_HELD_BYTES = 2**30  # of a workbook or a JSON document, once unpacked

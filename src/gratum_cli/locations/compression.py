@@ -13,7 +13,7 @@ from importlib import import_module
 from itertools import chain
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import CHUNK_BYTES, chunks_of, stream_of
 
 

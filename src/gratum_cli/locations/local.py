@@ -6,7 +6,7 @@ import sys
 from contextlib import suppress
 from typing import BinaryIO
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 _made_folders: set[str] = set()  # the last file that is discarded from one removes it
 

@@ -7,7 +7,7 @@ import sys
 from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine import ending
+from gratum_cli import ending
 from gratum_cli.engine.session import Session
 from gratum_cli.locations.steady import SteadyFile
 

@@ -8,8 +8,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.words import Filled
+from gratum_cli.errors import Failure
 from gratum_cli.locations import pipes
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.locations.names import after_server, scheme_of, split_member

@@ -5,7 +5,7 @@ import os
 import time
 from typing import Any
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 _SAMPLES = 8
 _SAMPLE_BYTES = 1024

@@ -4,8 +4,8 @@ import re
 from typing import BinaryIO, Protocol
 
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.session import Staged
+from gratum_cli.errors import UsageError
 from gratum_cli.locations.names import scheme_of
 from gratum_cli.locations.reading import literal
 

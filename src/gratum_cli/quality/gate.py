@@ -9,17 +9,17 @@ from time import perf_counter
 
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.fields import splits
 from gratum_cli.engine.rejections import Rejection, Rejections
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import show
+from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.formats import format_of
 from gratum_cli.locations.local import DirectFile, LocalFile, is_special
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
 from gratum_cli.quality.rules import Finding, Rule
+from gratum_cli.values.fields import splits
+from gratum_cli.values.json_values import show
 
 _QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
 

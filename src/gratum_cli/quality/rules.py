@@ -7,15 +7,15 @@ from operator import ne, not_
 from typing import Any, NamedTuple
 
 from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.batches.comparing import column_keys, row_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.keys import column_keys, row_keys
 from gratum_cli.engine.rejections import DUPLICATE, INVALID_FORMAT, MISSING_DATA, Rejection, Rejections
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import is_blank, show
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.quality.types import TYPES, fitting
+from gratum_cli.values.json_values import is_blank, show
 
 
 class Finding(NamedTuple):

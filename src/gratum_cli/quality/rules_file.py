@@ -5,9 +5,9 @@ import tomllib
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import nearest
-from gratum_cli.engine.values import show
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import nearest
+from gratum_cli.values.json_values import show
 
 
 class Entry(NamedTuple):

@@ -6,10 +6,10 @@ from datetime import datetime
 from typing import Any
 
 from gratum_cli.engine.batches import Column
-from gratum_cli.engine.keys import key
-from gratum_cli.engine.values import is_plain_number, to_text
-from gratum_cli.formats.spellings import Unfit
-from gratum_cli.formats.spellings.booleans import read_boolean
+from gratum_cli.values.json_values import is_plain_number, to_text
+from gratum_cli.values.keys import key
+from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings.booleans import read_boolean
 
 _is_whole = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+)?").fullmatch
 _looks_like_date = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:.+)?").fullmatch

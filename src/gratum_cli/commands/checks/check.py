@@ -3,10 +3,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.checks._rules import Rules
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.commands.options.rules import Rules
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step
+from gratum_cli.errors import UsageError
 from gratum_cli.formats import format_of
 from gratum_cli.quality.gate import Gate
 

@@ -4,8 +4,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.checks._batches import enlarged
 from gratum_cli.engine.batches import batches_of
+from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step, sink

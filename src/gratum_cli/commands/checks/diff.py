@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._other import Other
+from gratum_cli.commands.options.other import Other
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step

@@ -5,14 +5,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._text import text_or_file
-from gratum_cli.commands.checks._batches import enlarged
+from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import split_pair
+from gratum_cli.errors import Failure
+from gratum_cli.values.json_values import split_pair
 
 
 @command(
@@ -37,7 +37,7 @@ def query(
     compute with a date. A field whose values have several types is JSON: field->>'$' is its text. A query
     that does not name stdin is a source.
     """
-    from gratum_cli.databases.duck import database
+    from gratum_cli.query.database import database
 
     sql = text_or_file(text, file, "SQL")
     pairs = [split_pair(table, "NAME=FILE") for table in tables or ()]

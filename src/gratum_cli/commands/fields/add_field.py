@@ -3,13 +3,13 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands._workers import Workers
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.batches import Batch, Selection
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import splits
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.expressions import parse_named
+from gratum_cli.values.fields import splits
 
 
 @command(

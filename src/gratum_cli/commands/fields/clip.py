@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values.fields import parse_fields
 
 
 @command(example="gratum csv orders.csv | gratum clip id,city,amount", known_as=["cut", "select", "pick"])

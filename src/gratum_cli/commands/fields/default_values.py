@@ -5,11 +5,11 @@ from msgspec import Raw
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._blanks import with_defaults
+from gratum_cli.editing.blanks import with_defaults
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import encode, parse_assignment
+from gratum_cli.values.json_values import encode, parse_assignment
 
 
 @command(

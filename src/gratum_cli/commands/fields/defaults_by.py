@@ -3,11 +3,11 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._blanks import with_defaults
+from gratum_cli.editing.blanks import with_defaults
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import split_pair
+from gratum_cli.values.json_values import split_pair
 
 
 @command(example="gratum csv orders.csv | gratum defaults-by note=status", known_as=["coalesce"])

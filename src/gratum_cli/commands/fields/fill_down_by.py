@@ -3,12 +3,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._filling import Condition, Filler
+from gratum_cli.editing.filling import Condition, Filler
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

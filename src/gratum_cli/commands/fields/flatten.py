@@ -1,9 +1,9 @@
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._reshape import reshaped
-from gratum_cli.engine import nesting
+from gratum_cli.editing.reshaping import reshaped
 from gratum_cli.engine.batches import Batch, Table
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values import nesting
 
 
 @command(example="gratum flatten < events.jsonl")

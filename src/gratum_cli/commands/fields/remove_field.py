@@ -4,13 +4,13 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields
+from gratum_cli.editing.changing import Fields
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.expressions import Expression
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._renaming import Renaming, unchanged
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.editing.renaming import Renaming, unchanged
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import show, split_pair
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import show, split_pair
 
 
 @command(

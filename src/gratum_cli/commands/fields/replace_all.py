@@ -4,15 +4,15 @@ from typing import Annotated, Any
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands._conditions import compile_regex
-from gratum_cli.commands._values import Fields, apply_changes, each_value
+from gratum_cli.editing.changing import Fields, apply_changes, each_value
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import show, to_text
-from gratum_cli.formats.spellings import Unfit
+from gratum_cli.errors import UsageError
+from gratum_cli.expressions.conditions import compile_regex
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import show, to_text
+from gratum_cli.values.spellings import Unfit
 
 
 @command(

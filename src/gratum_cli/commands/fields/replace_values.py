@@ -3,15 +3,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields, apply_changes
-from gratum_cli.commands.fields._replacements import MapFile, Replacements, typed_replacements
+from gratum_cli.editing.changing import Fields, apply_changes
+from gratum_cli.editing.replacements import MapFile, Replacements, typed_replacements
 from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.batches.comparing import keys_against
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import keys_against
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

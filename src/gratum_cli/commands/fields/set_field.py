@@ -6,9 +6,9 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import splits
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import encode, parse_assignment
+from gratum_cli.values.fields import splits
+from gratum_cli.values.json_values import encode, parse_assignment
 
 
 @command(example="gratum csv orders.csv | gratum set-field currency=EUR checked=true", known_as=["constant"])

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import apply_changes, changing
+from gratum_cli.editing.changing import apply_changes, changing
 from gratum_cli.engine.batches import Batch, Column, Table
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row

@@ -1,11 +1,11 @@
 from itertools import chain
 
 from gratum_cli.commands import command
-from gratum_cli.commands.fields._reshape import reshaped
-from gratum_cli.engine import nesting
+from gratum_cli.editing.reshaping import reshaped
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values import nesting
 
 
 @command(example="gratum flatten < events.jsonl | gratum unflatten", known_as=["nest"])

@@ -5,14 +5,14 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Lines, repeated_keys
+from gratum_cli.engine.batches.comparing import row_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.rejections import IGNORE_ROW, Rejected
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import Row, decode, encode_lines
 from gratum_cli.expressions import Expression
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import Row, decode, encode_lines
 
 
 @command(

@@ -5,16 +5,16 @@ import msgspec
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.groups._labels import labels
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import Row
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
 from gratum_cli.expressions.aggregates.functions import List
+from gratum_cli.expressions.aggregates.labels import labels
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import Row
 
 
 @command(

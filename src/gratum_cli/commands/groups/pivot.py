@@ -4,15 +4,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.groups._labels import labels
 from gratum_cli.engine.batches import Table
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import show
+from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions.aggregates import Aggregate, Grouping
+from gratum_cli.expressions.aggregates.labels import labels
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import show
 
 _CELLS_A_BATCH = 100_000
 

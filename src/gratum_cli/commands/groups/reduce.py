@@ -5,13 +5,13 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Lines
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import to_json_value
+from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
 from gratum_cli.expressions.script import Script
+from gratum_cli.values.json_values import to_json_value
 
 
 @command(

@@ -6,10 +6,10 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import show
+from gratum_cli.errors import Failure, UsageError
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import show
 
 
 @command(example="gratum csv orders.csv | gratum unpivot qty,amount", known_as=["melt", "gather"])

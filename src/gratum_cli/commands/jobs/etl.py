@@ -5,14 +5,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._database import Access
-from gratum_cli.commands._text import read_text
+from gratum_cli.commands.options.database import Access
+from gratum_cli.commands.options.text import read_text
 from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import parse_fields
 
 
 @command(
@@ -42,10 +42,10 @@ def etl(
     etl runs once for each window from :lbound to :ubound, in a transaction of its own. A --var is a
     parameter too. Each statement gives a row.
     """
-    from gratum_cli.databases.jobs.job import PHASES, check_names, parse_job
-    from gratum_cli.databases.jobs.plan import Plan
-    from gratum_cli.databases.jobs.runner import Runner
-    from gratum_cli.databases.jobs.windows import to_bound
+    from gratum_cli.etl.job import PHASES, check_names, parse_job
+    from gratum_cli.etl.plan import Plan
+    from gratum_cli.etl.runner import Runner
+    from gratum_cli.etl.windows import to_bound
 
     try:
         job = parse_job(read_text(file))

@@ -3,12 +3,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._text import text_or_file
-from gratum_cli.commands._workers import Workers
-from gratum_cli.commands.rows._scripting import from_module, from_statements
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.commands.options.text import text_or_file
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step
+from gratum_cli.errors import UsageError
+from gratum_cli.expressions.scripting.steps import from_module, from_statements
 
 
 @command(

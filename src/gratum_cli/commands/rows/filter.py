@@ -5,15 +5,15 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._conditions import FieldTest, among, matching
-from gratum_cli.commands._workers import Workers
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.batches import Batch, Selection
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.rejections import Rejections
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
+from gratum_cli.expressions.conditions import FieldTest, among, matching
 
 
 @command(

@@ -5,16 +5,16 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._keeping import with_parent_fields
-from gratum_cli.commands._workers import Workers
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.batches import Batch, Lines, Table, repeated_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.joining.parents import with_parent_fields
 from gratum_cli.engine.rejections import IGNORE_ROW, Rejection
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import decode_moved, is_blank
 from gratum_cli.expressions import Expression
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import decode_moved, is_blank
 
 
 @command(

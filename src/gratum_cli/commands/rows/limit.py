@@ -5,10 +5,10 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.comparing import row_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.step import Batches, Step, row_by_row
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

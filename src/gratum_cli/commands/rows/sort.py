@@ -5,17 +5,18 @@ from typing import Annotated, Any, NamedTuple
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.rows._sorter import Sorter
 from gratum_cli.engine.batches import Batch, Column, Lines
+from gratum_cli.engine.batches.comparing import ranks
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import key as key_of
-from gratum_cli.engine.order import rank, ranks
 from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.sorting import Sorter
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import NUMBERS, show
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import NUMBERS, show
+from gratum_cli.values.keys import key as key_of
+from gratum_cli.values.order import rank
 
 _FLAGS = "(?i:(?::(?:asc|desc|natural))*)"
 _DIGITS = re.compile("0*([0-9]+)")

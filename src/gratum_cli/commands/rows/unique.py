@@ -6,13 +6,13 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.comparing import column_keys, row_keys
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
-from gratum_cli.engine.keys import column_keys, row_keys
 from gratum_cli.engine.rejections import DUPLICATE
 from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.engine.values import encode
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import encode
 
 
 @command(

@@ -1,7 +1,7 @@
 import os
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sinks._pgp import Conversion, Pgp
+from gratum_cli.commands.options.pgp import Conversion, Pgp
 from gratum_cli.engine.step import Step
 
 
@@ -19,7 +19,7 @@ def decrypt_pgp(pgp: Pgp) -> Step:
     """
 
     def prepare() -> Conversion:
-        from gratum_cli.formats.pgp import decrypter
+        from gratum_cli.pgp.crypto import decrypter
 
         return decrypter(pgp.keys or (), pgp.recipients or (), pgp.password())
 

@@ -3,9 +3,9 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sinks._pgp import Conversion, Pgp
-from gratum_cli.engine.errors import UsageError
+from gratum_cli.commands.options.pgp import Conversion, Pgp
 from gratum_cli.engine.step import Step
+from gratum_cli.errors import UsageError
 
 
 @command(
@@ -25,7 +25,7 @@ def encrypt_pgp(
         raise UsageError("a public key needs no password. Give either --key or --password-env.")
 
     def prepare() -> Conversion:
-        from gratum_cli.formats.pgp import encrypter
+        from gratum_cli.pgp.crypto import encrypter
 
         return encrypter(pgp.keys or (), pgp.recipients or (), pgp.password(), armor)
 

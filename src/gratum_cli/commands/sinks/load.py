@@ -3,14 +3,14 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._database import URL_HELP, Access
+from gratum_cli.commands.options.database import URL_HELP, Access
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.rejections import MISSING_DATA
 from gratum_cli.engine.step import Batches, Step, sink
-from gratum_cli.engine.values import is_blank
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import is_blank
 
 
 @command(
@@ -40,8 +40,8 @@ def load(
     and a value that a column would round or cut is refused. An upsert leaves absent fields alone, and the
     last row of a key wins.
     """
-    from gratum_cli.databases.load import Load
-    from gratum_cli.databases.staged import stage
+    from gratum_cli.databases.load.load import Load
+    from gratum_cli.databases.load.staged import stage
     from gratum_cli.databases.tables import TableName
 
     if (mode == "upsert") != (key is not None):

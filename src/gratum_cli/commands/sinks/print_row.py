@@ -5,8 +5,8 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

@@ -3,18 +3,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sinks._layout import FORMAT_NAMES, LayoutOptions, known_format
-from gratum_cli.commands.sinks._saving import Saving
+from gratum_cli.commands.options.writing import FORMAT_NAMES, LayoutOptions, known_format
 from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import Row
+from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of
+from gratum_cli.formats.saving import Saving
 from gratum_cli.locations.names import scheme_of
 from gratum_cli.locations.reading import literal
 from gratum_cli.locations.writing import check_writable, try_output
+from gratum_cli.values.json_values import Row
 
 
 @command(
@@ -53,7 +53,7 @@ def save(
     def write(batches: Batches, ctx: Context) -> list[Row]:
         if by is None:
             return [saving.write(batches, file, ctx)]
-        from gratum_cli.commands.sinks._split import FileNames, split
+        from gratum_cli.formats.splitting import FileNames, split
 
         if not direct:
             try_output(FileNames(file).new("gratum-trial"), ctx)

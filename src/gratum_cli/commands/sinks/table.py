@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
+from gratum_cli.ending import is_pipe
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.ending import is_pipe
 from gratum_cli.engine.step import Batches, Step, sink
 
 
@@ -24,7 +24,7 @@ def table(
     """Print the rows as a table that fits the terminal."""
 
     def show(batches: Batches, ctx: Context) -> None:
-        from gratum_cli.commands.sinks import _grid
+        from gratum_cli.formats import grid as _grid
 
         stdout = ctx.stdout()
         bold = _bold if stdout.isatty() and _takes_styles() else str

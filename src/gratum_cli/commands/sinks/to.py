@@ -3,10 +3,10 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sinks._layout import FORMAT_NAMES, LayoutOptions
-from gratum_cli.commands.sinks._saving import Saving
+from gratum_cli.commands.options.writing import FORMAT_NAMES, LayoutOptions
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Batches, Step, sink
+from gratum_cli.formats.saving import Saving
 
 
 @command(

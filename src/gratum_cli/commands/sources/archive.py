@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._listing import Entry, Listing, listed
+from gratum_cli.commands.options.listing import Entry, Listing, listed
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.step import Batches, Step, source

@@ -3,17 +3,17 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._separator import parse_separator
-from gratum_cli.commands.sources._files import Files, column_names
-from gratum_cli.commands.sources._header import HeaderRows, check_header_rows
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
+from gratum_cli.commands.options.files import Files, column_names
+from gratum_cli.commands.options.header import HeaderRows, check_header_rows
 from gratum_cli.engine.step import Step, source
-from gratum_cli.engine.values import show
-from gratum_cli.formats.readers.csv import Options, Reader
-from gratum_cli.formats.readers.csv.options import INFER_ROWS
-from gratum_cli.formats.readers.csv.separator import SEPARATORS
+from gratum_cli.errors import UsageError
+from gratum_cli.formats.csv.delimiter import parse_separator
+from gratum_cli.formats.csv.options import INFER_ROWS
+from gratum_cli.formats.csv.reader import Options, Reader
+from gratum_cli.formats.csv.separator import SEPARATORS
 from gratum_cli.formats.text import check_encoding
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import show
 
 
 @command(

@@ -8,10 +8,10 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._listing import Entry, Listing, listed
+from gratum_cli.commands.options.listing import Entry, Listing, listed
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
 from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.errors import Failure
 from gratum_cli.locations.reading import literal, pattern_of
 
 

@@ -6,10 +6,10 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.engine.batches import batches_of
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step, source
-from gratum_cli.engine.values import Row, show, to_json_value
-from gratum_cli.formats.json_lines import decode_document
+from gratum_cli.errors import UsageError
+from gratum_cli.formats.json.lines import decode_document
+from gratum_cli.values.json_values import Row, show, to_json_value
 
 
 @command(example="""gratum from '{"id": 1}' '[{"id": 2}, {"id": 3}]'""", known_as=["echo", "collection"])

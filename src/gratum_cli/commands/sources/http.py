@@ -5,14 +5,14 @@ from typing import Annotated
 
 from typer import Option
 
+from gratum_cli.apis.body import Reading
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._http_body import Reading
-from gratum_cli.commands.sources._http_pages import Pager, Paging
-from gratum_cli.commands.sources._http_request import Asking
+from gratum_cli.commands.options.paging import Pager, Paging
+from gratum_cli.commands.options.request import Asking
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step, source
+from gratum_cli.errors import UsageError
 
 
 @command(

@@ -1,10 +1,10 @@
 from functools import partial
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._files import Files
-from gratum_cli.commands.sources._json import JsonOptions
+from gratum_cli.commands.options.files import Files
+from gratum_cli.commands.options.json import JsonOptions
 from gratum_cli.engine.step import Step
-from gratum_cli.formats.readers.json import read
+from gratum_cli.formats.json.reader import read
 
 
 @command(

@@ -5,14 +5,14 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._conditions import compile_regex
-from gratum_cli.commands.sources._files import Files
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
+from gratum_cli.commands.options.files import Files
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import show
-from gratum_cli.formats.readers.lines import Options, read
+from gratum_cli.errors import UsageError
+from gratum_cli.expressions.conditions import compile_regex
+from gratum_cli.formats.lines import Options, read
 from gratum_cli.formats.text import check_encoding
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import show
 
 
 @command(

@@ -3,12 +3,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._database import Access
+from gratum_cli.commands.options.database import Access
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError, import_extra
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.errors import UsageError, import_extra
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

@@ -4,14 +4,14 @@ from typing import Annotated, BinaryIO
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._files import Files
+from gratum_cli.commands.options.files import Files
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Step, source
+from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of, format_of, readers
-from gratum_cli.formats.readers.csv import Options, Reader
-from gratum_cli.formats.readers.names import Fields
+from gratum_cli.formats.csv.reader import Options, Reader
+from gratum_cli.formats.names import Fields
 
 _CHOICES = ", ".join(readers.FORMATS)
 
@@ -50,7 +50,7 @@ def read(
         if found in ("csv", "tsv"):
             return csv.cells(stream, name, ctx, delimiter="\t" if found == "tsv" else None)
         if found == "xlsx":
-            from gratum_cli.formats.readers import excel
+            from gratum_cli.formats.excel import reader as excel
 
             return excel.read(stream, name, ctx, fields=fields)
         return readers.read(found, stream, name, ctx)

@@ -3,13 +3,13 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._database import URL_HELP, Access
-from gratum_cli.commands._text import text_or_file
+from gratum_cli.commands.options.database import URL_HELP, Access
+from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.databases.statement import Statement
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.step import Batches, Step, source
-from gratum_cli.engine.values import parse_assignment
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import parse_assignment
 
 
 @command(

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._listing import Listing, listed
+from gratum_cli.commands.options.listing import Listing, listed
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.step import Batches, Step, source
 
@@ -46,7 +46,7 @@ def ssh(
     ] = None,
 ) -> Step:
     """List or fetch files over SFTP."""
-    from gratum_cli.commands.sources._ssh_files import entries, location_of
+    from gratum_cli.commands.options.ssh_files import entries, location_of
     from gratum_cli.locations.sftp.login import sealed
 
     files = {"identity": identity, "known-hosts": known_hosts}

@@ -1,6 +1,6 @@
 from gratum_cli.commands import command
-from gratum_cli.commands.sources._files import Files
-from gratum_cli.commands.sources._workbooks import HOLDS, Sheets
+from gratum_cli.commands.options.files import Files
+from gratum_cli.commands.options.workbooks import HOLDS, Sheets
 from gratum_cli.engine.step import Step
 
 

@@ -5,9 +5,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._text import text_or_file
-from gratum_cli.commands._workers import Workers
-from gratum_cli.commands.streams._when import When
+from gratum_cli.commands.options.text import text_or_file
+from gratum_cli.commands.options.when import When
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.feed import Feed

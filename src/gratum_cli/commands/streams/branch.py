@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.commands.streams._when import When
+from gratum_cli.commands.options.when import When
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.feed import Feed
 from gratum_cli.engine.scope import Scope

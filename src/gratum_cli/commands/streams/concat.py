@@ -4,9 +4,9 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.errors import UsageError
 
 
 @command(

@@ -3,18 +3,18 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._keeping import with_parent_fields
-from gratum_cli.commands._workers import Workers
-from gratum_cli.commands.streams._template import Template
+from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure, UpstreamFailure, UsageError
-from gratum_cli.engine.fields import parse_fields
+from gratum_cli.engine.joining.parents import with_parent_fields
 from gratum_cli.engine.pipeline import ending_with
 from gratum_cli.engine.rejections import IGNORE_ROW, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.session import Staged
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine.template import Template
+from gratum_cli.errors import Failure, UpstreamFailure, UsageError
+from gratum_cli.values.fields import parse_fields
 
 
 @command(

@@ -4,13 +4,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._other import Other
+from gratum_cli.commands.options.other import Other
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.comparing import row_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.keys import row_keys
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
+from gratum_cli.errors import UsageError
 
 
 @command(

@@ -8,15 +8,15 @@ from typing import Annotated, Any
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._other import Other
-from gratum_cli.commands.streams._joining import NO_ROW, Merged, Paired
+from gratum_cli.commands.options.other import Other
 from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
+from gratum_cli.engine.batches.comparing import row_keys
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.keys import row_keys
+from gratum_cli.engine.joining.shapes import NO_ROW, Merged, Paired
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step
-from gratum_cli.engine.values import show
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import show
 
 _MOST_ROWS = 10 * BATCH_ROWS  # in a batch, however many rows share a key
 _MOST_BYTES = 4 * 2**20

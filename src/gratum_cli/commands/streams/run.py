@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._text import text_or_file
+from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.engine.context import Context
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Batches, Step

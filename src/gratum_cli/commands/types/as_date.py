@@ -5,15 +5,15 @@ from typing import Annotated, Any
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import TEXT_OR_NULL, Fields, apply_changes, attempt, once_each, texts_of
-from gratum_cli.commands.types._day_order import once_decided
+from gratum_cli.editing.changing import TEXT_OR_NULL, Fields, apply_changes, attempt, once_each, texts_of
+from gratum_cli.editing.day_order import once_decided
 from gratum_cli.engine.batches import Batch, Column
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
-from gratum_cli.engine.fields import parse_fields
 from gratum_cli.engine.step import Batches, Step, row_by_row
-from gratum_cli.formats.spellings import date_formats, zones
-from gratum_cli.formats.spellings.dates import read_dates
+from gratum_cli.errors import UsageError
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.spellings import date_formats, zones
+from gratum_cli.values.spellings.dates import read_dates
 
 
 @command(

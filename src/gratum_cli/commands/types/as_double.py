@@ -4,13 +4,13 @@ from typing import Any
 from msgspec import Raw
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields, changing, each_value
-from gratum_cli.commands.types._numbers import DecimalComma, unquoting
+from gratum_cli.commands.options.amounts import DecimalComma, unquoting
+from gratum_cli.editing.changing import Fields, changing, each_value
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import NUMBERS
-from gratum_cli.formats.spellings import Unfit
-from gratum_cli.formats.spellings.numbers import read_number
+from gratum_cli.values.json_values import NUMBERS
+from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings.amounts import read_number
 
 
 @command(

@@ -1,12 +1,12 @@
 from typing import Any
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import Fields, changing, each_value
-from gratum_cli.commands.types._numbers import DecimalComma, unquoting
+from gratum_cli.commands.options.amounts import DecimalComma, unquoting
+from gratum_cli.editing.changing import Fields, changing, each_value
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.step import Step
-from gratum_cli.engine.values import to_text
-from gratum_cli.formats.spellings.numbers import read_number, whole_number
+from gratum_cli.values.json_values import to_text
+from gratum_cli.values.spellings.amounts import read_number, whole_number
 
 
 @command(example="gratum csv customers.csv | gratum as-int zip", known_as=["int", "to-int", "cast"])

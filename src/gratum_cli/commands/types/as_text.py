@@ -1,7 +1,7 @@
 from typing import Any
 
 from gratum_cli.commands import command
-from gratum_cli.commands._values import TEXT_OR_NULL, Fields, changing, texts_of
+from gratum_cli.editing.changing import TEXT_OR_NULL, Fields, changing, texts_of
 from gratum_cli.engine.batches import Column
 from gratum_cli.engine.step import Step
 

@@ -13,7 +13,7 @@ from gratum_cli.engine.batches import decoding, splicing
 from gratum_cli.engine.batches.batch import Batch, Made
 from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Selection, Unpacked, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
-from gratum_cli.engine.values import MAX_DEPTH, Row, encode_lines, is_too_deep
+from gratum_cli.values.json_values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
 _has_only_short_lines = re.compile(rb"(?s)(?:.{0,%d}\n)*+" % (2 * MAX_DEPTH)).fullmatch

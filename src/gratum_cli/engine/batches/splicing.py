@@ -17,8 +17,8 @@ import msgspec
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
-from gratum_cli.engine.fields import splits
-from gratum_cli.engine.values import count_rare, encode, encode_lines
+from gratum_cli.values.fields import splits
+from gratum_cli.values.json_values import count_rare, encode, encode_lines
 
 _MAX_FIELDS = 4  # each takes a pass over the bytes
 _QUOTE = ord('"')

@@ -8,11 +8,11 @@ from queue import Full, Queue, SimpleQueue
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.step import Batches
-from gratum_cli.engine.workers.crews import Crew
+from gratum_cli.engine.workers.pools import Crew
 from gratum_cli.engine.workers.task import Doubt, Kept, Report, Result, Task
+from gratum_cli.errors import UsageError
 
 Results = Queue[Result | BaseException]
 _RESULTS_AHEAD = 4  # of one task

@@ -11,11 +11,11 @@ from contextlib import suppress
 from typing import Any, NoReturn
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.errors import Failure, UsageError, as_failure
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.workers.task import Result, Task
+from gratum_cli.errors import Failure, UsageError, as_failure
 
 _prepared = threading.local()
 

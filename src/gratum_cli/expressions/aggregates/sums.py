@@ -6,8 +6,8 @@ from decimal import localcontext
 from typing import Any
 
 from gratum_cli.engine.batches import Column
-from gratum_cli.engine.decimals import UNLIMITED, decode_decimals, divide, settle
 from gratum_cli.expressions.aggregates.functions import Function
+from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide, settle
 
 
 class Sum(Function):

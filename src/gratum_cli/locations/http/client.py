@@ -9,7 +9,7 @@ from http.cookiejar import CookieJar, DefaultCookiePolicy
 import httpx
 
 from gratum_cli import __version__
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 
 _HEADERS = {"User-Agent": f"gratum/{__version__}", "Accept-Encoding": "gzip"}
 _lock = threading.Lock()

@@ -8,8 +8,8 @@ from urllib.parse import quote, unquote_plus
 
 import httpx
 
-from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.secrets import conceal, redact
+from gratum_cli.errors import Failure, UsageError
 
 # Any other header may be a credential, whatever its name.
 _PUBLIC_HEADERS = {"accept", "accept-encoding", "accept-language", "content-type", "user-agent"}

@@ -12,7 +12,7 @@ from itertools import chain
 import httpx
 
 from gratum_cli.engine.context import Context
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.locations.http.client import client_for

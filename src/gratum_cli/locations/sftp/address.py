@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote
 
-from gratum_cli.engine.errors import UsageError
 from gratum_cli.engine.secrets import conceal
+from gratum_cli.errors import UsageError
 
 _IN_URL = ("identity", "password-env", "known-hosts", "timeout", "seal")
 _HOST = r"(?P<host>\w[\w.-]*|\[[\w:.%]+\])"

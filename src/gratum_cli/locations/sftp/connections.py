@@ -12,7 +12,7 @@ from typing import Any
 
 import paramiko
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.host_keys import HostKeys
 from gratum_cli.locations.sftp.login import Login, login_for

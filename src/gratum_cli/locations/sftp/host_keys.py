@@ -7,7 +7,7 @@ from typing import Any
 
 import paramiko
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.sftp.login import Login
 
 

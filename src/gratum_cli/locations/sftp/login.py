@@ -12,8 +12,8 @@ from functools import lru_cache
 
 import paramiko
 
-from gratum_cli.engine.errors import Failure, UsageError
 from gratum_cli.engine.secrets import conceal, secret_from
+from gratum_cli.errors import Failure, UsageError
 from gratum_cli.locations.sftp.address import Address
 
 _KNOWN_HOSTS = "~/.ssh/known_hosts ~/.ssh/known_hosts2 /etc/ssh/ssh_known_hosts"

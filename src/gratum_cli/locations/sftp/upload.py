@@ -9,7 +9,7 @@ import tempfile
 from contextlib import suppress
 from typing import BinaryIO, ClassVar
 
-from gratum_cli.engine.errors import Failure
+from gratum_cli.errors import Failure
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.protocol import Sftp, is_folder, refusable

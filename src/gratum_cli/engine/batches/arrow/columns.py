@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select
-from gratum_cli.engine.batches.arrow.numbers import Numbers
-from gratum_cli.engine.batches.arrow.weaving import json_lines
+from gratum_cli.engine.batches.arrow.interleaving import json_lines
+from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.column import Column, Selection, decode_cells
-from gratum_cli.engine.values import encode, encode_lines
+from gratum_cli.values.json_values import encode, encode_lines
 
 MIN_ROWS = 100  # for fewer, the calls cost more than they save
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))

@@ -1,0 +1,1 @@
+"""Web APIs: from the pages of an answer to rows."""

@@ -1,0 +1,96 @@
+"""The files that `ssh` lists and fetches."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+
+from gratum_cli.commands.options.listing import Entry, Listing
+from gratum_cli.engine.context import Context
+from gratum_cli.errors import Failure
+from gratum_cli.locations.local import LocalFile
+from gratum_cli.locations.names import scheme_of
+from gratum_cli.locations.reading import pattern_of
+from gratum_cli.locations.sftp.address import Address
+from gratum_cli.locations.sftp.connections import connected
+from gratum_cli.locations.sftp.download import file_chunks, glob_of
+from gratum_cli.locations.sftp.listing import fixed_part, matching, walk
+from gratum_cli.locations.sftp.protocol import Attributes, is_folder
+
+
+def location_of(place: str) -> tuple[Address, str | None]:
+    """The address, and its path as a glob if it is one."""
+    address, pattern = Address.of_argument(place), pattern_of(place)
+    if pattern and scheme_of(pattern):
+        return address, glob_of(pattern)
+    return address, pattern and Address.of_argument(pattern).path
+
+
+def entries(
+    address: Address, pattern: str | None, listing: Listing, folder: str | None, ctx: Context
+) -> Iterator[Entry]:
+    fetched: dict[tuple[int, int], str] = {}
+    for path, (relative, attributes) in sorted(_chosen(address, pattern, listing).items()):
+        if folder is None:
+            location = address.url(path)
+        else:
+            location = _place_in(folder, relative)
+            if (identity := _identity(location)) and identity in fetched:
+                raise Failure(
+                    f"the remote files {fetched[identity]} and {relative} would be one file in {folder}, "
+                    "as on a disk that ignores case. Fetch them to different folders, with --glob."
+                )
+            _fetch(replace(address, path=path), location, attributes, ctx)
+            if identity := _identity(location):
+                fetched[identity] = relative
+        name = posixpath.basename(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
+        yield Entry(location, name, attributes.st_size, attributes.st_mtime)
+
+
+def _chosen(address: Address, pattern: str | None, listing: Listing) -> dict[str, tuple[str, Attributes]]:
+    """For each file's whole path, its path below the folder that was named, and its attributes."""
+    with connected(address) as sftp:
+        if attributes := sftp.attributes(address.path):
+            starts = [(address.path, attributes)]
+            root = address.path if is_folder(attributes) else posixpath.dirname(address.path)
+        elif pattern and (starts := list(matching(sftp, pattern))):
+            root = fixed_part(pattern)
+        else:
+            raise Failure(f"{address.shown(address.path)}: no such file or folder.")
+        home = "" if address.path.startswith("/") else sftp.real_path("")
+        chosen = {}
+        for start, attributes in starts:
+            in_folder = is_folder(attributes)
+            found = walk(sftp, start, not listing.no_recursive) if in_folder else [(start, attributes)]
+            for path, facts in found:
+                below = path[len(start) :].lstrip("/") if in_folder else posixpath.basename(path)
+                if listing.wants(below) and not path.endswith(".gratum-partial"):
+                    chosen[posixpath.join(home, path)] = path[len(root) :].lstrip("/"), facts
+    return chosen
+
+
+def _place_in(folder: str, relative: str) -> str:
+    """Also a link in the folder, or a name that only Windows reads as a path, must not lead out of it."""
+    path = os.path.join(folder, *relative.split("/"))
+    if not os.path.realpath(path).startswith(os.path.join(os.path.realpath(folder), "")):
+        raise Failure(f"the remote file {relative} would be written outside {folder}, so it was not fetched.")
+    return path
+
+
+def _identity(path: str) -> tuple[int, int] | None:
+    """The disk itself knows best which names it takes for one. Some do not number their files."""
+    status = os.stat(path) if os.path.exists(path) else None
+    return (status.st_dev, status.st_ino) if status and status.st_ino else None
+
+
+def _fetch(address: Address, path: str, attributes: Attributes, ctx: Context) -> None:
+    with ExitStack() as cleanup:
+        with ctx.session.shield():
+            copy = LocalFile(path)
+            cleanup.callback(copy.discard)
+        copy.stream.writelines(cleanup.enter_context(closing(file_chunks(address))))
+        copy.stream.flush()
+        copy.commit()
+    if attributes.st_mtime is not None:
+        os.utime(path, (attributes.st_mtime, attributes.st_mtime))

@@ -1,0 +1,1 @@
+"""Putting rows into a table, all or none."""

@@ -1,0 +1,187 @@
+"""One load: the table that it needs, and its rows going in."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from gratum_cli.databases.column_types import Unfit
+from gratum_cli.databases.database import Database
+from gratum_cli.databases.load.spool import Spool
+from gratum_cli.databases.load.upsert import Upsert
+from gratum_cli.databases.tables import Chunk, TableColumn, TableName
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.context import Context
+from gratum_cli.errors import Failure
+from gratum_cli.values.fields import nearest
+from gratum_cli.values.json_values import show
+
+Write = Callable[[Iterable[Chunk]], None]
+Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
+
+
+@dataclass
+class Load:
+    ctx: Context
+    table: TableName
+    mode: str
+    keys: Sequence[str]
+    alter: bool
+    allow_empty: bool
+    spool: Spool = field(default_factory=Spool)
+
+    def try_target(self, database: Database) -> list[TableColumn] | None:
+        """Fail before any row is read, where that can be known. Gives the columns that the table has."""
+        database.check_name(self.table.name)
+        database.check_writable()
+        if not database.exists():
+            return None
+        with database.connected():
+            return database.columns(self.table)
+
+    def match(self, database: Database, columns: list[TableColumn] | None) -> dict[str, TableColumn | None]:
+        """The column for each field, or None where it needs a new one."""
+        fields = self.spool.profiles
+        exact = {column.name: column for column in columns or ()}
+        folded = {name.lower(): column for name, column in exact.items() if name not in fields}
+        matches = {name: exact.get(name) or folded.get(name.lower()) for name in fields}
+        taken: dict[str, str] = {}
+        for name, column in matches.items():
+            if not column:
+                database.check_name(name)
+            target = column.name if column else name
+            if (other := taken.setdefault(target.lower() if database.ignores_case else target, name)) != name:
+                raise Failure(
+                    f"the fields {show(other)} and {show(name)} differ only in case, so they would be "
+                    "one column. Rename one with rename-fields."
+                )
+            if columns is not None and not column and not self.alter:
+                hint = f"Did you mean {show(near)}? " if (near := nearest(name, exact)) else ""
+                raise Failure(f"{self.table} has no column {show(name)}. {hint}--alter adds new columns.")
+        return matches
+
+    def define(self, database: Database) -> None:
+        """Create the table, or add the columns that it lacks."""
+        columns = database.columns(self.table)
+        matches, new = self.match(database, columns), {}
+        if not self.spool.rows:  # no type is known, and a guess would outlast this load
+            if columns is None:
+                self.ctx.note(f"no rows came, so {self.table} was not made")
+            return
+        for name, column in matches.items():
+            if not column:
+                profile = self.spool.profiles[name]
+                new[name] = database.type_for(profile, len(self.keys) * (name in self.keys))
+                if "TEXT" in new[name] and profile.kinds & {"integer", "decimal", "boolean"}:
+                    self.ctx.note(f"{name} is a text column, since no other type holds all its values")
+                elif "TEXT" in new[name] and not profile.kinds:
+                    self.ctx.note(f"{name} is a text column, since all its values are blank")
+        if columns is not None:
+            database.add_columns(self.table, new)
+        elif new:
+            database.create_table(self.table, new, [key for key in self.keys if key in new])
+        else:
+            raise Failure(f"the rows have no fields, so {self.table} cannot be made.")
+        if self.keys:
+            database.index_for_upsert(self.table, [getattr(matches[key], "name", key) for key in self.keys])
+
+    def fill(self, database: Database) -> None:
+        columns = database.columns(self.table)
+        if columns is None:
+            return
+        if self.mode == "replace":
+            self._empty(database)
+        if not self.spool.rows:
+            return
+        targets = {name: column for name, column in self.match(database, columns).items() if column}
+        for name, column in list(targets.items()):
+            if column.generated and name not in self.keys:
+                self.ctx.note(f"{self.table} computes {column.name} itself, so that field was not loaded")
+                del targets[name]
+        if self.keys:
+            upsert = Upsert(database, self.table, targets.values(), [targets[key].name for key in self.keys])
+            self._write(database, upsert.write, partial(self._chunks, targets, upsert.merged))
+            upsert.end()
+        else:
+            self._write(database, partial(database.insert, self.table), partial(self._chunks, targets, _runs))
+        for sequence in database.advance_sequences(self.table, [column.name for column in targets.values()]):
+            self.ctx.note(
+                f"you may not move {sequence} past the loaded ids, so it may give one of them again"
+            )
+
+    def _empty(self, database: Database) -> None:
+        if not database.has_rows(self.table):
+            return
+        if not self.spool.rows and not self.allow_empty:
+            self.ctx.refuse_empty(str(self.table))
+        for other in database.changed_by_emptying(self.table):
+            raise Failure(
+                f"emptying {self.table} would change the rows of {other} too, by its foreign key. "
+                f"Use --mode upsert, or empty {other} first."
+            )
+        database.delete_rows(self.table)
+        if database.has_policies(self.table) and database.has_rows(self.table):
+            raise Failure(f"a row-level security policy of {self.table} forbids deleting some of its rows.")
+
+    def _chunks(self, targets: Mapping[str, TableColumn], split: Split) -> Iterator[Chunk]:
+        for numbers, columns in self.spool:
+            chunk = Chunk({}, numbers)
+            sparse = {}  # where an absent field is not the same as null
+            for name, target in targets.items():
+                if column := columns.get(name):
+                    chunk.columns[target.name] = self._fitted(name, column, target, numbers)
+                    if 0 in column.present and (self.keys or target.has_default):
+                        sparse[target.name] = column.present
+            yield from split(chunk, sparse)
+
+    def _fitted(self, name: str, column: Column, target: TableColumn, numbers: Sequence[int]) -> list[Any]:
+        try:
+            return target.type.fit(column)
+        except Unfit as unfit:
+            kind = f"{target.type.declared} column".strip()
+            raise Failure(
+                f"row {numbers[unfit.index]}: {name} is {show(column.exact[unfit.index])}, "
+                f"which the {kind} of {self.table} {unfit}."
+            ) from None
+
+    def _write(self, database: Database, write: Write, chunks: Callable[[], Iterator[Chunk]]) -> None:
+        """At full speed; and after a refusal once more in small parts, to find its row."""
+        before = database.connection.begin_nested()
+        try:
+            write(chunks())
+        except database.errors as error:
+            with suppress(*database.errors):  # the connection or the transaction may be gone
+                before.rollback()
+                for chunk in chunks() if database.is_refusal(error) else ():
+                    self._find_refused(database, write, chunk)
+            raise
+        before.commit()
+
+    def _find_refused(self, database: Database, write: Write, chunk: Chunk) -> None:
+        try:
+            with database.connection.begin_nested():
+                write([chunk])
+        except database.errors as error:
+            if not database.is_refusal(error):
+                raise
+            if (size := len(chunk.numbers)) == 1:
+                reason = database.reason(error)
+                raise Failure(f"row {chunk.numbers[0]}: {self.table} refused it: {reason}.") from error
+            self._find_refused(database, write, chunk.part(0, size // 2))
+            self._find_refused(database, write, chunk.part(size // 2, size))
+
+
+def _runs(chunk: Chunk, sparse: Mapping[str, bytes]) -> Iterator[Chunk]:
+    """Each run of rows without the columns that it lacks, so that their defaults apply."""
+    if not sparse:
+        yield chunk
+    start = 0
+    for flags, alike in groupby(zip(*sparse.values())):
+        part = chunk.part(start, start + len(list(alike)))
+        for name, present in zip(sparse, flags):
+            if not present:
+                del part.columns[name]
+        start += len(part.numbers)
+        yield part

@@ -1,0 +1,1 @@
+"""Changing the fields of a batch: their values, blanks and names."""

@@ -1,0 +1,106 @@
+"""Commands that change the values of some fields, each value by itself."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from operator import is_, not_
+from typing import Annotated, Any
+
+from typer import Argument
+
+from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
+from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.values import fields as paths
+from gratum_cli.values.fields import parse_fields
+from gratum_cli.values.json_values import NUMBERS, show, to_text
+from gratum_cli.values.spellings import Unfit
+
+Fields = Annotated[str, Argument(metavar="FIELDS", help="Names, with commas between them.")]
+# A column's new cells, with an `Unfit` for each value that has none. None if nothing changes.
+Change = Callable[[Column], list[Any] | None]
+TEXT_OR_NULL = frozenset({str, type(None)})
+
+
+def changing(fields: str, change: Change, fills: bool = False) -> Step:
+    changes = dict.fromkeys(parse_fields(fields), change)
+    return row_by_row(lambda batch, ctx: apply_changes(batch, ctx, changes, fills), needs=list(changes))
+
+
+def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fills: bool = False) -> Batch:
+    """Rows with an unfit value are rejected. Rows that lack a field gain it only with `fills`."""
+    changed: dict[str, list[Any]] = {}
+    lacks = False
+    faults: Rejections = {}
+    for field, change in changes.items():
+        column = batch.column(field)
+        cells = change(column)
+        if fills and 0 in column.present and _has_room(batch, field, column.present):
+            cells, lacks = cells or column.cells, True
+        elif cells is None:
+            continue
+        changed[field] = cells
+        if Unfit in set(map(type, cells)):
+            for index in [index for index, cell in enumerate(cells) if type(cell) is Unfit]:
+                reason = f"{field} is {show(column.exact[index])}, which {cells[index]}"
+                faults.setdefault(index, Rejection(INVALID_FORMAT, reason))
+                cells[index] = None
+    ctx.reject(batch, dict(sorted(faults.items())))
+    return (_filled(batch, changed) if lacks else batch.set(changed, create=False)).without(faults)
+
+
+def _has_room(batch: Batch, field: str, present: bytes) -> bool:
+    """Whether some row that lacks the field has an object for it to go into."""
+    parent = field.rpartition(".")[0]
+    return not parent or dict in batch.keep(map(not_, present)).column(parent).kinds
+
+
+def _filled(batch: Batch, columns: Mapping[str, list[Any]]) -> Batch:
+    """Like `set`, but a row with no object `user` does not gain a field named `user.id`."""
+    if not any("." in field for field in columns):
+        return batch.set(columns)
+    rows = batch.rows()
+    for field, cells in columns.items():
+        parent = field.rpartition(".")[0]
+        for row, cell in zip(rows, cells):
+            if not parent or paths.locate(row, field) or type(paths.get(row, parent)) is dict:
+                paths.put(row, field, cell)
+    return batch.with_rows(rows)
+
+
+def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None:
+    """A `Change` from a function of one value, which may raise `Unfit`. It never sees null."""
+    values = column.exact
+    if column.kinds <= TEXT_OR_NULL:
+        results = once_each(values, partial(attempt, change))
+        return None if results == values else results
+    results = attempt(change, values)
+    return None if all(map(is_, results, values)) else results
+
+
+def texts_of(column: Column) -> list[str]:
+    """Text as it is, null as nothing, and any other value as its JSON."""
+    if column.kinds <= {str}:
+        return column.values
+    if column.kinds <= NUMBERS:
+        return column.json[1:-1].decode().split(",")
+    return list(map(to_text, column.exact))
+
+
+def once_each(texts: list[Any], convert: Callable[[list[Any]], list[Any]]) -> list[Any]:
+    """`convert(texts)`, with the work done once for texts that repeat."""
+    distinct = list(set(texts))
+    if len(distinct) > len(texts) / 2:
+        return convert(texts)
+    return list(map(dict(zip(distinct, convert(distinct))).get, texts))
+
+
+def attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
+    """Each value changed, or why it is unfit. Nulls and what is unfit already stay."""
+    results = []
+    for value in values:
+        try:
+            results.append(value if value is None or type(value) is Unfit else change(value))
+        except Unfit as unfit:
+            results.append(Unfit(*unfit.args))  # without the traceback, which holds on to the batch
+    return results

@@ -1,0 +1,152 @@
+"""The two shapes of a joined row. Right rows are held as JSON, and named by their index."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any
+
+from gratum_cli.engine.batches import Batch, Lines, Table, splicing
+from gratum_cli.errors import Failure
+from gratum_cli.values import fields as paths
+from gratum_cli.values.json_values import Row, show
+
+NO_ROW = -1  # the index of a last right row, which stands for no match
+_SUFFIX = "_right"
+_MOST_SEARCHES = 8
+_CELLS_AT_ONCE = 100_000
+
+
+class Paired:
+    """`{"left": …, "right": …}`."""
+
+    def __init__(self) -> None:
+        self._rights = [b"null"]
+
+    def hold(self, right: Batch) -> None:
+        self._rights[-1:-1] = map(bytes.strip, right.lines())
+
+    def see(self, left: Batch) -> None:
+        """Nested rows cannot clash."""
+
+    def sizes(self, rights: list[int]) -> Iterator[int]:
+        return map(len, map(self._rights.__getitem__, rights))
+
+    sizes_alone = sizes
+
+    def joined(self, left: Batch, rights: list[int]) -> Batch:
+        if not left:
+            return Table({"left": [], "right": []})
+        return Lines(self._pairs(map(bytes.strip, left.lines()), rights)).numbered(left.numbers, left.origin)
+
+    def alone(self, rights: list[int]) -> Batch:
+        return Lines(self._pairs([b"null"] * len(rights), rights))
+
+    def _pairs(self, lefts: Iterable[bytes], rights: list[int]) -> list[bytes]:
+        return [b'{"left":%b,"right":%b}\n' % (row, self._rights[at]) for row, at in zip(lefts, rights)]
+
+
+class Merged:
+    """The left row, then the right row's fields but for its key."""
+
+    def __init__(
+        self, keys: Sequence[str], right_keys: Sequence[str], prefix: str | None, pads_left: bool
+    ) -> None:
+        self._keys, self._right_keys, self._prefix, self._pads_left = keys, right_keys, prefix, pads_left
+        self._rights: list[bytes] = []
+        self._names: dict[str, str] = {}  # of each right field, in joined rows
+        self._left_names: dict[str, None] = {}
+        self._tails: list[bytes] = []  # what each right row puts in place of a left row's closing brace
+        self._gave_rows = False
+
+    def hold(self, right: Batch) -> None:
+        self._rights += right.lines()
+        if new := [n for n in _names_in(right) if n not in self._names and n not in self._right_keys]:
+            self._name([*self._names, *new])
+
+    def see(self, left: Batch) -> None:
+        """Learn the names of left rows, or of a header, before any of them is joined."""
+        if self._gave_rows and not self._pads_left and not self._may_clash(left):
+            return
+        self._left_names |= _names_in(left)
+        if clashes := [name for name in self._names.values() if name in self._left_names]:
+            if self._gave_rows and self._prefix is None:
+                row = left.numbers[left.named(clashes[0]).present.index(1)] if left else None
+                raise Failure(
+                    f"{f'row {row}' if row else 'a later header'} has the field {show(clashes[0])}, but the "
+                    "rows before it got that name from the other rows. Keep them apart with --prefix right_."
+                )
+            self._name(list(self._names))
+
+    def sizes(self, rights: list[int]) -> Iterator[int]:
+        """The bytes that each of these right rows adds to a left row."""
+        return map(len, map(self._all_tails().__getitem__, rights))
+
+    def sizes_alone(self, rights: list[int]) -> Iterator[int]:
+        padding = sum(len(name) + len(',"":null') for name in self._left_names)
+        return map(padding.__add__, self.sizes(rights))
+
+    def joined(self, left: Batch, rights: list[int]) -> Batch:
+        if not left and isinstance(left, Table):
+            return Table({name: [] for name in (*left.columns(), *self._names.values())})
+        if not (left and self._names):
+            return left
+        self._gave_rows = True
+        lines = splicing.appended(left.lines(), list(map(self._all_tails().__getitem__, rights)))
+        return Lines(lines, left.numbers, left.origin)
+
+    def alone(self, rights: list[int]) -> Batch:
+        right = Lines(list(map(self._rights.__getitem__, rights)))
+        keys = zip(*(right.column(field).cells for field in self._right_keys))
+        return self.joined(Lines.of(map(self._blank_left, keys)), rights)
+
+    def _blank_left(self, key: Iterable[Any]) -> Row:
+        """Nulls, and the key where the left rows have it."""
+        row: Row = dict(self._left_names)
+        for field, cell in zip(self._keys, key):
+            if field not in row and (found := [split for split in paths.splits(field) if split[0] in row]):
+                holder, (parent, rest) = row, found[0]
+                for name in (parent, *rest.split(".")[:-1]):
+                    holder[name] = holder = holder.get(name) or {}
+            paths.put(row, field, cell)
+        return row
+
+    def _all_tails(self) -> list[bytes]:
+        if not self._tails:
+            self._tails = list(self._make_tails()) if self._names else [b""] * (len(self._rights) + 1)
+        return self._tails
+
+    def _make_tails(self) -> Iterator[bytes]:
+        rows, count = [*self._rights, b"{}\n"], 1 + _CELLS_AT_ONCE // len(self._names)
+        for start in range(0, len(rows), count):
+            right = Lines(rows[start : start + count])
+            right.load(self._names)
+            yield from splicing.tails(
+                {name: right.named(field) for field, name in self._names.items()}, len(right)
+            )
+
+    def _may_clash(self, left: Batch) -> bool:
+        """Looking for a few names is cheaper than listing all that these rows have."""
+        if isinstance(left, Table) or len(self._names) > _MOST_SEARCHES:
+            return True
+        left.load(self._names.values())
+        return any(1 in left.named(name).present for name in self._names.values())
+
+    def _name(self, fields: list[str]) -> None:
+        """Give each right field a name that the left rows do not have."""
+        taken = {*self._keys, *self._left_names}
+        self._names, self._tails, used = {}, [], {*taken, *fields}
+        for field in fields:
+            name = (self._prefix or "") + field
+            if self._prefix is not None and name in taken:
+                raise Failure(f"both sides have the field {show(name)}. Give another --prefix.")
+            while self._prefix is None and field in taken and name in used:
+                name += _SUFFIX
+            self._names[field] = name
+            used.add(name)
+
+
+def _names_in(batch: Batch) -> dict[str, None]:
+    """Row by row, since a column for each field of sparse rows would be mostly gaps."""
+    if isinstance(batch, Table):
+        return dict.fromkeys(batch.columns())
+    # A copy, or the reader would take every later batch apart too.
+    return dict.fromkeys(chain.from_iterable(Lines(batch.lines()).raw_rows()))

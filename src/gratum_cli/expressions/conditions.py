@@ -1,0 +1,52 @@
+"""Conditions on one field that need no quoting: FIELD=VALUE, FIELD=A,B and FIELD=REGEX."""
+
+import csv
+import re
+from collections.abc import Callable, Hashable
+from typing import NamedTuple
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.engine.batches.comparing import keys_against
+from gratum_cli.errors import UsageError
+from gratum_cli.values.json_values import is_blank, parse_assignment, show, split_pair, to_text
+from gratum_cli.values.keys import key, typed_keys
+
+
+class FieldTest(NamedTuple):
+    text: str
+    field: str
+    holds: Callable[[Column], bytes]  # a mask
+
+
+def among(text: str, several: bool = True) -> FieldTest:
+    field, listed = split_pair(text, "FIELD=A,B" if several else "FIELD=VALUE")
+    keys: set[Hashable]
+    if field.endswith(":"):
+        field, value = parse_assignment(text)
+        keys = {
+            None if is_blank(one) else key(one)
+            for one in (value if several and type(value) is list else [value])
+        }
+    else:
+        values = next(csv.reader([listed], skipinitialspace=True)) if several and listed else [listed]
+        keys = set().union(*map(typed_keys, values))
+    return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, keys_against(column, keys))))
+
+
+def matching(text: str) -> FieldTest:
+    field, pattern = split_pair(text, "FIELD=REGEX")
+    search = compile_regex(pattern).search
+
+    def holds(column: Column) -> bytes:
+        if column.kinds == {str}:
+            return bytes(map(bool, map(search, column.values)))
+        return bytes(value is not None and bool(search(to_text(value))) for value in column.exact)
+
+    return FieldTest(text, field, holds)
+
+
+def compile_regex(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern)
+    except re.error as error:
+        raise UsageError(f"{show(pattern)} is not a regex: {error}.") from error

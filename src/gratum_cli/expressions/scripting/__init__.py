@@ -1,0 +1,1 @@
+"""The steps that add-step makes of a user's code."""

@@ -1,0 +1,118 @@
+"""Runs a user's generator over the whole stream.
+
+While it asks for its next row, nothing can yield on its behalf. So it runs in a thread, in turns with the
+step, which passes on what it has given before waiting for more input.
+"""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from queue import SimpleQueue
+from typing import Any
+
+from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.rejections import REJECTION, Rejected
+from gratum_cli.engine.step import Batches
+from gratum_cli.errors import Abandoned, Failure
+from gratum_cli.expressions import library
+from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.scripting.output import Output
+from gratum_cli.values.json_values import Row
+
+Function = Callable[["Rows"], Iterable[Any]]
+_GIVES, _ASKS, _ENDED = "gives", "asks", "ended"
+
+
+class _Taken(Row):
+    """A row that remembers how it came, since it may be changed or held before it is rejected."""
+
+    __slots__ = ("line", "number")
+    line: bytes
+    number: int
+
+
+class Rows(Iterator[Row]):
+    """The argument of transform(rows)."""
+
+    def __init__(self, batches: Iterable[Batch], output: Output, ctx: Context) -> None:
+        self._ctx, self.unread = ctx, 0
+        self._rows = self._each(batches, output)
+
+    def __next__(self) -> Row:
+        return next(self._rows)
+
+    def reject(self, row: Row, reason: Any = "rejected", category: str = REJECTION) -> None:
+        if not isinstance(row, _Taken):
+            raise TypeError("rows.reject(row, reason) takes a row that came from rows, not a copy")
+        try:
+            library.reject(reason, category)
+        except Rejected as error:
+            self._ctx.reject(Lines([row.line], [row.number]), {0: error.rejection})
+
+    def _each(self, batches: Iterable[Batch], output: Output) -> Iterator[Row]:
+        for batch in batches:
+            self.unread = len(batch)
+            for row, line, output.position in zip(map(_Taken, batch.rows()), batch.lines(), batch.numbers):
+                row.line, row.number = line, output.position
+                self.unread -= 1
+                yield row
+        self.unread = -1
+
+
+class Transform:
+    def __init__(self, load: Callable[[], Function], output: Output, path: str) -> None:
+        self._load, self._output, self._path = load, output, path
+        self._to_step: SimpleQueue[str | BaseException] = SimpleQueue()
+        self._to_thread: SimpleQueue[Batch | Abandoned | None] = SimpleQueue()
+
+    def run(self, batches: Batches, ctx: Context) -> Batches:
+        rows = Rows(iter(lambda: self._pause(_ASKS), None), self._output, ctx)
+        thread = threading.Thread(target=self._work, args=(rows,), daemon=True)
+        thread.start()
+        try:
+            while isinstance(turn := self._to_step.get(), str):
+                yield self._output.take()
+                if turn == _ENDED:
+                    break
+                self._to_thread.put(next(batches, None) if turn == _ASKS else None)
+            else:
+                raise turn
+        finally:
+            self._to_thread.put(Abandoned())
+            thread.join(1.0 if ctx.session.interrupted else None)
+        tally = ctx.tally
+        tally.received -= max(rows.unread, 0)  # they came along, but were not asked for
+        # Nothing tells a row that was dropped from one that was copied, or merged into another.
+        if (fewer := tally.read - tally.loaded - tally.rejected) > 0:
+            ctx.note(
+                f"transform gave {fewer:,} row{'s' * (fewer > 1)} fewer than it took; "
+                "rows.reject(row, reason) accounts for a row that it drops"
+            )
+
+    def _work(self, rows: Rows) -> None:
+        try:
+            self._generate(self._load(), rows)  # loaded here, for objects that are tied to their thread
+        except BaseException as error:
+            self._to_step.put(error)
+        else:
+            self._to_step.put(_ENDED)
+
+    def _generate(self, function: Function, rows: Rows) -> None:
+        """An exception ends a generator, and with it the step."""
+        output = self._output
+        try:
+            for row in function(rows):
+                output.emit(row)
+                if rows.unread == 0 or len(output.rows) >= BATCH_ROWS:  # the next may be long in coming
+                    self._pause(_GIVES)
+        except Exception as error:
+            raise Failure(
+                f"{self._path}: transform failed at row {output.position}: {explain(error, {}).reason}."
+            ) from error
+
+    def _pause(self, turn: str) -> Batch | None:
+        self._to_step.put(turn)
+        if isinstance(answer := self._to_thread.get(), Abandoned):
+            self._to_thread.put(answer)  # for the next time, if the generator catches it
+            raise answer
+        return answer

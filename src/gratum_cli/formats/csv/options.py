@@ -1,0 +1,41 @@
+"""What a user can say about a CSV file. All that is left unsaid is found out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from gratum_cli.formats.csv.dialect import Dialect
+
+INFER_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Options:
+    delimiter: str | None = None
+    encoding: str | None = None
+    skip: int | None = None
+    header: bool = True
+    columns: Sequence[str] | None = None
+    header_rows: int = 1
+    quote: str | None = '"'
+    escape: str | None = None
+    comment: str | None = None
+    exact: bool = False  # whether the ' before a formula stays
+    unescape: bool = False
+    nulls: Sequence[str] = ()
+    strict: bool = False
+    keep_empty: bool = False
+    text: bool = False
+    text_fields: Sequence[str] = ()
+    decimal_mark: str | None = None
+    infer_rows: int = INFER_ROWS
+
+    @property
+    def has_header(self) -> bool:
+        return self.header and self.columns is None
+
+    @property
+    def finds_titles(self) -> bool:
+        return self.has_header and self.skip is None
+
+    def dialect(self, separator: str | None) -> Dialect:
+        return Dialect(separator, self.quote, self.escape, self.comment)

@@ -1,0 +1,152 @@
+"""CSV, as people really save it.
+
+`layout` reads the first lines, `rows` cuts the rest into cells, and `types` finds the numbers among them.
+For large input `bulk` does the cutting, with the same result.
+"""
+
+import re
+import threading
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from itertools import chain
+from typing import BinaryIO
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.context import Context
+from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.errors import Failure, Interrupted
+from gratum_cli.formats import format_of
+from gratum_cli.formats.csv.layout import Layout, find_layout
+from gratum_cli.formats.csv.options import Options
+from gratum_cli.formats.csv.rows import Rows
+from gratum_cli.formats.csv.types import Types
+from gratum_cli.formats.names import Fields
+from gratum_cli.formats.text import read_blocks
+
+__all__ = ["Options", "Reader", "read"]
+
+BLOCK_BYTES = 2**21
+BULK_BYTES = 2_000_000  # from here on Arrow is worth its import
+_PATIENCE_SECONDS = 1.0
+_is_web_page = re.compile(rb"\s*<(!doctype html|html[\s>])", re.I).match
+
+
+def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
+    reader = Reader(options or Options())
+    return reader.typed(reader.cells(stream, name, ctx), ctx)
+
+
+class Reader:
+    """Reads in two stages, so that the `cells` of several files can be `typed` together."""
+
+    def __init__(self, options: Options, fields: Fields | None = None) -> None:
+        self._options, self._types = options, Types(options)
+        self._fields = fields or Fields(options.strict)
+        self._bytes = 0
+        self._notice: threading.Timer | None = None
+
+    def cells(
+        self, stream: BinaryIO, name: str, ctx: Context, delimiter: str | None = None
+    ) -> Generator[Batch, None, None]:
+        """`delimiter` is the separator of this one file, if that is known."""
+        options = replace(self._options, delimiter=delimiter or self._options.delimiter)
+        live = not stream.seekable()
+        blocks, signals = self._blocks(stream, name, ctx, live), list[Interrupted]()
+        try:
+            yield from self._cells(
+                _until_signal(blocks, signals) if live else blocks, name, ctx, options, live
+            )
+        finally:
+            if signals:
+                raise signals[0]
+
+    def _cells(
+        self, blocks: Iterator[bytes], name: str, ctx: Context, options: Options, live: bool
+    ) -> Iterator[Batch]:
+        try:
+            found = find_layout(blocks, name, options, ctx.note)
+        except Failure as failure:
+            if (format := format_of(name)) in ("xlsx", "parquet") and type(failure) is Failure:
+                raise Failure(f"{name} is not CSV. Read it with gratum {format}.") from failure
+            raise
+        if found:
+            layout, blocks = found
+            layout = layout._replace(names=self._fields.of(layout.names, name, ctx))
+            rows = Rows(layout, name, self._options, ctx)
+            try:
+                yield from self._tables(blocks, layout, rows, live)
+                yield from rows.end()
+            finally:
+                rows.report()
+
+    def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
+        steps = (step for outer in ctx.lineage() for step in (outer.step, *outer.step.inner))
+        keep_partial = any(step.settings.keep_partial for step in steps)
+        watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
+        try:
+            with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
+                for batch in typed:
+                    self._stop_waiting()
+                    watch.see(batch, ctx.fixed_columns)
+                    yield batch
+            watch.end()
+        finally:
+            self._stop_waiting()
+            if isinstance(batches, Generator):
+                batches.close()
+
+    def _blocks(self, stream: BinaryIO, name: str, ctx: Context, live: bool) -> Iterator[bytes]:
+        for at, block in enumerate(read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES)):
+            if not at and not self._options.delimiter and _is_web_page(block):
+                raise Failure(f"{name} is a web page, perhaps one to log in. If it is CSV, name its -d.")
+            if live and not self._bytes and ctx.settings.command == "csv":
+                self._start_waiting(ctx)
+            self._bytes += len(block)
+            yield block if block.endswith((b"\n", b"\r")) else block + b"\n"
+
+    def _tables(self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool) -> Iterator[Batch]:
+        for block in blocks:
+            if self._bytes >= BULK_BYTES and len(block) > BULK_BYTES // 50:  # a small block never pays
+                yield from self._tables_in_bulk(chain([block], blocks), layout, rows, live)
+            elif (whole := rows.complete(block)) is not None:
+                yield from rows.parse(whole)
+
+    def _tables_in_bulk(
+        self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool
+    ) -> Iterator[Batch]:
+        from gratum_cli.formats.csv.bulk import Tokeniser
+
+        self._types.expect(layout)
+        tokeniser = Tokeniser(layout, self._options, self._types.regular)
+        # Reading ahead in a pipe would hold back the rows that have come.
+        pairs = ((block, tokeniser.tokenise(block)) for block in blocks) if live else tokeniser.ahead(blocks)
+        with closing(pairs):
+            for block, tokens in pairs:
+                if (whole := rows.complete(block)) is None:
+                    continue
+                if whole is not block:
+                    tokens = tokeniser.tokenise(whole)
+                yield from rows.take(tokens) if tokens else rows.parse(whole)
+
+    def _start_waiting(self, ctx: Context) -> None:
+        message = (
+            f"gratum csv: waiting for {self._options.infer_rows:,} rows, to find the types of the columns. "
+            "For a live stream, give a smaller --infer-rows N, or --text."
+        )
+        if not self._notice and not self._options.text:
+            self._notice = threading.Timer(_PATIENCE_SECONDS, ctx.say, [message])
+            self._notice.daemon = True
+            self._notice.start()
+
+    def _stop_waiting(self) -> None:
+        if self._notice:
+            self._notice.cancel()
+
+
+def _until_signal(blocks: Iterator[bytes], signals: list[Interrupted]) -> Iterator[bytes]:
+    """Put Ctrl-C off until the lines that have come are rows, which --keep-partial keeps."""
+    try:
+        yield from blocks
+    except Interrupted as signal:
+        signals.append(signal)

@@ -1,0 +1,74 @@
+"""Values as typed cells. What Excel would round, run or misread stays text."""
+
+import re
+from datetime import datetime
+from typing import Any
+
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils.datetime import to_excel
+
+from gratum_cli.values.digits import fits_double
+from gratum_cli.values.json_values import Number, to_text
+
+# Excel has no time zones, and nothing finer than a millisecond.
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(:\d\d(\.\d{3}(?:000)?)?)?)?", re.ASCII)
+_FIRST_SOUND_DAY = datetime(1900, 3, 1)  # before it, Excel's calendar is a day out
+_CONTROLS = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
+# What XML cannot hold, text that looks like the escape for that, and spaces alone, which would be dropped.
+_NOT_XML = re.compile(rf"[{_CONTROLS}]|_(?=x[0-9A-Fa-f]{{4}}[_{_CONTROLS}])|\A\s(?=\s*\Z)")
+_EXACT_DIGITS = 15
+_GENERAL_DIGITS = 11  # longer whole numbers would show as 1.23E+11
+
+
+class Cells:
+    """Styling a cell is slow, so there is one for each format: write it before asking for the next."""
+
+    def __init__(self, sheet: Any) -> None:
+        self._sheet = sheet
+        self._styled: dict[str | None, Any] = {}
+
+    def of(self, value: Any) -> Any:
+        kind = type(value)
+        if value is None or kind is bool:
+            return value
+        if kind is int:
+            if abs(value) >= 10**_EXACT_DIGITS:
+                return self.text(str(value))
+            return value if abs(value) < 10**_GENERAL_DIGITS else self._cell("n", str(value), "0")
+        if kind is Number:
+            return self._fraction(value.text)
+        if kind is not str:
+            return self.text(to_text(value))
+        if value[:1].isalpha() and not _NOT_XML.search(value):  # a bare value is much faster than a cell
+            return value
+        return (self._moment(value) or self.text(value)) if value else None
+
+    def text(self, text: str) -> Any:
+        return self._cell("s", _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
+
+    def _fraction(self, digits: str) -> Any:
+        if not fits_double(digits):
+            return self.text(digits)
+        decimals = digits.partition(".")[2]
+        shows_zeros = decimals.isdigit() and decimals.endswith("0") and 1 < len(decimals) <= _EXACT_DIGITS
+        return self._cell("n", digits, "0." + "0" * len(decimals) if shows_zeros else None)
+
+    def _moment(self, text: str) -> Any:
+        if not (found := _MOMENT.fullmatch(text)):
+            return None
+        try:
+            moment = datetime.fromisoformat(text)
+        except ValueError:
+            return None
+        if moment < _FIRST_SOUND_DAY:
+            return None
+        format = "yyyy-mm-dd" + " hh:mm" * (len(text) > 10) + ":ss" * bool(found[1]) + ".000" * bool(found[2])
+        return self._cell("n", repr(to_excel(moment)), format)
+
+    def _cell(self, data_type: str, content: str, format: str | None = None) -> Any:
+        cell = self._styled.get(format) or WriteOnlyCell(self._sheet)
+        if format and format not in self._styled:
+            cell.number_format, self._styled[format] = format, cell
+        # Setting `value` would guess formulas and errors, round to 16 digits and cut escaped text short.
+        cell.data_type, cell._value = data_type, content
+        return cell

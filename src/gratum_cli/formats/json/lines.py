@@ -1,0 +1,181 @@
+"""JSON Lines: what steps pass to each other."""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from itertools import repeat
+from typing import Any, BinaryIO
+
+import msgspec
+
+from gratum_cli import ending
+from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.batches.decoding import Demand, top_level
+from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, checked
+from gratum_cli.engine.context import Context
+from gratum_cli.errors import Failure
+from gratum_cli.formats.text import BLOCK_BYTES, read_blocks
+from gratum_cli.values.json_values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
+
+SCOUT_BYTES = 2**24  # from here on a second process pays for its start
+_SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
+_LONE_SURROGATE = re.compile(
+    rb"(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?!%b)\\.)*+(%b)" % (_SURROGATE, _SURROGATE)
+)
+# An array, but for one on a line of its own with more lines after it; or an object that opens alone.
+_DOCUMENT = re.compile(rb"\s*(?:\[(?![^\r\n]*\]\s*[\r\n]\s*\S)|\{\s*[\r\n]\s*[^\s{])")
+
+
+def read_lines(
+    stream: BinaryIO,
+    ctx: Context,
+    fields: Sequence[str],
+    origin: str | None = None,
+    encoding: str | None = None,
+) -> Iterator[Batch]:
+    """Rows numbered by their line in `origin`, or without one by their position."""
+    parser = _Parser(ctx, fields, origin)
+    blocks = read_blocks(stream, origin or "the input", ctx.note, encoding, lines_taken=lambda: parser.lines)
+    if not _is_large_file(stream) or ctx.session.is_worker:
+        return parser.parse(zip(blocks, repeat(None)))
+    from gratum_cli.formats.json.scout import scouted
+
+    return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.demand))
+
+
+def parse_blocks(blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = ()) -> Iterator[Batch]:
+    return _Parser(ctx, fields, None).parse(zip(blocks, repeat(None)))
+
+
+def _is_large_file(stream: BinaryIO) -> bool:
+    with suppress(OSError):
+        status = os.fstat(stream.fileno())
+        is_large = stat.S_ISREG(status.st_mode) and status.st_size >= SCOUT_BYTES
+        return is_large and hasattr(os, "pread") and (os.cpu_count() or 1) > 1
+    return False
+
+
+class _Parser:
+    def __init__(self, ctx: Context, fields: Sequence[str], origin: str | None) -> None:
+        self._ctx, self._names, self._origin = ctx, top_level(fields), origin
+        self.lines = self._done = 0  # the second leaves out blank lines, unless rows are numbered by line
+        self._asked = Demand()  # of the last batch
+        self._spelt: set[str] = set()
+        self._size = 0  # of the sound blocks so far
+
+    def demand(self) -> Demand:
+        return replace(self._asked, names=self._names | self._asked.names, spelt=self._spelt)
+
+    def parse(self, blocks: Iterable[tuple[bytes, Lines | None]]) -> Iterator[Batch]:
+        """Each block may come with its batch."""
+        for block, batch in blocks:
+            if not self._done and _DOCUMENT.match(block):
+                raise Failure(
+                    f"{self._origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
+                    "not one object a line. Read it with gratum json."
+                )
+            batch = self._parsed(block, batch)
+            if batch is None:
+                batch = self._sift(block.splitlines())
+            else:
+                batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
+                self._done += len(batch)
+                self.lines += len(batch)
+            self._asked, batch.origin = batch.demand, self._origin
+            yield batch
+
+    def _parsed(self, block: bytes, scouted: Lines | None) -> Lines | None:
+        """None if some line is no row."""
+        with suppress(RepeatedKey):
+            batch = scouted or Lines.parse(block, self.demand())
+            if batch and self._size < BLOCK_BYTES:  # it is not yet known what the steps will decode
+                check_whole(batch.lines())
+            self._size += len(block)
+            return batch
+        return None
+
+    def _sift(self, lines: list[bytes]) -> Lines:
+        """Go through a block line by line, to reject what is no row."""
+        good, numbers = [], []
+        self.lines += len(lines)
+        for line in lines:
+            line = line.removeprefix(b"\xef\xbb\xbf")  # files that were joined with cat keep their BOMs
+            if not line.strip():
+                for code, signal in ending.INLINE.items():
+                    if signal in line:
+                        self._ctx.session.hear(code)
+                self._done += self._origin is not None
+                continue
+            self._done += 1
+            if problem := _problem(line):
+                self._ctx.reject_text(line.decode(), self._done, problem, self._origin)
+            else:
+                good.append(line + b"\n")
+                numbers.append(self._done)
+        return Lines(good, numbers)
+
+
+def _problem(line: bytes) -> str | None:
+    if flaw := _flaw(line):
+        return f"{show(line.decode())} {flaw}"
+    try:
+        check_whole([line])
+    except RepeatedKey as error:
+        return str(error).rstrip(".")
+    return None
+
+
+def _flaw(line: bytes) -> str | None:
+    if is_too_deep(line):
+        return f"is nested more than {MAX_DEPTH} levels deep"
+    try:
+        decode_shallow(line)
+    except msgspec.ValidationError:
+        return "is not a JSON object" + ("; gratum json reads an array" if line.lstrip()[:1] == b"[" else "")
+    except msgspec.DecodeError as error:
+        if not line.lstrip().startswith((b"{", b"[")):
+            return "is not JSON; gratum csv and gratum lines read other text"
+        if half := half_character(line):
+            return half[1]
+        fault = syntax_fault(line, error)
+        return f"is not JSON: {fault[1]}" if fault else "is cut off: its JSON ends before all of it is closed"
+    return None
+
+
+def syntax_fault(json: bytes, error: msgspec.DecodeError) -> tuple[int, str] | None:
+    """The place of the error, and its cause with the text around it. None if the text just ends too soon."""
+    if not (fault := re.search(r": (.*) \(byte (\d+)\)", str(error))):
+        return None
+    at = int(fault[2])
+    near = json[max(0, at - 20) : at + 20].decode(errors="ignore")
+    return at, f"{fault[1]} near: {' '.join(near.split())}"
+
+
+def half_character(json: bytes) -> tuple[int, str] | None:
+    """The place of the first surrogate escape that lacks its other half, and what to say of it."""
+    if not (found := _LONE_SURROGATE.match(json)):
+        return None
+    cause = "half of a character such as an emoji, as when text is cut short; remove it or complete it"
+    return found.start(1), f"has {found[1].decode()}, which is {cause}"
+
+
+def decode_document(json: bytes) -> Any:
+    """A whole value. Raises DecodeError, or RepeatedKey."""
+    try:
+        return checked(json, decoder_for(json)(json))
+    except msgspec.DecodeError as error:
+        if half := half_character(json):
+            raise msgspec.DecodeError(f"it {half[1]}") from error
+        raise
+
+
+def escape_non_ascii(lines: bytes) -> bytes:
+    """The same JSON in a form that no code page can damage."""
+    if lines.isascii():
+        return lines
+    import json
+
+    return re.sub(r"[^\x00-\x7f]+", lambda text: json.dumps(text[0])[1:-1], lines.decode()).encode()

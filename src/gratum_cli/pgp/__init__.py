@@ -1,0 +1,1 @@
+"""OpenPGP for the files that rows name."""

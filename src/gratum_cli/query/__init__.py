@@ -1,0 +1,1 @@
+"""SQL over a stream of rows, by DuckDB."""

@@ -1,0 +1,115 @@
+"""One input of a query. Its cells are stored as JSON text, and typed by a view once all have been seen."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from itertools import accumulate, chain
+from typing import Any
+
+from msgspec import Raw
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
+from gratum_cli.query.json import to_json
+from gratum_cli.query.types import Shape, quoted
+from gratum_cli.values.fields import free_name
+from gratum_cli.values.json_values import encode_lines
+
+
+class Store:
+    """A field's cells are in a column of their own, but for those of sparse rows, which are in one map."""
+
+    def __init__(self, connection: Any, table: str, new_shape: Callable[[], Shape]) -> None:
+        self._connection, self._table = connection, table
+        self.shapes: defaultdict[str, Shape] = defaultdict(new_shape)
+        self.fields: dict[str, str] = {}  # by their column in the view
+        self._columns: dict[str, str] = {}
+        self._map_keys: dict[str, int] = {}
+        connection.execute(f"CREATE TEMP TABLE {table} (nothing BOOLEAN, sparse MAP(BIGINT, VARCHAR))")
+
+    def add(self, batch: Batch) -> None:
+        import pyarrow
+
+        cells = {"nothing": pyarrow.nulls(len(batch))}
+        if is_sparse(batch):
+            rows = batch.raw_rows()
+            columns = gapless_columns(rows)
+            for field in columns:
+                self._map_keys.setdefault(field, len(self._map_keys))
+            cells["sparse"] = pyarrow.MapArray.from_arrays(
+                list(accumulate(map(len, rows), initial=0)),
+                list(map(self._map_keys.__getitem__, chain.from_iterable(rows))),
+                _json_texts(list(chain.from_iterable(map(dict.values, rows)))),
+            )
+        else:
+            columns = batch.columns()
+            cells |= {self._column(field): _json_texts(column.cells) for field, column in columns.items()}
+        for field, column in columns.items():
+            self.shapes[field].see(column)
+        self._connection.register("gratum_batch", pyarrow.table(cells))
+        self._connection.execute(f"INSERT INTO {self._table} BY NAME FROM gratum_batch")
+        self._connection.unregister("gratum_batch")
+
+    def show_as(self, view: str) -> None:
+        self.fields = _by_column_name(self.shapes)
+        typed = ", ".join(f"{self._value(field)} AS {quoted(name)}" for name, field in self.fields.items())
+        self._connection.execute(
+            f"CREATE TEMP VIEW {quoted(view)} AS SELECT {typed or 'nothing'} FROM {self._table}"
+        )
+
+    def copied(self, column: str, type: Any) -> Shape | None:
+        """The shape of this column, if a result of this type may be a copy of it."""
+        shape = self.shapes[self.fields[column]] if column in self.fields else None
+        own = shape.type() if shape else None
+        return shape if own and type == self._connection.sqltype(own) else None
+
+    def spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
+        """For a result that may be a copy of this column: how the input spelt what DuckDB spells otherwise.
+
+        A value that came in several spellings has the first.
+        """
+        shape = self.copied(column, type)
+        if shape is None or not shape.is_respelt:
+            return {}
+        field = self.fields[column]
+        found = self._connection.execute(
+            f"SELECT encode(theirs), encode(arg_min(ours, place)) AS spelling FROM ("
+            f"SELECT {to_json('typed', type, shape.is_padded)} AS theirs, ours, place FROM ("
+            f"SELECT {self._value(field)} AS typed, {self._text(field)} AS ours, rowid AS place "
+            f"FROM {self._table}) WHERE ours <> 'null') GROUP BY theirs HAVING spelling <> encode(theirs)"
+        )
+        return {theirs: Raw(ours) for theirs, ours in found.fetchall()}
+
+    def _column(self, field: str) -> str:
+        if field not in self._columns:
+            self._columns[field] = f"c{len(self._columns)}"
+            self._connection.execute(f"ALTER TABLE {self._table} ADD COLUMN {self._columns[field]} VARCHAR")
+        return self._columns[field]
+
+    def _text(self, field: str) -> str:
+        """SQL for a field's JSON text."""
+        if field not in self._map_keys:
+            return self._columns[field]
+        in_map = f"sparse[{self._map_keys[field]}]"
+        return f"coalesce({self._columns[field]}, {in_map})" if field in self._columns else in_map
+
+    def _value(self, field: str) -> str:
+        return self.shapes[field].from_json(self._text(field))
+
+
+def _json_texts(cells: list[Any]) -> Any:
+    import pyarrow.compute
+
+    lines = pyarrow.array([encode_lines(cells)], pyarrow.large_string())
+    return pyarrow.compute.split_pattern(lines, "\n").flatten()[:-1]
+
+
+def _by_column_name(fields: Iterable[str]) -> dict[str, str]:
+    """DuckDB takes no empty name, and to it `id` and `ID` are one."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for field in fields:
+        name = field.replace("\0", "") or "column"
+        free = free_name(name.lower(), taken)
+        taken.add(free)
+        names[name + free.removeprefix(name.lower())] = field
+    return names

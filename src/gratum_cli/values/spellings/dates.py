@@ -1,0 +1,95 @@
+"""Dates as people write them, to ISO text: `2024-03-01`, or `2024-03-01T08:07:00.5+01:00`.
+
+Month and day names are English on every machine.
+"""
+
+import re
+from functools import lru_cache, partial
+from typing import Any
+
+from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings.date_patterns import (
+    DAY,
+    FRACTION,
+    HALF,
+    HOUR,
+    MONTH,
+    MONTH_NAME,
+    WEEKDAY,
+    YEAR,
+    ZONE,
+    Layout,
+    compile_shapes,
+    is_real,
+    layout_of,
+    read_all,
+    refusing,
+    shape_of,
+)
+
+_CLOCK = rf"{HOUR}(?::(?P<minute>99)(?::(?P<second>99)(?:[.,]{FRACTION})?)?|(?=\s*[ap]))(?:\s*{HALF})?"
+_TIME = rf"(?:(?:[T:]|,?\s+(?:at\s+)?){_CLOCK}(?:\s*{ZONE})?)?"
+_BEFORE, _NTH, _GAP = rf"(?:{WEEKDAY}\.?,?\s+)?", f"{DAY}(?:st|nd|rd|th)?", r"(?:[-/]|\.?,?\s*)"
+_ONE_READING = (
+    rf"{_BEFORE}{YEAR}(?P<mark>[-/.]){MONTH}(?P=mark){DAY}{_TIME}",
+    rf"{_BEFORE}{_NTH}(?:\s+of)?{_GAP}{MONTH_NAME}{_GAP}{YEAR}{_TIME}",
+    rf"{_BEFORE}{MONTH_NAME}{_GAP}{_NTH}(?!9){_GAP}{YEAR}{_TIME}",
+    rf"{YEAR}{_GAP}{MONTH_NAME}{_GAP}{DAY}{_TIME}",
+    rf"{_BEFORE}{MONTH_NAME}\s+{DAY}\s+{_CLOCK}(?:\s*{ZONE})?\s+{YEAR}",  # as `date` prints it
+    rf"{YEAR}(?P<month>99)(?P<day>99)(?:T(?P<hour>99)(?P<minute>99)(?:(?P<second>99)(?:\.{FRACTION})?)?{ZONE}?)?",
+    rf"{YEAR}[年년]\s*{MONTH}[月월]\s*{DAY}[日일]{_TIME}",
+)
+_TWO_READINGS = rf"{_BEFORE}{DAY}(?P<mark>[-/.])\s?{MONTH}(?P=mark)\s?{YEAR}{_TIME}"
+_SHORT_YEAR = rf"(?:99?[-/. ](?:99?|{MONTH_NAME})[-/. ]|[a-z]+ 99?, )99(?:\s.*)?"
+_compiled = lru_cache(maxsize=None)(compile_shapes)  # on first use, as help imports every command
+
+
+def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
+    """For each text its ISO text, None if it is empty, or an `Unfit`.
+
+    `day_first` is the order in 04/05/2021. Without it, only what has one reading is taken.
+    """
+
+    def layout_for(shape: bytes) -> Layout:
+        layout, month_first = _layouts(shape)
+        if month_first is None:
+            return layout
+        if day_first is None:
+            return partial(_only_reading, layout, month_first)
+        return layout if day_first else month_first
+
+    order = "" if day_first is None else f" with the {'day' if day_first else 'month'} first"
+    return read_all(texts, layout_for, f"is no real date or time{order}")
+
+
+def orders_of(text: str) -> set[bool]:
+    """The values of `day_first` that give a real date. Empty where the order makes no difference."""
+    day_first, month_first = _layouts(shape_of(text))
+    if month_first is None or day_first(text) == month_first(text):
+        return set()
+    return {order for order, layout in ((True, day_first), (False, month_first)) if is_real(layout(text))}
+
+
+def _only_reading(day_first: Layout, month_first: Layout, text: str) -> str:
+    one, other = day_first(text), month_first(text)
+    if one[5:7] > "12":
+        return other
+    if other[5:7] <= "12" and one != other and is_real(one):
+        raise Unfit("has two readings. Add --day-first or --month-first")
+    return one
+
+
+@lru_cache(maxsize=4096)
+def _layouts(shape: bytes) -> tuple[Layout, Layout | None]:
+    """The layout of a shape. If that may have the day first or the month first, both."""
+    text = shape.decode() if len(shape) < 100 else ""
+    for pattern in _ONE_READING:
+        if found := _compiled(pattern)(text):
+            return layout_of(found), None
+    if found := _compiled(_TWO_READINGS)(text):
+        return layout_of(found), layout_of(found, swapped=True)
+    if _compiled(_SHORT_YEAR)(text):
+        return refusing("has no century. Give its form, as in --format %d/%m/%y"), None
+    if re.fullmatch(r"-?9+(\.9+)?", text):
+        return refusing("is a number. Say what it counts with --format epoch, epoch-ms or excel"), None
+    return refusing("is not a date in a known form. Give that with --format"), None
