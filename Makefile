@@ -2,8 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest
 # Between them, these use every dependency.
-LOWEST_TESTS := tests/checks tests/csv tests/files tests/pgp tests/remote tests/sinks tests/types \
-	tests/databases/test_load.py tests/databases/test_mongo.py tests/streams/test_workers.py
+LOWEST_TESTS := tests/apis tests/formats tests/locations tests/pgp tests/quality tests/query tests/values \
+	tests/databases/test_load.py tests/databases/test_mongo.py tests/engine/test_workers.py
 
 .PHONY: demo test test-lowest lint reference benchmark benchmark-matrix
 

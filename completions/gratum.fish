@@ -358,7 +358,7 @@ complete -c gratum -n '__gratum_runs query' -s f -l file -r -F -d 'Take the quer
 complete -c gratum -n '__gratum_runs query' -l table -r -F -d 'Another table, in any format'
 complete -c gratum -n '__gratum_runs query' -l import -x -d 'Make a Python module available to code'
 complete -c gratum -n __fish_use_subcommand -f -a etl -d 'Run a SQL job inside one database, in windows'
-complete -c gratum -n '__gratum_runs etl' -l db -x -d 'The database, before the job\'s connection and GRATUM_DB'
+complete -c gratum -n '__gratum_runs etl' -l db -r -F -d 'The database, before the job\'s connection and GRATUM_DB'
 complete -c gratum -n '__gratum_runs etl' -l start -x -d 'Begin the windows here, to resume after a failure'
 complete -c gratum -n '__gratum_runs etl' -l except -x -d 'Skip this phase'
 complete -c gratum -n '__gratum_runs etl' -l only -x -d 'Run only this phase'

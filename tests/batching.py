@@ -5,15 +5,14 @@ from support import jsonl, parse
 from gratum_cli.cli.declare import declare
 from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.engine.batches import Lines, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
 
 
 def text_in_batches(rng, words, rows):
     """The step's output. `rows` are dicts or JSON Lines."""
     lines = (rows if isinstance(rows, str) else jsonl(rows)).encode().splitlines(keepends=True)
-    ctx = Context(declare(list(map(str, words)), Scope(declare), False), StandardStreams().session)
+    ctx = StepContext(declare(list(map(str, words)), Scope(declare), False), StandardStreams().session)
     ctx.settings.missing_ok = True
     return b"".join(batch.json() for batch in execute([ctx], _batches(rng, lines))).decode()
 

@@ -1,10 +1,13 @@
 import os
+from types import SimpleNamespace
 
 import pytest
 from servers import databases
 from servers.sshd import SSHD, ssh_server
 from servers.web import web_server
 from support import SCRIPTS, need
+
+pytest_plugins = ["servers.empty_databases"]
 
 
 @pytest.fixture(autouse=True)
@@ -84,3 +87,17 @@ def mongo_server():
     need(databases.find("mongod"), "MongoDB")
     with databases.mongodb() as url:
         yield url
+
+
+@pytest.fixture
+def other_web():
+    with web_server() as server:
+        yield server
+
+
+@pytest.fixture
+def waits(monkeypatch):
+    """The pauses before retries, which take no time."""
+    seconds = []
+    monkeypatch.setattr("gratum_cli.locations.http.transfer.time", SimpleNamespace(sleep=seconds.append))
+    return seconds

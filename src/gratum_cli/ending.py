@@ -12,7 +12,7 @@ import stat
 import sys
 from collections.abc import Callable
 
-FAULTY, BROKEN, DOUBTFUL = stat.S_IXGRP, stat.S_IXOTH, stat.S_IWOTH
+FAULTY, BROKEN, FIELD_MISSING = stat.S_IXGRP, stat.S_IXOTH, stat.S_IWOTH
 # Several steps may write to one pipe at once, so these bits count those that have not ended, lowest first.
 _RUNNING = (stat.S_IXUSR, stat.S_IRGRP, stat.S_IWGRP, stat.S_IROTH, stat.S_ISVTX, stat.S_ISUID)
 INLINE = {FAULTY: b" \t \t\t  \t \t ", BROKEN: b" \t \t\t  \t\t\t "}
@@ -58,7 +58,7 @@ def mark(bit: int, on: bool = True) -> None:
 def conclude(ending: int) -> bytes:
     """Record the ending (0 is ok), and return what to append where bits cannot carry it."""
     mark(ending)
-    mark(DOUBTFUL, on=False)
+    mark(FIELD_MISSING, on=False)
     if _is_counted:
         _change_mode(lambda mode: _with_writers(mode, -1))
     inline = _pipe is None or "PSModulePath" in os.environ
@@ -95,6 +95,6 @@ def _change_mode(changed: Callable[[int], int]) -> int:
 def received(descriptor: int, at_end: bool) -> int:
     """The ending of whatever writes to this input, as far as it is known."""
     mode = os.fstat(descriptor).st_mode if carries_bits(descriptor) else 0
-    if mode & (BROKEN | DOUBTFUL) or (at_end and mode & sum(_RUNNING)):
+    if mode & (BROKEN | FIELD_MISSING) or (at_end and mode & sum(_RUNNING)):
         return BROKEN
     return mode & FAULTY

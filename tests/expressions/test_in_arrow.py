@@ -10,8 +10,7 @@ from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, NumberColumn, TextColumn
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
 from gratum_cli.expressions import Expression
 
@@ -87,7 +86,7 @@ def test_expressions_give_what_the_loop_gives():
 def test_groups_and_sums_are_the_same(key):
     def grouped(batches):
         words = ["group-by", key, "s=sum(x)", "p=sum(x * y)", "m=mean(x)", "n=count()", "f=first(y)"]
-        ctx = Context(declare(words, Scope(declare), False), StandardStreams().session)
+        ctx = StepContext(declare(words, Scope(declare), False), StandardStreams().session)
         return b"".join(batch.json() for batch in execute([ctx], batches))
 
     for seed in range(40):

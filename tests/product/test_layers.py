@@ -1,10 +1,20 @@
+"""The architecture: rooms, their faces, and the interface of operators."""
+
 import ast
+import graphlib
+import importlib
 import subprocess
 import sys
+from functools import cache
 
 from support import EXAMPLES, ROOT
 
-LAYERS = ["cli", "commands", "quality", "formats", "locations", "databases", "expressions", "engine"]
+from gratum_cli.engine import Context
+
+ROOMS = [
+    "cli", "commands", "quality", "etl", "query", "pgp", "apis", "databases", "editing", "formats",
+    "locations", "expressions", "engine", "values",
+]  # fmt: skip
 PACKAGE = ROOT / "src" / "gratum_cli"
 HEAVY = {
     "pyarrow",
@@ -20,23 +30,66 @@ HEAVY = {
 }
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-            yield from ((prefix + alias.name).split(".") for alias in node.names)
+@cache
+def modules():
+    """The syntax tree of each module, by its name within the package."""
+    return {
+        path.relative_to(PACKAGE).with_suffix("").parts: ast.parse(path.read_text(encoding="utf-8"))
+        for path in PACKAGE.rglob("*.py")
+    }
+
+
+def imports():
+    """Each module with each name that it imports from the package, also inside functions."""
+    for module, tree in modules().items():
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Import | ast.ImportFrom):
+                prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                for package, *name in ((prefix + alias.name).split(".") for alias in node.names):
+                    if package == "gratum_cli":
+                        yield module, tuple(name)
+
+
+def between_rooms():
+    return [(module, name) for module, name in imports() if module[0] != name[0] and name[0] in ROOMS]
 
 
 def test_imports_only_point_down():
-    assert sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")) == sorted(LAYERS)
-    upward = [
-        f"{path.relative_to(PACKAGE)} imports {'.'.join(name)}"
-        for at, layer in enumerate(LAYERS)
-        for path in (PACKAGE / layer).rglob("*.py")
-        for name in imports(path)
-        if name[0] == "gratum_cli" and name[1] in LAYERS[:at]
+    assert sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py")) == sorted(ROOMS)
+    order = ["__main__", *ROOMS, "ending", "errors"]
+    assert [pair for pair in between_rooms() if order.index(pair[0][0]) > order.index(pair[1][0])] == []
+
+
+def test_no_imports_go_in_a_circle():
+    graph = graphlib.TopologicalSorter()
+    for module, name in imports():
+        candidates = [name, (*name, "__init__"), name[:-1], (*name[:-1], "__init__")]
+        graph.add(module, next(found for found in candidates if found in modules()))
+    graph.prepare()  # which raises, and names the circle
+
+
+def test_a_room_is_used_through_its_face():
+    hidden = [
+        (module, name)
+        for module, name in between_rooms()
+        if (module[0], name[0]) not in (("__main__", "cli"), ("cli", "commands"), ("cli", "engine"))
+        and name[1] not in importlib.import_module(f"gratum_cli.{name[0]}").__all__
     ]
-    assert upward == []
+    assert hidden == []
+
+
+def test_operators_use_only_the_context():
+    public = {*vars(Context), *Context.__annotations__}
+    used = {
+        (module, node.attr)
+        for module, tree in modules().items()
+        for node in ast.walk(tree)
+        if module[0] not in ("cli", "engine")
+        and isinstance(node, ast.Attribute)
+        and ast.unparse(node.value).endswith("ctx")
+    }
+    assert used
+    assert [(module, name) for module, name in used if name not in public] == []
 
 
 def test_small_jobs_and_help_import_nothing_heavy():

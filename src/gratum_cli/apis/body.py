@@ -14,8 +14,7 @@ import msgspec
 from typer import Option
 
 from gratum_cli.apis.remarks import Remarks
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats import extension_of, format_of, readers
 from gratum_cli.formats.charset import from_charset
@@ -23,7 +22,7 @@ from gratum_cli.formats.json.lines import decode_document
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.locations.chunks import chunks_of, limited, spooled, stream_of
 from gratum_cli.locations.compression import decompressed
-from gratum_cli.values.json_values import to_json_value
+from gratum_cli.values import to_json_value
 
 if TYPE_CHECKING:
     from gratum_cli.locations.http.transfer import Transfer

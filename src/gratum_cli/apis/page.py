@@ -9,11 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 from gratum_cli.apis.body import DOCUMENTS, Reading
 from gratum_cli.apis.remarks import Remarks
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import UsageError
-from gratum_cli.values import fields
-from gratum_cli.values.json_values import encode, is_blank
+from gratum_cli.values import encode, fields, is_blank
 
 if TYPE_CHECKING:
     from gratum_cli.locations.http.transfer import Transfer
@@ -43,9 +41,9 @@ class Page:
         digest = digest_of(b"body", self._body)
         self.is_repeat = digest in sizes
         if not self.is_repeat:
-            before = self._ctx.tally.received
+            before = self._ctx.counts.rejected
             size = sum(map(len, self._batches))
-            rejected = self._ctx.tally.received - before
+            rejected = self._ctx.counts.rejected - before
             sizes[digest] = size + rejected
             if not rejected:
                 of_rows = digest_of(b"rows", *(batch.json() for batch in self._batches))

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec import Raw
 
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import decode, decode_shallow, to_text
+from gratum_cli.values import decode, decode_shallow, splits, to_text
 
 if TYPE_CHECKING:
     from gratum_cli.locations.http.transfer import Transfer

@@ -7,7 +7,7 @@ from functools import cache
 from gratum_cli import commands
 from gratum_cli.commands import Declaration
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import nearest
+from gratum_cli.values import nearest
 
 
 @cache

@@ -3,27 +3,23 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
+from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.words import fill, placeholder_matches
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import show
-
-_LOCATION = re.compile("FILE|DIR|PATH|URL")
-_WRITING_COMMANDS = ("save", "load")
-_WRITING_OPTIONS = ("rejects", "stats", "junit")
+from gratum_cli.values import show
 
 
-def confine(command: str, parameters: Iterable[Any], given: Mapping[str, Any], scope: Scope) -> None:
+def confine(roles: Mapping[str | None, Role], given: Mapping[str, Any], scope: Scope) -> None:
     """Refuse the arguments, not yet filled in, if the outer row's values would lead one astray."""
-    for parameter in parameters if scope.outer_row else ():
-        value, metavar = given.get(parameter.name), parameter.metavar or ""
-        if _LOCATION.search(metavar) and isinstance(value, str | list | tuple):
-            writes = command in _WRITING_COMMANDS or parameter.name in _WRITING_OPTIONS or metavar == "DIR"
+    for name, value in given.items() if scope.outer_row else ():
+        if (role := roles[name]) in (Role.INPUT, Role.NAMED_INPUT, Role.OUTPUT) and value:
             for word in [value] if isinstance(value, str) else value:
-                _check(word.partition("=")[2] if "=FILE" in metavar else word, scope, writes)
+                location = word.partition("=")[2] if role is Role.NAMED_INPUT else word
+                _check(location, scope, writes=role is Role.OUTPUT)
 
 
 def _check(word: str, scope: Scope, writes: bool) -> None:

@@ -9,7 +9,7 @@ from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from functools import cache, partial
 from itertools import pairwise, takewhile
-from typing import Any
+from typing import Any, get_args
 
 import typer
 from typer.core import TyperArgument
@@ -17,14 +17,14 @@ from typer.core import TyperArgument
 from gratum_cli.cli import catalog
 from gratum_cli.cli.confinement import confine
 from gratum_cli.cli.options import Imports, Shared
+from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.secrets import conceal_url, redact
 from gratum_cli.engine.step import Step
 from gratum_cli.engine.words import Words, fill
 from gratum_cli.errors import Failure, UsageError, as_failure
-from gratum_cli.values.json_values import parse_assignment
+from gratum_cli.values import parse_assignment
 
-_VERBATIM = re.compile("EXPR|CODE|AGGREGATE|SQL|REGEX|JSON|PIPELINE")
 _NAME_WIDTH = 60
 _CONVERTING = threading.Lock()  # typer converts the values of all calls in one dict
 
@@ -43,6 +43,7 @@ class Command:
         flat = [p for key, p in own.items() if key != "scope" and key not in self._groups]
         for group in (*self._groups.values(), *[Imports] * self._takes_scope, Shared):
             flat += inspect.signature(group).parameters.values()
+        self.roles: dict[str | None, Role] = {parameter.name: _role_of(parameter) for parameter in flat}
 
         def collect(**values: Any) -> dict[str, Any]:
             return values
@@ -70,15 +71,16 @@ class Command:
                 and not parameter.multiple
                 and parameter.name in given
             ):
-                given[parameter.name] = _one_value(parameter, given[parameter.name])
+                given[parameter.name] = _one_value(
+                    parameter, self.roles[parameter.name], given[parameter.name]
+                )
         return dict(given)
 
     def _place_for(self, word: str) -> str:
         if os.path.isfile(word):
             return f"To read that file: gratum read {word} | gratum {self.name} …"
         lists = any(
-            isinstance(p, TyperArgument) and re.search("FIELDS|KEYS", p.metavar or "")
-            for p in self.typer.params
+            isinstance(p, TyperArgument) and self.roles[p.name] is Role.FIELDS for p in self.typer.params
         )
         return "Put commas between fields, and no spaces." if lists else "Does something need quotes?"
 
@@ -105,25 +107,28 @@ class Command:
     def filled(self, given: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         """Values go in after the words have their roles, so none can become an option or code."""
         filled = dict(given)
-        for parameter in self.typer.params:
-            value, metavar = given.get(parameter.name), parameter.metavar or ""
-            if isinstance(value, str | list | tuple) and not _VERBATIM.search(metavar):
-                put = partial(_fill, variables=variables, metavar=metavar)
-                filled[parameter.name] = put(value) if isinstance(value, str) else list(map(put, value))
+        for name, value in given.items():
+            if isinstance(value, str | list | tuple) and self.roles[name] not in (Role.CODE, Role.PIPELINE):
+                put = partial(_fill, variables=variables, role=self.roles[name])
+                filled[name] = put(value) if isinstance(value, str) else list(map(put, value))
         return filled
 
     def _step_name(self, given: Mapping[str, Any]) -> str:
         first = next((p for p in self.typer.params if isinstance(p, TyperArgument)), None)
-        value = given.get(first.name or "") if first and "PIPELINE" not in (first.metavar or "") else None
+        value = given.get(first.name or "") if first and self.roles[first.name] is not Role.PIPELINE else None
         subject = value if isinstance(value, str) else " ".join(value or ())
         name = " ".join(redact(f"{self.name} {subject}").split())
         return name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + "…"
 
 
-def _one_value(option: Any, values: list[Any]) -> Any:
+def _role_of(parameter: inspect.Parameter) -> Role:
+    return next((note for note in get_args(parameter.annotation) if isinstance(note, Role)), Role.TEXT)
+
+
+def _one_value(option: Any, role: Role, values: list[Any]) -> Any:
     """Lists of fields add up. Any other option may be repeated only with the same value."""
     distinct = list(dict.fromkeys(values))
-    if option.metavar in ("FIELDS", "KEYS"):
+    if role is Role.FIELDS:
         return ",".join(distinct)
     if len(distinct) > 1:
         names = "/".join([*option.opts, *option.secondary_opts])
@@ -131,11 +136,11 @@ def _one_value(option: Any, values: list[Any]) -> Any:
     return distinct[0]
 
 
-def _fill(word: str, variables: Mapping[str, Any], metavar: str) -> str:
-    if "=VALUE" in metavar and word.partition("=")[0].endswith(":"):  # NAME:=JSON
+def _fill(word: str, variables: Mapping[str, Any], role: Role) -> str:
+    if role is Role.ASSIGNMENT and word.partition("=")[0].endswith(":"):  # NAME:=JSON
         return word
     escape: Callable[[str], str] = (
-        (lambda text: text.replace("\\", "\\\\")) if metavar == "REPLACEMENT" else str
+        (lambda text: text.replace("\\", "\\\\")) if role is Role.REPLACEMENT else str
     )
     return fill(word, variables, escape)
 
@@ -157,14 +162,14 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
         if is_text:
             own = found.filled({"var": given.get("var")}, scope.values)["var"] or ()
             filling = scope.with_variables(dict(map(parse_assignment, own)))
-            confine(found.name, found.typer.params, given, filling)
+            confine(found.roles, given, filling)
             given = found.filled(given, filling.values)
         step = found.step(given, scope)
     except Exception as error:
         failure = _usage(error, found.name) if hasattr(error, "format_message") else as_failure(error)
         failure.command = failure.command or found.name
         raise failure from failure.__cause__
-    step.recipe = partial(declare, words, scope, is_text)
+    step.settings.recipe = partial(declare, words, scope, is_text)
     return step
 
 

@@ -13,8 +13,7 @@ from gratum_cli.cli.declare import declare, stats_file
 from gratum_cli.cli.stats import write_refusal, write_stats
 from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.cli.summary import summary
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.secrets import redact
@@ -40,11 +39,11 @@ def launch(words: Words) -> int:
             error = interruption
         except Exception as raised:
             error = as_failure(raised)
-        session.ignore_signals()
+        session.signals.ignore()
         held_back = bool(session.staged)
-        if ctx and session.over_inputs:
+        if ctx and session.staging.over_inputs:
             ctx.note("an input was not replaced, because not every step ended ok")
-        session.discard_all()
+        session.staging.discard_all()
         if ctx:
             ctx.tally.seconds = perf_counter() - start
             error = _account(ctx, error)
@@ -55,7 +54,7 @@ def launch(words: Words) -> int:
     return status
 
 
-def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
+def _prepare(words: Words, session: Session, cleanup: ExitStack) -> StepContext:
     step = declare(words, Scope(declare), False)
     step.settings.quiet |= os.environ.get("GRATUM_QUIET", "0") not in ("", "0")
     step.settings.stats = step.settings.stats or os.environ.get("GRATUM_STATS")
@@ -64,10 +63,10 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> Context:
     if path := os.environ.get("GRATUM_REJECTS"):
         shared = cleanup.enter_context(closing(SharedFile(path)))
         session.keep = lambda batch: shared.append(batch.json())
-    return Context(step, session)
+    return StepContext(step, session)
 
 
-def _run(ctx: Context, streams: StandardStreams) -> None:
+def _run(ctx: StepContext, streams: StandardStreams) -> None:
     with ExitStack() as running:
         if _shows_progress(ctx):
             from gratum_cli.cli.progress import progress
@@ -82,19 +81,20 @@ def _run(ctx: Context, streams: StandardStreams) -> None:
                 break
             except BaseException as error:
                 batches.throw(error)
-    streams.hear_so_far()
-    ctx.session.ignore_signals()
-    ctx.commit()
+    streams.check_ending()
+    ctx.session.signals.ignore()
+    if ctx.outputs.commit():
+        ctx.session.staging.settle(ctx.session.staging.over_inputs, commit=True)
 
 
-def _shows_progress(ctx: Context) -> bool:
+def _shows_progress(ctx: StepContext) -> bool:
     if ctx.settings.quiet or not sys.stderr.isatty():
         return False
     rows_on_screen = ctx.step.gives_rows and sys.__stdout__ is not None and sys.__stdout__.isatty()
     return not rows_on_screen and not (ctx.step.takes_rows and ending.is_pipe(0))
 
 
-def _account(ctx: Context, error: Failure | Interrupted | None) -> Failure | Interrupted | None:
+def _account(ctx: StepContext, error: Failure | Interrupted | None) -> Failure | Interrupted | None:
     """Write the summary and the stats."""
     moved_rows = ctx.tally.read or ctx.tally.notes
     if not ctx.settings.quiet and (
@@ -109,7 +109,7 @@ def _account(ctx: Context, error: Failure | Interrupted | None) -> Failure | Int
 
 
 def _conclude(
-    ctx: Context | None,
+    ctx: StepContext | None,
     error: Failure | Interrupted | None,
     streams: StandardStreams,
     held_back: bool,
@@ -128,7 +128,7 @@ def _conclude(
         return error.status, ending.BROKEN
     assert ctx
     complaints = ctx.tally.complaints()
-    if streams.session.upstream_faulty:
+    if ctx.inputs.upstream_faulty:
         kept = "nothing was committed" if held_back else "these rows are incomplete"
         complaints.append((ctx.settings.command, f"a step above it had faulty rows, so {kept}."))
     for name, complaint in complaints:
@@ -141,7 +141,7 @@ def _catching_signals(session: Session) -> Iterator[None]:
     names = ("SIGINT", "SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
     numbers = [getattr(signal, name) for name in names if hasattr(signal, name)]
     before = {
-        number: signal.signal(number, session.interrupt)
+        number: signal.signal(number, session.signals.interrupt)
         for number in numbers
         if signal.getsignal(number) != signal.SIG_IGN  # as under nohup
     }

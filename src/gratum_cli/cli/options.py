@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from gratum_cli.commands import Role
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.step import Settings, Step
@@ -20,11 +21,14 @@ def _option(*names: str, **details: Any) -> Any:
 @dataclass
 class Shared:
     rejects: Annotated[
-        str | None, _option(metavar="FILE", help="Keep rejected rows here, in any format that save writes.")
+        str | None,
+        _option(metavar="FILE", help="Keep rejected rows here, in any format that save writes."),
+        Role.OUTPUT,
     ] = None
     on_reject: Annotated[
         str | None,
         _option(metavar="PIPELINE", help="Send rejected rows down a pipeline that ends in a sink."),
+        Role.PIPELINE,
     ] = None
     max_rejects: Annotated[
         str | None, _option(metavar="N|P%|all", help="Allow this many faulty rows, kept or not.")
@@ -37,13 +41,14 @@ class Shared:
     var: Annotated[
         list[str] | None,
         _option(metavar="NAME=VALUE", help="A value for var.NAME in code, and {NAME} in a pipeline."),
+        Role.ASSIGNMENT,
     ] = None
     name: Annotated[
         str | None, _option(metavar="TEXT", help="The step's name in summaries and rejections.")
     ] = None
-    stats: Annotated[str | None, _option(metavar="FILE", help="Append the step's counts here, as JSON.")] = (
-        None
-    )
+    stats: Annotated[
+        str | None, _option(metavar="FILE", help="Append the step's counts here, as JSON."), Role.OUTPUT
+    ] = None
     quiet: Annotated[bool, _option("--quiet", "-q", help="No summary; errors still show.")] = False
     debug: Annotated[bool, _option("--debug", help="Show a traceback with an error.")] = False
 

@@ -6,20 +6,20 @@ from contextlib import closing, suppress
 
 from gratum_cli.cli.summary import steps_of
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.step import Settings, Step
+from gratum_cli.engine.step import Gather, Settings
 from gratum_cli.engine.tally import Tally
 from gratum_cli.locations.appending import SharedFile
-from gratum_cli.values.json_values import Row, encode_lines
+from gratum_cli.values import Row, encode_lines
 
 
 def write_stats(session: Session, broke: bool) -> None:
-    for ctx in session.stats:
-        _append(ctx.settings.stats or "", _rows(ctx.tally, broke, session.upstream_faulty))
+    for tally in session.stats:
+        _append(tally.step.settings.stats or "", _rows(tally, broke, session.inputs.upstream_faulty))
 
 
 def write_refusal(path: str, command: str) -> None:
     """The line of a step that never ran, because its arguments were wrong."""
-    step = Step(lambda batches, ctx: (), settings=Settings(command, command))
+    step = Gather(lambda batches, ctx: (), settings=Settings(command, command))
     with suppress(OSError):  # the first error is the one to show
         _append(path, iter([_row(Tally(step, None, None), "broken")]))
 
@@ -33,10 +33,10 @@ def _rows(whole: Tally, broke: bool, faulty: bool) -> Iterator[Row]:
     """As in a shell pipe, the steps below a faulty one are faulty."""
     for tally in steps_of(whole):
         faulty = faulty or tally.faulty or bool(tally.faults and whole.over_allowance)
-        if not tally.finished or (broke and (tally.uncommitted or tally is steps_of(whole)[-1])):
+        if not tally.finished or (broke and (tally.withheld or tally is steps_of(whole)[-1])):
             yield _row(tally, "broken")
         else:
-            yield _row(tally, "faulty" if faulty or tally.uncommitted else "ok")
+            yield _row(tally, "faulty" if faulty or tally.withheld else "ok")
 
 
 def _row(tally: Tally, status: str) -> Row:

@@ -4,16 +4,15 @@ import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Context, Step
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.locations import pipes
@@ -34,21 +33,21 @@ class StandardStreams:
 
     def serve(self, step: Step) -> None:
         self._prints_rows = step.gives_rows
-        self.session.in_shell_pipe |= step.gives_rows and self._stdout.is_pipe
+        self.session.inputs.in_shell_pipe |= step.gives_rows and self._stdout.is_pipe
 
     def input(self) -> BinaryIO:
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("it needs input. Put a source before it, as in: gratum csv FILE | gratum …")
         if self._stdin is None:
-            self._stdin = pipes.checked(sys.stdin.buffer, "stdin", self.session)
+            self._stdin = pipes.checked(sys.stdin.buffer, "stdin", self.session.inputs)
         return self._stdin
 
-    def rows(self, ctx: Context, fields: Sequence[str]) -> Iterator[Batch]:
-        yield from json_lines.read_lines(decompressed(self.input(), "the input"), ctx, fields)
+    def rows(self, ctx: Context) -> Iterator[Batch]:
+        yield from json_lines.read_lines(decompressed(self.input(), "the input"), ctx, ctx.reading.wanted)
 
-    def hear_so_far(self) -> None:
+    def check_ending(self) -> None:
         if self._stdin is not None:
-            pipes.hear_so_far(self._stdin)
+            pipes.check_ending(self._stdin)
 
     def output(self, json_lines: bool = False) -> BinaryIO:
         self._stdout.is_json_lines &= json_lines

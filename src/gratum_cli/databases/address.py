@@ -8,7 +8,7 @@ from sqlalchemy import URL, make_url
 from sqlalchemy.exc import ArgumentError
 
 from gratum_cli.databases.database import Database
-from gratum_cli.engine.secrets import conceal
+from gratum_cli.engine import conceal
 from gratum_cli.errors import UsageError, import_extra
 
 _DRIVERS = {

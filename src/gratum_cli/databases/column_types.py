@@ -11,8 +11,8 @@ import msgspec
 
 from gratum_cli.databases.load import precision as numbers
 from gratum_cli.databases.load.precision import NULL, NUMERIC, WHOLE
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import PLAIN_NUMBER, decode, encode, is_blank, to_text
+from gratum_cli.engine import Column
+from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
 
 DATE = b'"0000-00-00"'
 TIMESTAMP = b'"0000-00-00T00:00:00"'

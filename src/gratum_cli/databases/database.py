@@ -17,7 +17,7 @@ from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.json_values import Number, show, to_text
+from gratum_cli.values import Number, show, to_text
 
 Result = sa.CursorResult[Any]
 _T = TypeVar("_T")

@@ -18,10 +18,9 @@ from bson.codec_options import DatetimeConversion
 from pymongo.errors import PyMongoError
 
 from gratum_cli.databases import tls
-from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.secrets import conceal
+from gratum_cli.engine import Lines, conceal
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.json_values import Row, show
+from gratum_cli.values import Row, show
 
 _PLAIN = frozenset({str, int, bool, type(None)})
 _OPTIONS: Any = bson.CodecOptions(

@@ -9,10 +9,8 @@ import msgspec
 
 from gratum_cli.databases.database import Answer, Database
 from gratum_cli.databases.statement import Statement
-from gratum_cli.engine.batches import BATCH_ROWS, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.values.fields import free_name
-from gratum_cli.values.json_values import Number, to_json_value
+from gratum_cli.engine import BATCH_ROWS, Context, Table
+from gratum_cli.values import Number, free_name, to_json_value
 
 BATCH_BYTES = 4 * 2**20
 _PLAIN = frozenset({str, int, bool, type(None)})

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from gratum_cli.databases.column_types import ColumnType
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 
 class TableName(NamedTuple):

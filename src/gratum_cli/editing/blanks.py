@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 
 
 def with_defaults(column: Column, defaults: Iterable[Any]) -> Column:

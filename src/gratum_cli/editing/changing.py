@@ -3,20 +3,13 @@
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from operator import is_, not_
-from typing import Annotated, Any
+from typing import Any
 
-from typer import Argument
-
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, PureMap, Rejection, Rejections, Step
+from gratum_cli.values import NUMBERS, parse_fields, show, to_text
 from gratum_cli.values import fields as paths
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import NUMBERS, show, to_text
 from gratum_cli.values.spellings import Unfit
 
-Fields = Annotated[str, Argument(metavar="FIELDS", help="Names, with commas between them.")]
 # A column's new cells, with an `Unfit` for each value that has none. None if nothing changes.
 Change = Callable[[Column], list[Any] | None]
 TEXT_OR_NULL = frozenset({str, type(None)})
@@ -24,7 +17,7 @@ TEXT_OR_NULL = frozenset({str, type(None)})
 
 def changing(fields: str, change: Change, fills: bool = False) -> Step:
     changes = dict.fromkeys(parse_fields(fields), change)
-    return row_by_row(lambda batch, ctx: apply_changes(batch, ctx, changes, fills), needs=list(changes))
+    return PureMap(lambda batch, ctx: apply_changes(batch, ctx, changes, fills), needs=list(changes))
 
 
 def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fills: bool = False) -> Batch:

@@ -1,37 +1,41 @@
 """Whether a column has the day or the month first, from the first value that proves it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches
-from gratum_cli.values.json_values import show
+from gratum_cli.engine import Batch, Batches, Context, Lines, Scan
+from gratum_cli.values import show
 from gratum_cli.values.spellings.dates import orders_of
 
 EVIDENCE_ROWS = 10_000
 
 
-def once_decided(
-    batches: Batches, ctx: Context, fields: Sequence[str], day_first: dict[str, bool], held: list[Batch]
-) -> Batches:
-    """Fill in `day_first` for each field, and hold rows back only while one of their values is in doubt.
+@dataclass(kw_only=True)
+class OnceDecided(Scan):
+    """Finds the order for each field that it needs, and holds rows back only while a value is ambiguous."""
 
-    Like a step that works row by row, it gives a batch for each that it takes, if only an empty one.
-    """
-    doubted: set[str] = set()
-    unseen = EVIDENCE_ROWS
-    for batch in batches:
-        for field in fields if unseen else ():
-            if field not in day_first and _leaves_doubt(batch, ctx, field, unseen, day_first):
-                doubted.add(field)
-        unseen = max(0, unseen - len(batch))
-        held.append(batch)
-        if unseen and not doubted <= day_first.keys():
-            yield batch.take([])
-        else:
-            yield _release(held)
-    if held:
-        yield _release(held)
+    orders: dict[str, bool]  # whether the day is first
+    _held: list[Batch] = field(default_factory=list)
+
+    def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
+        return super().run(self._decided(batches, ctx), ctx)
+
+    def is_holding(self) -> bool:
+        return bool(self._held)
+
+    def _decided(self, batches: Batches, ctx: Context) -> Batches:
+        ambiguous: set[str] = set()
+        unseen = EVIDENCE_ROWS
+        for batch in batches:
+            for name in self.needs if unseen else ():
+                if name not in self.orders and _is_ambiguous(batch, ctx, name, unseen, self.orders):
+                    ambiguous.add(name)
+            unseen = max(0, unseen - len(batch))
+            self._held.append(batch)
+            waits = unseen and not ambiguous <= self.orders.keys()
+            yield batch.take([]) if waits else _release(self._held)
+        if self._held:
+            yield _release(self._held)
 
 
 def _release(held: list[Batch]) -> Batch:
@@ -40,8 +44,8 @@ def _release(held: list[Batch]) -> Batch:
     return batches[0] if len(batches) == 1 else Lines.concatenated(batches)
 
 
-def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:
-    doubt = False
+def _is_ambiguous(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:
+    ambiguous = False
     for number, value in zip(batch.numbers, batch.column(field).values[:rows]):
         orders = orders_of(value.strip()) if type(value) is str else set()
         if len(orders) == 1:
@@ -49,5 +53,5 @@ def _leaves_doubt(batch: Batch, ctx: Context, field: str, rows: int, day_first: 
             first = "day" if day_first[field] else "month"
             ctx.note(f"{field} has the {first} first, as row {number} shows: {show(value)}")
             return False
-        doubt = doubt or bool(orders)
-    return doubt
+        ambiguous = ambiguous or bool(orders)
+    return ambiguous

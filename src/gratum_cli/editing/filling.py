@@ -5,14 +5,11 @@ from itertools import compress, repeat
 from operator import is_
 from typing import Any
 
-from gratum_cli.engine.batches import ABSENT, Batch, Column
-from gratum_cli.engine.rejections import Rejected, Rejections
-from gratum_cli.engine.scope import Scope
-from gratum_cli.expressions import Expression
-from gratum_cli.expressions.expression import own_values
+from gratum_cli.engine import ABSENT, Batch, Column, Rejected, Rejections, Scope
+from gratum_cli.expressions import Expression, own_values
 from gratum_cli.expressions.names import parse
+from gratum_cli.values import Row, is_blank
 from gratum_cli.values import fields as paths
-from gratum_cli.values.json_values import Row, is_blank
 
 
 class Filler:

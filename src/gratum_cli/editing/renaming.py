@@ -6,10 +6,11 @@ from functools import lru_cache
 from typing import Any
 
 from gratum_cli.editing.reshaping import reshaped
-from gratum_cli.engine.batches import Batch, Lines, Table, splicing
+from gratum_cli.engine import Batch, Lines, Table
+from gratum_cli.engine.batches import splicing
 from gratum_cli.errors import UsageError
+from gratum_cli.values import Row, decoder_for, encode, show
 from gratum_cli.values import fields as paths
-from gratum_cli.values.json_values import Row, decoder_for, encode, show
 
 
 def unchanged(name: str) -> Sequence[str]:

@@ -5,20 +5,20 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Context, Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats import format_of
-from gratum_cli.values.json_values import (
+from gratum_cli.values import (
     Row,
     encode,
     is_blank,
     is_plain_number,
+    key,
     parse_assignment,
     parse_value,
     show,
+    typed_keys,
 )
-from gratum_cli.values.keys import key, typed_keys
 
 Replacements = dict[Hashable, Raw]  # from the key of an old value to the new one
 

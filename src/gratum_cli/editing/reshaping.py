@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row
 
 
 def reshaped(batch: Batch, rows: list[Row], reshape: Callable[[Row], Row]) -> Batch:

@@ -9,8 +9,7 @@ from queue import Full, Queue
 from time import monotonic
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Context, Step
 from gratum_cli.errors import Abandoned
 
 
@@ -39,8 +38,8 @@ class Feed:
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         # After a signal it gets little time, unless it has something to commit. The session cleans up.
-        keeps = self._ctx.session.keeps_partial or any(step.settings.keep_partial for step in self._steps)
-        seconds = 1.0 if self._ctx.session.interrupted and not keeps else None
+        keeps = self._ctx.outputs.salvages or any(step.settings.keep_partial for step in self._steps)
+        seconds = 1.0 if self._ctx.outputs.signals.interrupted and not keeps else None
         self._offer(None if error is None else Abandoned(), seconds)
         self._thread.join(seconds)
         if error is None:

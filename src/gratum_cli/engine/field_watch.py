@@ -5,8 +5,7 @@ from itertools import islice
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import nearest, paths, splits
-from gratum_cli.values.json_values import is_blank, show
+from gratum_cli.values import is_blank, nearest, paths, show, splits
 
 WARN_AFTER_ROWS = 1000
 _SAMPLE_ROWS = 200
@@ -28,12 +27,12 @@ class FieldWatch:
         self._unseen = [field for field in self._unseen if not batch.has(field)]
         if self._unseen:
             self._learn(batch)
-        doubted = self._doubted()
+        missing = self._missing()
         before, self._rows = self._rows, self._rows + len(batch)
-        if columns_known and (absent := [field for field in doubted if field not in self._blank_parents]):
+        if columns_known and (absent := [field for field in missing if field not in self._blank_parents]):
             raise UsageError(self._message(absent[0], "there is no field"))
-        if doubted and self._warn and before < WARN_AFTER_ROWS <= self._rows:
-            self._warn(self._message(doubted[0], f"warning: none of the first {WARN_AFTER_ROWS:,} rows has"))
+        if missing and self._warn and before < WARN_AFTER_ROWS <= self._rows:
+            self._warn(self._message(missing[0], f"warning: none of the first {WARN_AFTER_ROWS:,} rows has"))
 
     def absorb(self, part: "FieldWatch") -> None:
         """Take over what a worker has seen."""
@@ -43,16 +42,16 @@ class FieldWatch:
         for field, blank in part._blank_parents.items():
             self._blank_parents[field] = blank and self._blank_parents.get(field, True)
 
-    def doubt(self) -> str | None:
+    def error(self) -> str | None:
         """The error, should no more rows come."""
-        doubted = self._doubted() if self._rows else None
-        return self._message(doubted[0], "no row has the field") if doubted else None
+        missing = self._missing() if self._rows else None
+        return self._message(missing[0], "no row has the field") if missing else None
 
     def end(self) -> None:
-        if doubt := self.doubt():
-            raise UsageError(doubt)
+        if error := self.error():
+            raise UsageError(error)
 
-    def _doubted(self) -> list[str]:
+    def _missing(self) -> list[str]:
         """Nothing can be told of `user.id` while every `user` is null."""
         return [field for field in self._unseen if not self._blank_parents.get(field)]
 

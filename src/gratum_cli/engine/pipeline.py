@@ -3,37 +3,44 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import replace
 from time import perf_counter
+from typing import Any
 
+from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.context import Context
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Scan, Sink, Step
 from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 
 Stream = Generator[Batch, None, None]
 
 
+class StepContext(Account):
+    def run(
+        self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
+    ) -> Stream:
+        return execute([StepContext(step, self.session, self) for step in steps], batches, keep_numbers)
+
+
 def execute(
-    contexts: Sequence[Context], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
+    contexts: Sequence[StepContext], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
 ) -> Stream:
     """The rows of the last step. With no `batches`, a first step that takes rows reads stdin.
 
     Closing the result stops the steps in good order; throwing into it abandons them.
     """
     first = contexts[0]
-    first.wanted = fields_of([ctx.step for ctx in contexts])
+    first.reading.wanted = fields_of([ctx.step for ctx in contexts])
     for ctx in contexts:
-        ctx.session.keeps_partial |= ctx.settings.keep_partial
+        ctx.session.staging.keeps_partial |= ctx.settings.keep_partial
         ctx.tally.sees_part = keep_numbers or ctx.session.is_worker
         if ctx.settings.stats:
-            ctx.session.stats.append(ctx)
+            ctx.session.stats.append(ctx.tally)
     with ExitStack() as running:
-        from_stdin = batches is None and first.step.takes_rows and not first.step.inner
-        first.reads_stdin = from_stdin
+        from_stdin = batches is None and first.step.takes_rows and not first.tally.stands_for_others
+        first.reading.from_stdin = from_stdin
         if from_stdin:
-            batches = running.enter_context(ending_with(first.session.streams.rows(first, first.wanted)))
+            batches = running.enter_context(ending_with(first.session.streams.rows(first)))
         for index, ctx in enumerate(contexts):
             run = _StepRun(ctx, contexts[:index], keep_numbers, renumber=bool(index) or not from_stdin)
             batches = running.enter_context(ending_with(run.outputs(batches)))
@@ -66,17 +73,19 @@ def ending_with(batches: Iterable[Batch]) -> Iterator[Iterator[Batch]]:
 
 
 class _StepRun:
-    def __init__(self, ctx: Context, above: Sequence[Context], in_chain: bool, renumber: bool) -> None:
+    def __init__(
+        self, ctx: StepContext, above: Sequence[StepContext], in_chain: bool, renumber: bool
+    ) -> None:
         self.ctx, self.above, self.renumber = ctx, above, renumber and not in_chain
-        exempt = ctx.missing_ok or ctx.step.inner
+        exempt = ctx.missing_ok or ctx.tally.stands_for_others
         shared = ctx.parent.open_watches if ctx.parent and in_chain else None
         self.sees_part = shared is not None
         self.watch = FieldWatch(
-            () if exempt else ctx.step.needs, None if self.sees_part else self._warn, ctx.step.label
+            () if exempt else ctx.step.needs, None if self.sees_part else ctx.warn, ctx.settings.label
         )
         if shared is not None:
             shared.append(self.watch)
-        self.partial = ctx.step.is_sink and ctx.keeps_partial
+        self.partial = isinstance(ctx.step, Sink) and ctx.keeps_partial
         self.cut_short: BaseException | None = None
         self._since = 0.0
 
@@ -87,8 +96,9 @@ class _StepRun:
             if ctx.settings.stats:
                 open(ctx.settings.stats, "ab").close()  # a wrong path must fail before anything is committed
             with _keeping_rejections(ctx), self._stopping_above(batches), self._committing_partial():
-                inputs = None if batches is None else self._inputs(batches)
-                with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):  # type: ignore[arg-type]
+                # Only `run` takes rows and is given none: its first step then reads stdin itself.
+                inputs: Any = None if batches is None else self._inputs(batches)
+                with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):
                     try:
                         for batch in outputs:
                             self._give(batch)
@@ -129,7 +139,7 @@ class _StepRun:
             ctx.tally.received += len(batch)
             batch.load(fields)
             self.watch.see(batch, isinstance(batch, Table) and self._columns_known())
-            ctx.session.doubt(self.watch, self.watch.doubt())
+            ctx.session.report_missing(self.watch, self.watch.error())
             ctx.received = batch
             yield batch
             ctx.received = None
@@ -141,7 +151,7 @@ class _StepRun:
             if not self.partial:
                 return next(upstream, None)
             try:
-                with self.ctx.session.shield(on=False):
+                with self.ctx.session.signals.shield(on=False):
                     return next(upstream, None)
             except BaseException as error:
                 self.cut_short = error
@@ -154,16 +164,13 @@ class _StepRun:
             yield
             return
         ctx = self.ctx
-        ctx.staged = []
-        with ctx.session.shield():
+        with ctx.session.signals.shield(), ctx.outputs.apart():
             try:
                 yield
-                if self.cut_short or not ctx.is_sound():
-                    ctx.session.commit_early(ctx.staged, ctx.note)
-                else:
-                    ctx.session.commit_early(ctx.staged, None)
+                failed = self.cut_short or not ctx.is_sound()
+                ctx.session.staging.commit_early(ctx.outputs.pending, ctx.note if failed else None)
             finally:
-                ctx.session.settle(ctx.staged, commit=False)
+                ctx.outputs.discard()
                 if self.cut_short:
                     raise self.cut_short
 
@@ -173,11 +180,7 @@ class _StepRun:
 
     def _columns_known(self) -> bool:
         source, *between = self.above or [self.ctx]
-        return source.fixed_columns and all(ctx.step.each for ctx in between)
-
-    def _warn(self, text: str) -> None:
-        command = next(filter(None, (ctx.settings.command for ctx in self.ctx.lineage())))
-        self.ctx.say(f"gratum {command}: {text}")
+        return source.reading.fixed_columns and all(isinstance(ctx.step, Scan) for ctx in between)
 
     def _resume(self) -> None:
         self._since = perf_counter()
@@ -196,7 +199,7 @@ class _StepRun:
 
 
 @contextmanager
-def _keeping_rejections(ctx: Context) -> Iterator[None]:
+def _keeping_rejections(ctx: StepContext) -> Iterator[None]:
     """Run the step's --on-reject pipeline, which completes even when the step fails."""
     if not ctx.settings.on_reject:
         try:
@@ -207,8 +210,9 @@ def _keeping_rejections(ctx: Context) -> Iterator[None]:
     from gratum_cli.engine.feed import Feed
 
     # A session of its own: the step's faults must not stop it, nor its rejections come back to it.
-    session = replace(ctx.session, staged=[], keep=None, upstream_faulty=False, keeps_rejections=True)
-    contexts = [Context(step, session) for step in ctx.settings.on_reject]
+    session = ctx.session.fork(keep=None)
+    session.keeps_rejections, signals, staging = True, session.signals, session.staging
+    contexts = [StepContext(step, session) for step in ctx.settings.on_reject]
     failure: BaseException | None = None
     try:
         with Feed(lambda batches: execute(contexts, batches), ctx.settings.on_reject, ctx) as feed:
@@ -221,16 +225,16 @@ def _keeping_rejections(ctx: Context) -> Iterator[None]:
             except (Exception, Abandoned, Interrupted) as error:
                 # A step that breaks before its first row leaves the rejections of an earlier run alone.
                 started = ctx.tally.rejected or ctx.tally.given
-                if not started or (ctx.session.interrupted and not ctx.session.keeps_partial):
+                if not started or (signals.interrupted and not staging.keeps_partial):
                     raise
                 failure = error
         for handler in contexts:
             if handler.tally.faulty:
                 raise Failure(f"in --on-reject: {handler.tally.verdict()}")
-        if ctx.session.keeps_partial or not ctx.session.interrupted:
-            ctx.session.commit_early(session.staged, ctx.note)
+        if staging.keeps_partial or not signals.interrupted:
+            staging.commit_early(session.staged, ctx.note)
     finally:
-        ctx.session.settle(session.staged, commit=False)
+        staging.settle(session.staged, commit=False)
     if failure:
         raise failure
 

@@ -28,6 +28,7 @@ class Rejection(NamedTuple):
 
 
 Rejections = dict[int, Rejection]  # by the row's index in its batch
+Fault = tuple[int, str | None, Rejection]  # the row's number, its file, and why
 
 
 class Rejected(Exception):

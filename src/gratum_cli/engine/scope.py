@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Sink, Step
 from gratum_cli.engine.words import Words, split_pipelines
 from gratum_cli.errors import UsageError
 
@@ -60,7 +60,7 @@ def shaped(steps: list[Step], source: bool | None = None, sink: bool | None = No
     if source is not None and source == first.takes_rows:
         must = "must start with a source, such as csv," if source else "is given its rows, so it cannot start"
         raise UsageError(f"this pipeline {must} {'not' if source else 'with'} {first.settings.command}.")
-    if sink is not None and sink != (last.is_sink or not last.gives_rows):
+    if sink is not None and sink != (isinstance(last, Sink) or not last.gives_rows):
         must = "must end in a sink, such as save," if sink else "must give rows, so it cannot end"
         raise UsageError(f"this pipeline {must} {'not' if sink else 'in'} {last.settings.command}.")
     return steps

@@ -1,21 +1,25 @@
-"""A step turns batches into batches. It never touches stdin, stdout, rejects files or exit codes."""
+"""What operators are written against: five kinds of step, and the context that a running step is given.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+A step turns batches into batches. It knows nothing of who runs it, of rejects files or of exit codes.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import KW_ONLY, dataclass, field
+from typing import NamedTuple
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.rejections import Allowance
-
-if TYPE_CHECKING:
-    from gratum_cli.engine.context import Context
+from gratum_cli.engine.inputs import Inputs
+from gratum_cli.engine.outputs import Outputs
+from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Allowance, Fault, Rejection
 
 Batches = Iterator[Batch]
 
 
 @dataclass
 class Settings:
-    """What the options that all commands share have asked for."""
+    """What the command line says of a step, beside its own arguments."""
 
     command: str = ""
     name: str = ""
@@ -25,46 +29,193 @@ class Settings:
     keep_partial: bool = False
     allowance: Allowance | None = None
     on_reject: "Sequence[Step]" = ()
+    label: str = ""  # which rows these are, where a command has several inputs
+    recipe: "Callable[[], Step] | None" = None  # makes the step again in another process
 
 
 @dataclass
-class Step:
-    """Made by a command's declaration, which does no I/O on data; run once."""
+class Step(ABC):
+    """Made by a command's declaration, which does no I/O on data, and run once."""
 
-    run: Callable[[Batches, "Context"], Iterable[Batch]]
+    _: KW_ONLY
     needs: Sequence[str] = ()  # fields that some row must have
     touches: Sequence[str] = ()  # other fields that it reads or writes, to be decoded in the same pass
-    label: str = ""  # which rows those are, where a command has several inputs
     takes_rows: bool = True
     gives_rows: bool = True
-    is_sink: bool = False
-    drains: bool = False  # finishes its input even when its reader has gone
-    repeats: bool = False  # runs its nested pipeline again and again
-    inner: "Sequence[Step]" = ()  # the steps that it only stands for, which report for themselves
-    each: Callable[[Batch, "Context"], Batch] | None = None  # set if it works row by row
-    is_holding: Callable[[], bool] = bool  # whether such a step has kept rows back, to give them later
-    stateless: bool = False  # no row depends on another, so any worker may take any batch
-    local: "Step | None" = None  # if it spreads its work: what each worker runs
+    drains: bool = False  # it finishes its input even when its reader has gone
     settings: Settings = field(default_factory=Settings)
-    recipe: "Callable[[], Step] | None" = None  # makes this step again in another process
+
+    @abstractmethod
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]: ...
 
 
-def source(read: Callable[["Context"], Iterable[Batch]], **traits: Any) -> Step:
-    return Step(lambda _, ctx: read(ctx), takes_rows=False, **traits)
+@dataclass
+class Source(Step):
+    """Gives rows, and takes none."""
+
+    read: Callable[["Context"], Iterable[Batch]]
+    takes_rows: bool = field(default=False, kw_only=True)
+
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
+        return self.read(ctx)
 
 
-def row_by_row(each: Callable[[Batch, "Context"], Batch], stateless: bool = True, **traits: Any) -> Step:
-    """A step whose output for a batch comes at once, with the `numbers` of the rows it came from."""
+@dataclass
+class Scan(Step):
+    """Gives one batch for each that it takes, with the `numbers` of the rows that it came from.
 
-    def run(batches: Batches, ctx: "Context") -> Batches:
-        return (each(batch, ctx) for batch in batches)
+    It sees every batch, in order, so it may remember earlier rows. Where that batch could be large,
+    `each` may give it in parts.
+    """
 
-    return Step(run, each=each, stateless=stateless, **traits)
+    each: Callable[[Batch, "Context"], Batch | Batches]
+    start: Callable[["Context"], object] = lambda ctx: None  # before the first batch, even if none comes
+    end: Callable[["Context"], object] = lambda ctx: None  # however it ends
+
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
+        self.start(ctx)
+        try:
+            for batch in batches:
+                made = self.each(batch, ctx)
+                yield from [made] if isinstance(made, Batch) else made
+        finally:
+            self.end(ctx)
+
+    def is_holding(self) -> bool:
+        """Whether it has kept rows back, to give them with a later batch."""
+        return False
 
 
-def sink(write: Callable[[Batches, "Context"], None], **traits: Any) -> Step:
-    def run(batches: Batches, ctx: "Context") -> Batches:
-        write(batches, ctx)
-        yield from ()
+class PureMap(Scan):
+    """A scan that remembers nothing from row to row, so that any worker may take any batch."""
 
-    return Step(run, gives_rows=False, is_sink=True, **traits)
+
+@dataclass
+class Gather(Step):
+    """Takes the whole stream, and gives rows when it likes: `work` is a generator."""
+
+    work: Callable[[Batches, "Context"], Iterable[Batch]]
+
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
+        return self.work(batches, ctx)
+
+
+@dataclass
+class Sink(Step):
+    """Puts the rows somewhere. If it `gives_rows`, they are what `write` returns."""
+
+    write: Callable[[Batches, "Context"], Iterable[Batch] | None]
+    gives_rows: bool = field(default=False, kw_only=True)
+
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
+        yield from self.write(batches, ctx) or ()
+
+
+def requiring(fields: Sequence[str], label: str) -> Step:
+    """For the end of a nested pipeline, whose rows must have these fields."""
+    return PureMap(lambda batch, ctx: batch, needs=fields, settings=Settings(label=label))
+
+
+@dataclass
+class Reading:
+    """What a source and the steps below it tell each other."""
+
+    wanted: Sequence[str] = ()  # the fields that the steps will ask for
+    fixed_columns: bool = False  # all rows have the same fields
+    source_field: str | None = None  # the field that tells each row's file
+    line_field: str | None = None
+    from_stdin: bool = False  # there is no source: the step's rows are the JSON Lines on stdin
+    audited: bool = False  # a check judges the rows, so nothing may be mended in silence
+    in_worker: bool = False
+
+
+class Counts(NamedTuple):
+    read: int
+    loaded: int
+    rejected: int
+
+
+class Verdict(NamedTuple):
+    """How a step stands so far."""
+
+    complaints: Sequence[str]  # its own reasons to fail
+    faults_allowed: bool  # --max-rejects covers its faulty rows
+    upstream_faulty: bool  # a step in another process is faulty
+    anything_faulty: bool  # this step is, or one beside or around it
+
+
+class Context(ABC):
+    """All that a running step can do, beside giving rows."""
+
+    name: str  # the step's, in summaries
+    quiet: bool
+    missing_ok: bool
+    reading: Reading
+    inputs: Inputs
+    outputs: Outputs
+
+    @abstractmethod
+    def keep(self, batch: Batch, mask: Iterable[int], reason: str, category: str = IGNORE_ROW) -> Batch:
+        """The rows whose flag is True. The others are rejected, all for one reason."""
+
+    @abstractmethod
+    def reject(self, batch: Batch, rejections: Mapping[int, Rejection]) -> Batch:
+        """The batch without the rows at these indexes, which are rejected."""
+
+    @abstractmethod
+    def reject_text(
+        self, text: str, number: int, reason: str, origin: str | None = None, category: str = INVALID_FORMAT
+    ) -> None:
+        """Reject input that never became a row."""
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Pass the rejections on now, rather than with the next batch."""
+
+    @abstractmethod
+    def note(self, text: str) -> None:
+        """Say under the summary what the step assumed."""
+
+    @abstractmethod
+    def say(self, text: str) -> None:
+        """Show text now, on stderr."""
+
+    @abstractmethod
+    def warn(self, text: str) -> None:
+        """Show a message now, under the command's name."""
+
+    @abstractmethod
+    def fail(self, reason: str) -> None:
+        """Go on to the end, but let nothing be committed."""
+
+    @abstractmethod
+    def exit_with(self, status: int) -> None:
+        """The exit status, should all end ok."""
+
+    @abstractmethod
+    def run(
+        self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
+    ) -> Generator[Batch, None, None]:
+        """The rows of a nested pipeline, whose rejections count here.
+
+        With `keep_numbers` its steps do not count rows afresh.
+        """
+
+    @abstractmethod
+    def count_read(self, rows: int) -> None:
+        """Count rows that the step fetched itself, or take back (below 0) some that it left unused."""
+
+    @property
+    @abstractmethod
+    def counts(self) -> Counts: ...
+
+    @abstractmethod
+    def audit(self, listener: Callable[[Sequence[Fault]], None], show_values: bool) -> None:
+        """For a step with a report of its own: every rejection is a fault, and goes to `listener`."""
+
+    @abstractmethod
+    def verdict(self) -> Verdict: ...
+
+    @abstractmethod
+    def resumed(self, timed: bool = True) -> AbstractContextManager[None]:
+        """For work after the step has ended, as in a commit, whose time and errors are still its own."""

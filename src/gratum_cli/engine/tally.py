@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from gratum_cli.engine.rejections import Allowance, Rejection
-from gratum_cli.engine.step import Step
-
-Fault = tuple[int, str | None, Rejection]  # the row's number, its file, and why
+from gratum_cli.engine.in_turn import InTurn
+from gratum_cli.engine.rejections import Allowance, Fault
+from gratum_cli.engine.staging import Receipt
+from gratum_cli.engine.step import Sink, Step
 
 SHOWN_FAULTS = 3
 SHOWN_NOTES = 20
@@ -16,6 +16,8 @@ FEW_FAULTS = 20  # so few are excused by being kept, even where they are most of
 class Tally:
     def __init__(self, step: Step, parent: "Tally | None", default: Allowance | None) -> None:
         self.step, self.parent = step, parent
+        self.stands_for_others = isinstance(step, InTurn)
+        self.has_input = step.takes_rows
         self.received = 0
         self.given = 0
         self.rejections: Counter[str] = Counter()
@@ -33,14 +35,14 @@ class Tally:
         self.status = 0  # the exit status of a step that ends ok
         self.ended = False
         self.finished = False  # it ended without breaking
-        self.uncommitted = False  # its rows wait in an output, or were discarded with it
+        self.receipt = Receipt()
         self.sees_part = False  # it gets only some of its rows, as in a worker
         self.children: list[Tally] = []  # only of a step that stands for others
         self.allowed_above: bool = bool(parent and (parent.allowance or parent.allowed_above))
         self.allowance: Allowance | None = step.settings.allowance or (
-            None if self.allowed_above or step.inner else default
+            None if self.allowed_above or self.stands_for_others else default
         )
-        if parent and parent.step.inner:
+        if parent and parent.stands_for_others:
             parent.children.append(self)
 
     @property
@@ -51,21 +53,27 @@ class Tally:
     def read(self) -> int:
         if self.children:
             return self.children[0].read
-        return self.received if self.step.takes_rows else self.given + self.rejected
+        return self.received if self.has_input else self.given + self.rejected
 
     @property
     def loaded(self) -> int:
         if self.children:
             return self.children[-1].loaded
-        if self.step.is_sink:
-            return 0 if self.uncommitted else self.read - self.rejected
+        if isinstance(self.step, Sink):
+            return 0 if self.withheld else self.read - self.rejected
         return self.given
+
+    @property
+    def withheld(self) -> bool:
+        """Whether it is a sink whose rows were not committed."""
+        return isinstance(self.step, Sink) and not self.receipt.committed and self.read > self.rejected
 
     @property
     def over_allowance(self) -> bool:
         """Whether it has too many faults. A share can only be judged at the end."""
         if self.allowance:
-            rows = max(self.read, self.nested_rows)
+            # A check's share is of the rows that it checked, not of those that they refer to.
+            rows = self.read if self.strict else max(self.read, self.nested_rows)
             return (self.ended or not self.allowance.is_share) and not self.allowance.allows(
                 self.faults, rows
             )
@@ -74,7 +82,7 @@ class Tally:
     @property
     def mostly_faulty(self) -> bool:
         """Then the input is not what the step was meant for, and keeping the rows is no excuse."""
-        judged = self.ended and not self.sees_part and not self.step.inner
+        judged = self.ended and not self.sees_part and not self.stands_for_others
         return judged and self.faults > FEW_FAULTS and 2 * self.faults > max(self.read, self.nested_rows)
 
     @property
@@ -121,14 +129,16 @@ class Tally:
         if len(self.first_faults) < SHOWN_FAULTS:
             self.first_faults.append(fault)
         if self.parent:
-            self.parent._show(fault if self.parent.step.inner else f"{self.step.settings.command}: {fault}")
+            self.parent._show(
+                fault if self.parent.stands_for_others else f"{self.step.settings.command}: {fault}"
+            )
 
     def note(self, text: str) -> None:
         if self.discreet:
             return
         if len(self.notes) < SHOWN_NOTES:
             self.notes[text] = None
-        if self.parent and not self.parent.step.inner:
+        if self.parent and not self.parent.stands_for_others:
             self.parent.note(text)
 
     def fail(self, reason: str, command: str | None = None) -> None:

@@ -6,10 +6,10 @@ from typing import Any
 
 from gratum_cli.engine.rejections import MISSING_DATA, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Sink, Step
 from gratum_cli.engine.words import placeholders
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.json_values import Row, is_blank
+from gratum_cli.values import Row, is_blank
 
 _REMOTE_SOURCES = ("http", "ssh", "sql", "mongo")
 _STAND_INS = ("1", "https://host.invalid/rows.csv")
@@ -41,7 +41,7 @@ class Template:
             scope.chain([step for step in checked if step])
         self.fields = [name for name in self._asked if name not in set(scope.outer_row)]
         self.waits = self._words[0][0] in _REMOTE_SOURCES or any("://" in word for word in self._words[0])
-        self.saves = any(step is None or step.is_sink or step.drains for step in checked[1:])
+        self.saves = any(step is None or isinstance(step, Sink) or step.drains for step in checked[1:])
 
     def _check(self, words: list[str]) -> Step | None:
         """An error is the text's if it is the same whatever the row holds."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import to_text
+from gratum_cli.values import to_text
 
 _TOKEN = re.compile(r"""(?P<word>(?:[^\s'"|]+|'[^']*'|"[^"]*")+)|[|\n]|(?P<open>['"])""")
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gratum_cli.errors import UsageError
 from gratum_cli.etl.windows import Bound, to_bound, to_step
-from gratum_cli.values.fields import nearest
+from gratum_cli.values import nearest
 
 PHASES = ("ensure_destination", "before_etl", "etl", "after_etl")
 RANGE = ("start", "step", "stop")

@@ -6,8 +6,7 @@ from typing import Any
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.statement import Statement
 from gratum_cli.databases.tables import TableName
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.etl.job import BOUNDS, Job, MaxFor, Pipeline, Query
 

@@ -10,16 +10,13 @@ from gratum_cli.databases.address import database_at
 from gratum_cli.databases.dialects.sqlite import SQLite
 from gratum_cli.databases.statement import Statement
 from gratum_cli.databases.tables import TableName
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.pipeline import drain
-from gratum_cli.engine.secrets import redact
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batches, Context, Gather, drain, redact
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.etl.job import BOUNDS, MaxFor, Pipeline
 from gratum_cli.etl.plan import Plan
 from gratum_cli.etl.spelling import compared_sample, is_sample, spelt_like
 from gratum_cli.etl.windows import Bound, as_timestamp, to_bound, to_step, windows
-from gratum_cli.values.json_values import Row, to_json_value, to_text
+from gratum_cli.values import Row, to_json_value, to_text
 
 Events = Iterator[Row]
 
@@ -163,9 +160,9 @@ class Runner:
                 rows += len(batch)
                 yield batch
 
-        drain(self.ctx.run([*above, *[Step(counting)] * bool(above), sink]))
-        if not self.ctx.commit():
-            raise Failure(" ".join(why for _, why in self.ctx.tally.complaints()))
+        drain(self.ctx.run([*above, *[Gather(counting)] * bool(above), sink]))
+        if not self.ctx.outputs.commit():
+            raise Failure(" ".join(self.ctx.verdict().complaints))
         return rows
 
     def _spelt_bounds(self) -> dict[str, Bound]:

@@ -4,6 +4,10 @@
 run-time half is `operations`), and `Expression` and `Script` compile and run the result.
 """
 
-from gratum_cli.expressions.expression import Expression, parse_named
+from gratum_cli.expressions.expression import Expression, own_values, parse_named
 
-__all__ = ["Expression", "parse_named"]
+__all__ = [
+    "Expression", "own_values", "parse_named",
+    # Modules, which are loaded only where they are used:
+    "aggregates", "conditions", "names", "script", "scripting",
+]  # fmt: skip

@@ -10,7 +10,7 @@ from decimal import Decimal
 from functools import reduce
 from typing import Any
 
-from gratum_cli.values import decimals
+from gratum_cli.values import Number, decimals
 from gratum_cli.values.decimals import (
     DECIMALS,
     EXACT,
@@ -20,7 +20,6 @@ from gratum_cli.values.decimals import (
     settle,
     to_decimal,
 )
-from gratum_cli.values.json_values import Number
 
 Binary = Callable[[Any, Any], Any]
 NUMERIC = DECIMALS | {int, float, Number, bool}

@@ -5,11 +5,9 @@ import re
 from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.batches.comparing import keys_against
+from gratum_cli.engine import Column, keys_against
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import is_blank, parse_assignment, show, split_pair, to_text
-from gratum_cli.values.keys import key, typed_keys
+from gratum_cli.values import is_blank, key, parse_assignment, show, split_pair, to_text, typed_keys
 
 
 class FieldTest(NamedTuple):

@@ -6,18 +6,15 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from gratum_cli.engine.batches import Batch, Column, Table
-from gratum_cli.engine.batches.comparing import floats_are_exact
-from gratum_cli.engine.rejections import Rejected, Rejections
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, Table, floats_are_exact
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
 from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.rewrite import DECIMAL, TEXT, UNKNOWN, WHOLE, Kind, Rewriter, known, unsettled
+from gratum_cli.values import Row, all_spelled, decoder_for, split_pair, to_json_value
 from gratum_cli.values import fields as paths
 from gratum_cli.values.decimals import decode_decimals
-from gratum_cli.values.json_values import Row, all_spelled, decoder_for, split_pair, to_json_value
 
 _LOOP = """
 def loop(_rows, _failed):

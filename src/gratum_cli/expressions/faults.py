@@ -5,11 +5,11 @@ from decimal import Inexact, InvalidOperation
 from itertools import islice
 from typing import Any
 
-from gratum_cli.engine.rejections import SCRIPT_ERROR, Rejected, Rejection
+from gratum_cli.engine import SCRIPT_ERROR, Rejected, Rejection
 from gratum_cli.errors import Failure
 from gratum_cli.expressions.operations import Unfit
+from gratum_cli.values import show
 from gratum_cli.values.decimals import MAX_DIGITS
-from gratum_cli.values.json_values import show
 
 
 def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine import Batch, Column
 from gratum_cli.engine.batches.arrow.arrays import mask_of, strings
 from gratum_cli.engine.batches.arrow.columns import NumberColumn, TextColumn
 from gratum_cli.engine.batches.arrow.numeric import MAX_WRITTEN_SCALE, Numbers

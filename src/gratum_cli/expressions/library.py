@@ -13,12 +13,9 @@ from functools import partial
 from types import SimpleNamespace
 from typing import Any, NoReturn
 
-from gratum_cli.engine.rejections import CATEGORIES, REJECTION, Rejected
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.secrets import conceal
+from gratum_cli.engine import CATEGORIES, REJECTION, Rejected, Scope, conceal
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import is_blank, to_text
-from gratum_cli.values.keys import key
+from gratum_cli.values import is_blank, key, to_text
 
 
 def coalesce(*values: Any) -> Any:

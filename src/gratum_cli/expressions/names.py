@@ -8,11 +8,11 @@ from contextlib import contextmanager, suppress
 from types import BuiltinMethodType
 from typing import Any
 
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Scope
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import library
+from gratum_cli.values import show, typed
 from gratum_cli.values.decimals import parse_decimal, settle
-from gratum_cli.values.json_values import show, typed
 
 _BARE_DATE = re.compile(r"(?<![\w.])(19|20)\d\d-[01]\d-[0-3]\d(?![\w.])")
 _LITERALS = {"true": True, "false": False, "null": None}

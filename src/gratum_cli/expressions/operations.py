@@ -8,20 +8,20 @@ from functools import cmp_to_key
 from typing import Any
 
 from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
-from gratum_cli.values import fields
-from gratum_cli.values.decimals import settle, to_decimal
-from gratum_cli.values.json_values import (
+from gratum_cli.values import (
     NUMBERS,
     SCALARS,
     Number,
     Row,
+    fields,
     is_plain_number,
+    key,
     show,
     spelled,
     to_number,
     to_text,
 )
-from gratum_cli.values.keys import key
+from gratum_cli.values.decimals import settle, to_decimal
 
 _PLAIN_NUMBERS = frozenset({int, float})
 _padding = re.compile(r"(?s)(?:(?:(\D)|\d)?[<>=^])?[-+ ]?z?#?(\d*)").match

@@ -5,10 +5,10 @@ import re
 from itertools import chain
 from typing import Any
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.engine.batches.column import Unpacked
+from gratum_cli.values import SCALARS, encode, to_json_value
 from gratum_cli.values.decimals import DECIMALS, EXACT, settle
-from gratum_cli.values.json_values import SCALARS, encode, to_json_value
 
 _LEVELS_AT_ONCE = 4
 _has_minus_zero = re.compile(rb"-0[.0]*+[,\]]").search

@@ -16,9 +16,8 @@ from typing import Any
 
 from gratum_cli.expressions import arithmetic, library, operations
 from gratum_cli.expressions.names import Field, Null, literal
+from gratum_cli.values import is_plain_number, key
 from gratum_cli.values.decimals import settle, to_decimal
-from gratum_cli.values.json_values import is_plain_number
-from gratum_cli.values.keys import key
 
 
 class Kind(Enum):

@@ -5,17 +5,15 @@ from collections.abc import Iterable, Mapping
 from itertools import compress
 from typing import Any
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.rejections import Rejection
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Batch, Rejection, Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions import library
 from gratum_cli.expressions.expression import own_values, rewrite_for_rows
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Resolver, bound_in, parse
 from gratum_cli.expressions.rewrite import unsettled
+from gratum_cli.values import Row
 from gratum_cli.values import fields as paths
-from gratum_cli.values.json_values import Row
 
 
 class Script:

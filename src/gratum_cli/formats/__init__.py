@@ -31,3 +31,11 @@ def format_of(location: str) -> str | None:
     """The format that a name tells: JSON Lines if it has no extension, None for an unknown one."""
     extension = extension_of(location)
     return _BY_EXTENSION.get(extension) if extension else "jsonl"
+
+
+__all__ = [
+    "extension_of", "format_of",
+    # Modules, which are loaded only where they are used:
+    "charset", "csv", "excel", "grid", "json", "lines", "names", "readers", "saving", "splitting", "text",
+    "writers", "xml",
+]  # fmt: skip

@@ -4,7 +4,7 @@ import codecs
 from itertools import chain
 from typing import BinaryIO
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.locations.chunks import chunks_of, stream_of
 

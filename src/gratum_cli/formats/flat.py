@@ -9,13 +9,12 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from msgspec import Raw, ValidationError
 
-from gratum_cli.engine.batches import ABSENT, Batch, Column, Lines
+from gratum_cli.engine import ABSENT, Batch, Column, Lines
 from gratum_cli.engine.batches.decoding import flat_cells
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.errors import Failure
 from gratum_cli.formats.spool import spooled
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import encode_lines, to_text
+from gratum_cli.values import encode_lines, splits, to_text
 from gratum_cli.values.nesting import NestingError, flatten
 
 Part = TypeVar("Part")

@@ -7,10 +7,10 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch
 from gratum_cli.formats.flat import Header, texts
 from gratum_cli.formats.spool import Spool
-from gratum_cli.values.json_values import NUMBERS
+from gratum_cli.values import NUMBERS
 
 _GAP = "  "
 _READABLE = 16  # text is cut no shorter than this; the table is split instead

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import to_text
+from gratum_cli.values import to_text
 
 MAX_TITLES = 20
 ROWS_TO_SEE = 60  # how many of the first rows `find_header` wants

@@ -9,11 +9,9 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import IGNORE_ROW
+from gratum_cli.engine import IGNORE_ROW, Batch, Context, Table
 from gratum_cli.formats.text import read_blocks
-from gratum_cli.values.json_values import is_plain_number, show
+from gratum_cli.values import is_plain_number, show
 
 
 @dataclass(frozen=True)

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby, zip_longest
 from typing import Any
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
 from gratum_cli.formats.header import Cells
-from gratum_cli.values.fields import free_name
-from gratum_cli.values.json_values import show, to_text
+from gratum_cli.values import free_name, show, to_text
 
 _NAMES_SHOWN = 5
 
@@ -24,7 +23,7 @@ class Fields:
         self._spellings: dict[str, str] = {}  # the first of each name, whatever its case and spacing
 
     def of(self, header: Cells, origin: str, ctx: Context) -> list[str]:
-        if any(outer.tally.strict for outer in ctx.lineage()):  # a check would see only one of the two
+        if ctx.reading.audited:  # a check would see only one of the two
             _refuse_repeats(header, origin)
         names = self._respelled(field_names(header), origin, ctx)
         self._known.update(names)

@@ -6,14 +6,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import writers
 from gratum_cli.locations import open_input, open_output
 from gratum_cli.locations.compression import compressing
 from gratum_cli.locations.local import is_special
-from gratum_cli.values.json_values import Row, show
+from gratum_cli.values import Row, show
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
 
@@ -42,7 +41,7 @@ class Saving:
                 yield batch
                 output.stream.flush()  # a FIFO's reader may be waiting
             if not rows and output.replaces_data and not self.allow_empty:
-                ctx.refuse_empty(location)
+                ctx.outputs.refuse_empty(location)
 
         try:
             with compressing(self._screened(output.stream), location) as stream:
@@ -55,7 +54,7 @@ class Saving:
             raise Failure(f"cannot write {place}: {error.strerror or error}.") from error
         finally:
             if format == "json" and location == "-":  # escaped like JSON Lines, but never given an ending
-                ctx.stdout(json_lines=False)
+                ctx.outputs.stdout(json_lines=False)
 
     def _screened(self, stream: BinaryIO) -> BinaryIO:
         if not stream.isatty() or self.layout.format in ("json", "jsonl"):

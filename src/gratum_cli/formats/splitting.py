@@ -7,11 +7,10 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from io import BytesIO
 
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.batches.comparing import column_keys
+from gratum_cli.engine import Batch, Lines, column_keys
 from gratum_cli.formats.spool import Spool
 from gratum_cli.locations.names import scheme_of
-from gratum_cli.values.json_values import to_text
+from gratum_cli.values import to_text
 
 _HELD_BYTES = 2**24
 _PIECE_ROWS = 2000

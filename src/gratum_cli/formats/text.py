@@ -8,7 +8,7 @@ from typing import BinaryIO
 
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
-from gratum_cli.values.json_values import MAX_ROW_BYTES, count_rare, show
+from gratum_cli.values import MAX_ROW_BYTES, count_rare, show
 
 BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23

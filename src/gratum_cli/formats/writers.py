@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import BinaryIO
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch
 
 FORMATS = ("csv", "tsv", "json", "jsonl", "xlsx", "parquet", "md")
 
@@ -29,5 +29,7 @@ class Layout:
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Callable[[str], None]) -> None:
     """Write all the rows. The stream need not be seekable, and stays open."""
-    module = {"tsv": "csv", "jsonl": "json"}.get(layout.format, layout.format)
-    import_module(f"{__name__}.{module}").write(batches, stream, layout, note)
+    module = {"tsv": "csv.writer", "jsonl": "json.writer", "xlsx": "excel.writer", "md": "markdown"}.get(
+        layout.format, f"{layout.format}.writer"
+    )
+    import_module(f"{__package__}.{module}").write(batches, stream, layout, note)

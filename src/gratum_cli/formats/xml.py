@@ -7,12 +7,11 @@ from xml.parsers.expat import ExpatError
 
 import xmltodict
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure
 from gratum_cli.formats.json import reader as json
 from gratum_cli.locations.chunks import chunks_of, limited
-from gratum_cli.values.json_values import MAX_DEPTH, encode
+from gratum_cli.values import MAX_DEPTH, encode
 
 
 def load(stream: BinaryIO, name: str) -> Any:

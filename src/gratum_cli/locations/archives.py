@@ -15,7 +15,7 @@ from functools import cached_property
 from stat import S_ISLNK
 from typing import Any, BinaryIO, NamedTuple, cast
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import (
     CHUNK_BYTES,
@@ -28,7 +28,7 @@ from gratum_cli.locations.chunks import (
 )
 from gratum_cli.locations.compression import unpack
 from gratum_cli.locations.names import glob_matches
-from gratum_cli.values.fields import nearest
+from gratum_cli.values import nearest
 
 _last = threading.local()
 
@@ -227,8 +227,8 @@ def recent(
     """The archive at a location. Members are asked for one by one, so it and any around it stay open."""
     stat = os.stat(location) if os.path.isfile(location) else None
     key = (location, os.getpid(), stat and (stat.st_ino, stat.st_size, stat.st_mtime_ns))
-    if getattr(_last, "streams", None) is not ctx.session.streams:
-        _last.streams, _last.archives = ctx.session.streams, {}
+    if getattr(_last, "inputs", None) is not ctx.inputs:
+        _last.inputs, _last.archives = ctx.inputs, {}
     if key not in _last.archives:
         with open_input(location, ctx) as stream:
             name = "stdin" if location == "-" else location

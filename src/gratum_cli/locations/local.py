@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from gratum_cli.errors import Failure
+from gratum_cli.locations.output import Output
 
 _made_folders: set[str] = set()  # the last file that is discarded from one removes it
 
@@ -18,7 +19,7 @@ def is_special(path: str) -> bool:
     return os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path))
 
 
-class DirectFile:
+class DirectFile(Output):
     replaces_data = False
 
     def __init__(self, path: str) -> None:
@@ -36,7 +37,7 @@ class DirectFile:
             self.stream.close()
 
 
-class LocalFile:
+class LocalFile(Output):
     def __init__(self, path: str, one_of_many: bool = False) -> None:
         self._name, self._path = path, os.path.realpath(path)  # a symlink stays one
         self._one_of_many = one_of_many
@@ -50,7 +51,7 @@ class LocalFile:
         try:
             old = _status(self._path)
             self.replaces_data = bool(old and old.st_size)
-            self.replaces = {(old.st_dev, old.st_ino)} if old else set()
+            self._replaced = {(old.st_dev, old.st_ino)} if old else set()
             self.stream = self._start(old)
         except OSError as error:
             self._remove_files()
@@ -103,8 +104,10 @@ class LocalFile:
             self._released = self._identity()
         return size
 
+    def replaces(self) -> set[tuple[int, int]]:
+        return self._replaced
+
     def back_up(self) -> str | None:
-        """Have the commit keep what it replaces, and return that file's name."""
         self._backs_up = self.replaces_data
         return f"{self._name}~" if self._backs_up else None
 

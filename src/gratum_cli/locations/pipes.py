@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
-from gratum_cli.engine.session import Session
+from gratum_cli.engine import Inputs
 from gratum_cli.locations.steady import SteadyFile
 
 PIPE_BYTES = 2**20
@@ -23,10 +23,10 @@ def widen(descriptor: int) -> None:
 
 
 class _Pipe(io.RawIOBase):
-    def __init__(self, descriptor: int, session: Session) -> None:
-        self._file, self._session = io.FileIO(descriptor, closefd=False), session
+    def __init__(self, descriptor: int, inputs: Inputs) -> None:
+        self._file, self._inputs = io.FileIO(descriptor, closefd=False), inputs
         self._ended = False
-        session.inputs_wait.append(self._waits)
+        inputs.add_pipe(self._waits)
 
     def readable(self) -> bool:
         return True
@@ -35,7 +35,7 @@ class _Pipe(io.RawIOBase):
         count = self._file.readinto(buffer) or 0
         if not count:
             self._ended = True
-            self._session.hear(ending.received(self._file.fileno(), at_end=True))
+            self._inputs.upstream_ended(ending.received(self._file.fileno(), at_end=True))
         return count
 
     def _waits(self) -> bool:
@@ -46,12 +46,12 @@ class _Pipe(io.RawIOBase):
             sys.platform == "win32" or not select.select([self._file], [], [], 0)[0]
         )
 
-    def hear_so_far(self) -> None:
+    def check_ending(self) -> None:
         if not self._ended:
-            self._session.hear(ending.received(self._file.fileno(), at_end=False))
+            self._inputs.upstream_ended(ending.received(self._file.fileno(), at_end=False))
 
 
-def checked(file: BinaryIO, name: str, session: Session) -> BinaryIO:
+def checked(file: BinaryIO, name: str, inputs: Inputs) -> BinaryIO:
     """The same input. A pipe's end takes on its writer's ending, and a file must not change meanwhile."""
     try:
         descriptor = file.fileno()
@@ -59,16 +59,15 @@ def checked(file: BinaryIO, name: str, session: Session) -> BinaryIO:
         return file
     status = os.fstat(descriptor)
     if stat.S_ISREG(status.st_mode):
-        session.inputs.add((status.st_dev, status.st_ino))
+        inputs.add((status.st_dev, status.st_ino))
         return io.BufferedReader(SteadyFile(descriptor, name))
     if not ending.is_pipe(descriptor):
         return file
-    session.in_shell_pipe = True
     widen(descriptor)
-    return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, session)))
+    return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, inputs)))
 
 
-def hear_so_far(file: BinaryIO) -> None:
+def check_ending(file: BinaryIO) -> None:
     """For a reader that stops early: take on the ending as far as it is known."""
     if isinstance(pipe := getattr(file, "raw", None), _Pipe):
-        pipe.hear_so_far()
+        pipe.check_ending()

@@ -7,8 +7,7 @@ from contextlib import AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import TYPE_CHECKING, BinaryIO
 
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.words import Filled
+from gratum_cli.engine import Context, Filled
 from gratum_cli.errors import Failure
 from gratum_cli.locations import pipes
 from gratum_cli.locations.compression import decompressed
@@ -114,14 +113,14 @@ def open_packed(location: str, ctx: Context) -> AbstractContextManager[BinaryIO]
 @contextmanager
 def _open_local(path: str, ctx: Context) -> Iterator[BinaryIO]:
     if path == "-":
-        yield ctx.session.streams.input()
+        yield ctx.inputs.stdin()
         return
     if os.path.isdir(path):
         raise Failure(f"{path} is a folder. Name the files in it with a glob: {os.path.join(path, '*')}")
     with open(path, "rb") as file:
-        stream = pipes.checked(file, path, ctx.session)
+        stream = pipes.checked(file, path, ctx.inputs)
         try:
             yield stream
         except GeneratorExit:
-            pipes.hear_so_far(stream)
+            pipes.check_ending(stream)
             raise

@@ -1,21 +1,13 @@
 """Wherever a FILE is written."""
 
 import re
-from typing import BinaryIO, Protocol
+from typing import BinaryIO
 
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.session import Staged
+from gratum_cli.engine import Context
 from gratum_cli.errors import UsageError
 from gratum_cli.locations.names import scheme_of
+from gratum_cli.locations.output import Output
 from gratum_cli.locations.reading import literal
-
-
-class Output(Staged, Protocol):
-    stream: BinaryIO
-    replaces_data: bool  # something that is not empty is there now
-
-    def finish(self) -> int:
-        """Do all that may fail before the commit, and return the number of bytes."""
 
 
 def check_writable(location: str) -> None:
@@ -34,37 +26,36 @@ def open_output(
     """
     location = literal(location)
     if location == "-":
-        return _Stdout(ctx.stdout(json_lines))
+        return _Stdout(ctx.outputs.stdout(json_lines))
     output: Output
     if scheme_of(location) == "sftp":
         from gratum_cli.locations.sftp import RemoteFile
 
+        ctx.outputs.withhold()
         output = RemoteFile(location, direct)
-        ctx.stage(output)
+        ctx.outputs.stage(output)
         return output
     from gratum_cli.locations.local import DirectFile, LocalFile, is_special
 
     if is_special(location):  # opening a FIFO waits for its reader, so signals must get through
         output = DirectFile(location)
-        ctx.stage(output)
-        ctx.tally.uncommitted = False
+        ctx.outputs.stage(output)
         return output
-    with ctx.session.shield():
-        output = LocalFile(location, one_of_many or any(outer.step.repeats for outer in ctx.lineage()))
-        ctx.stage(output)
+    ctx.outputs.withhold()
+    with ctx.outputs.signals.shield():
+        output = LocalFile(location, one_of_many or ctx.outputs.one_of_many)
+        ctx.outputs.stage(output)
     return output
 
 
 def try_output(location: str, ctx: Context) -> None:
     """Fail now if a file could not be written there later."""
-    output = open_output(location, ctx)
-    with ctx.session.shield():
-        ctx.staged.remove(output)
-        output.discard()
-        ctx.tally.uncommitted = False
+    with ctx.outputs.apart():
+        open_output(location, ctx)
+        ctx.outputs.discard()
 
 
-class _Stdout:
+class _Stdout(Output):
     replaces_data = False
 
     def __init__(self, stream: BinaryIO) -> None:

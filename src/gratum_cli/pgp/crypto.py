@@ -12,7 +12,7 @@ import pysequoia
 from pysequoia.packet import PacketPile, Tag
 
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 # Otherwise Sequoia maps its input into memory, which then grows with the file.
 os.environ.setdefault("SEQUOIA_DONT_MMAP", "1")

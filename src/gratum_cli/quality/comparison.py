@@ -4,13 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Lines, Table, batches_of, repeated_keys
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import INVALID_FORMAT, MISSING_DATA, Rejection
+from gratum_cli.engine import (
+    INVALID_FORMAT,
+    MISSING_DATA,
+    Batch,
+    Context,
+    Lines,
+    Rejection,
+    Table,
+    batches_of,
+    row_keys,
+)
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.quality.differences import changed_fields
-from gratum_cli.values.fields import free_name, get
-from gratum_cli.values.json_values import Row, decode, is_blank, show
+from gratum_cli.values import Row, decode, free_name, get, is_blank, show
 
 _NO_ROW = b"{}"
 

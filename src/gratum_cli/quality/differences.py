@@ -7,8 +7,7 @@ from typing import Any
 import msgspec
 
 from gratum_cli.engine.batches import repeated_keys
-from gratum_cli.values.json_values import Row, decode, decode_shallow, is_blank, to_number
-from gratum_cli.values.keys import key
+from gratum_cli.values import Row, decode, decode_shallow, is_blank, key, to_number
 
 _NULL = msgspec.Raw(b"null")
 

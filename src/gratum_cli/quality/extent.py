@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 
-from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.rejections import Rejections
+from gratum_cli.engine import Batch, Rejections, Table
 from gratum_cli.quality.rules import Finding, Rule
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 
 def counted(rows: int) -> str:

@@ -7,19 +7,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from time import perf_counter
 
-from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.rejections import Rejection, Rejections
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Gather, Rejection, Rejections, Step, Table
 from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.formats import format_of
 from gratum_cli.locations.local import DirectFile, LocalFile, is_special
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
 from gratum_cli.quality.rules import Finding, Rule
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show, splits
 
 _QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
 
@@ -55,10 +50,12 @@ class Gate:
         self._rows = 0
 
     def step(self) -> Step:
-        return Step(self._run, self._needs, self._touches, takes_rows=not self._readers, drains=True)
+        return Gather(
+            self._run, needs=self._needs, touches=self._touches, takes_rows=not self._readers, drains=True
+        )
 
     def _run(self, batches: Batches, ctx: Context) -> Batches:
-        ctx.tally.strict, ctx.tally.discreet, ctx.tally.listener = True, self._no_values, self._hear
+        ctx.audit(self._count_unreadable, show_values=not self._no_values)
         with self._reporting(ctx):
             for rule in self._rules:
                 rule.prepare(ctx)
@@ -83,13 +80,11 @@ class Gate:
             yield batch
         if not self._rows and header:
             self._require(list(header), "", ctx)
-        if not self._rows and ctx.reads_stdin and _stdin_is_null():  # as under cron and in CI
+        if not self._rows and ctx.reading.from_stdin and _stdin_is_null():  # as under cron and in CI
             raise UsageError("there is nothing to check. Give a FILE, or put a source before it.")
 
     def _read(self, ctx: Context) -> Batches:
-        watch = FieldWatch(
-            () if ctx.missing_ok else self._needs, lambda text: ctx.say(f"gratum check: {text}")
-        )
+        watch = FieldWatch(() if ctx.missing_ok else self._needs, ctx.warn)
         for file, steps in self._readers.items():
             steps[0].touches, empty = [*steps[0].touches, *self._touches], True
             for batch in ctx.run(steps):
@@ -150,7 +145,7 @@ class Gate:
             if not missing.isdisjoint(rule.needs):
                 outcome.rows, outcome.first, outcome.skipped = 0, [], "its column is missing"
 
-    def _hear(self, faults: Sequence[tuple[int, str | None, Rejection]]) -> None:
+    def _count_unreadable(self, faults: Sequence[tuple[int, str | None, Rejection]]) -> None:
         """Take the faults of whatever reads the input."""
         findings = [
             Finding("the row cannot be read" if self._no_values else why.reason, number, origin)
@@ -165,7 +160,7 @@ class Gate:
         """The JUnit file is not staged, since it is wanted most when the pipeline fails."""
         start = perf_counter()
         with ExitStack() as cleanup:
-            with ctx.session.shield():
+            with ctx.outputs.signals.shield():
                 junit = _opened(self._junit) if self._junit else None
                 if junit:
                     cleanup.callback(junit.discard)
@@ -181,7 +176,7 @@ class Gate:
                 self._report.error = str(failure)
                 raise failure from failure.__cause__
             finally:
-                if not ctx.session.interrupted:
+                if not ctx.outputs.signals.interrupted:
                     self._conclude(ctx)
                     if junit:
                         junit.stream.write(self._report.junit(perf_counter() - start))
@@ -189,13 +184,11 @@ class Gate:
                         junit.commit()
 
     def _conclude(self, ctx: Context) -> None:
-        ctx.flush()
-        report, tally = self._report, ctx.tally
-        allowance = next((outer.tally.allowance for outer in ctx.lineage() if outer.tally.allowance), None)
-        report.rows_allowed = bool(allowance and allowance.allows(tally.faults, tally.read))
-        report.subject = report.subject or ctx.settings.name
+        report, verdict = self._report, ctx.verdict()
+        report.rows_allowed = verdict.faults_allowed
+        report.subject = report.subject or ctx.name
         failed = any(map(report.fails, report.broken))
-        if not report.error and (ctx.session.upstream_faulty or (tally.anything_faulty() and not failed)):
+        if not report.error and (verdict.upstream_faulty or (verdict.anything_faulty and not failed)):
             report.error = "another step had faulty rows."
-        if report.broken and (failed or not ctx.settings.quiet):
+        if report.broken and (failed or not ctx.quiet):
             ctx.say(report.github() if os.environ.get("GITHUB_ACTIONS") == "true" else report.text())

@@ -11,13 +11,11 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine.batches import Batch, Column, Selection
-from gratum_cli.engine.batches.comparing import floats_are_exact, ranks
+from gratum_cli.engine import Batch, Column, Selection, floats_are_exact, ranks
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.quality.sketches import BINS, Frequencies, Sample, Shortened, bars, histogram, shortened
 from gratum_cli.quality.types import are_dates
-from gratum_cli.values.json_values import Row, decode, encode, is_blank
-from gratum_cli.values.keys import key
+from gratum_cli.values import Row, decode, encode, is_blank, key
 from gratum_cli.values.order import one_class, order_key, rank_key
 
 _TYPES = {int: "int", float: "number", bool: "boolean", str: "text", list: "list", dict: "object"}

@@ -6,7 +6,7 @@ from typing import Any
 from gratum_cli.quality.profile import FieldProfile, Profile
 from gratum_cli.quality.rules_file import toml, toml_key
 from gratum_cli.quality.types import TYPES
-from gratum_cli.values.fields import splits
+from gratum_cli.values import splits
 
 _OPENING = """\
 # Rules for: gratum check FILE -f THIS_FILE

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from gratum_cli.engine.secrets import redact
+from gratum_cli.engine import redact
 from gratum_cli.quality.extent import counted
 from gratum_cli.quality.rules import Finding
 

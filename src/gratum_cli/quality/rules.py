@@ -6,16 +6,24 @@ from itertools import compress, count
 from operator import ne, not_
 from typing import Any, NamedTuple
 
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.batches.comparing import column_keys, row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import DUPLICATE, INVALID_FORMAT, MISSING_DATA, Rejection, Rejections
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import (
+    DUPLICATE,
+    INVALID_FORMAT,
+    MISSING_DATA,
+    Batch,
+    Column,
+    Context,
+    Rejection,
+    Rejections,
+    Scope,
+    column_keys,
+    requiring,
+    row_keys,
+)
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.quality.types import TYPES, fitting
-from gratum_cli.values.json_values import is_blank, show
+from gratum_cli.values import is_blank, show
 
 
 class Finding(NamedTuple):
@@ -99,14 +107,13 @@ class References(ValueRule):
     def __init__(self, field: str, file: str, theirs: str, scope: Scope) -> None:
         name = f"references {field}={file}:{theirs}"
         super().__init__(name, field, self._known, f"is no {theirs} in {file}")
-        watch = Step(lambda batches, ctx: batches, needs=[theirs], label=file)
+        watch = requiring([theirs], file)
         self._steps, self._theirs = [scope.step("read", "--", file), watch], theirs
         self._keys: set[Any] = set()
 
     def prepare(self, ctx: Context) -> None:
         for batch in ctx.run(self._steps):
             self._keys.update(column_keys(batch.column(self._theirs)))
-        ctx.tally.nested_rows = 0  # a share that --max-rejects allows is of the checked rows alone
 
     def _known(self, column: Column) -> bytes:
         return bytes(map(self._keys.__contains__, column_keys(column)))

@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import nearest
-from gratum_cli.values.json_values import show
+from gratum_cli.values import nearest, show
 
 
 class Entry(NamedTuple):

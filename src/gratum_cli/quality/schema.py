@@ -7,12 +7,12 @@ from typing import Any
 import jsonschema_rs
 import msgspec
 
-from gratum_cli.engine.batches import Batch, repeated_keys
-from gratum_cli.engine.rejections import INVALID_FORMAT, Rejection, Rejections
+from gratum_cli.engine import INVALID_FORMAT, Batch, Rejection, Rejections
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.errors import UsageError
 from gratum_cli.quality.rules import Rule
 from gratum_cli.quality.schema_keywords import check_keywords
-from gratum_cli.values.json_values import Row, decode_plain, encode_lines, is_blank
+from gratum_cli.values import Row, decode_plain, encode_lines, is_blank
 
 _MESSAGE_WIDTH = 200
 _decode_huge = msgspec.json.Decoder(float_hook=float).decode

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 # The keywords that test something, by what they hold.
 _SCHEMAS_BY_NAME = ("properties", "patternProperties", "dependentSchemas", "dependencies")

@@ -8,8 +8,7 @@ from itertools import compress, repeat
 from operator import gt
 from typing import Any
 
-from gratum_cli.values.json_values import is_plain_number
-from gratum_cli.values.keys import key
+from gratum_cli.values import is_plain_number, key
 
 MAX_DISTINCT = 10_000
 _LONG_TEXT = 200

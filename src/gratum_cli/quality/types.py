@@ -5,9 +5,8 @@ from collections.abc import Callable, Collection
 from datetime import datetime
 from typing import Any
 
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import is_plain_number, to_text
-from gratum_cli.values.keys import key
+from gratum_cli.engine import Column
+from gratum_cli.values import is_plain_number, key, to_text
 from gratum_cli.values.spellings import Unfit
 from gratum_cli.values.spellings.booleans import read_boolean
 

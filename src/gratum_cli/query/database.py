@@ -11,14 +11,13 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines, Table
+from gratum_cli.engine import BATCH_ROWS, Batch, Lines, Table
 from gratum_cli.errors import Failure, UsageError, import_extra
 from gratum_cli.query.decimals import DIVISION, Scaling
 from gratum_cli.query.json import object_json, to_json
 from gratum_cli.query.store import Store
 from gratum_cli.query.types import Shape, quoted
-from gratum_cli.values.fields import free_name
-from gratum_cli.values.json_values import show
+from gratum_cli.values import free_name, show
 
 _READING = ("SELECT", "CREATE", "SET")
 _SETTINGS = {

@@ -4,7 +4,7 @@ from typing import Any
 
 from gratum_cli.query.decimals import MAX_DIGITS
 from gratum_cli.query.types import quoted
-from gratum_cli.values.json_values import encode
+from gratum_cli.values import encode
 
 
 def to_json(value: str, type: Any, trim: bool, depth: int = 0) -> str:

@@ -7,12 +7,11 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.query.json import to_json
 from gratum_cli.query.types import Shape, quoted
-from gratum_cli.values.fields import free_name
-from gratum_cli.values.json_values import encode_lines
+from gratum_cli.values import encode_lines, free_name
 
 
 class Store:

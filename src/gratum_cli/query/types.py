@@ -7,10 +7,9 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.batches.comparing import floats_are_exact
+from gratum_cli.engine import Column, floats_are_exact
 from gratum_cli.query.decimals import MAX_DIGITS, Scaling
-from gratum_cli.values.keys import key
+from gratum_cli.values import key
 
 _FAST_DIGITS = 18
 _MAX_MEMBERS = 200

@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import re
 from typing import Any, NamedTuple
 
 from typer.core import TyperArgument
@@ -11,6 +10,7 @@ from gratum_cli import commands
 from gratum_cli.cli import catalog
 from gratum_cli.cli.declare import command
 from gratum_cli.cli.options import SHARED as SHARED
+from gratum_cli.commands import Role
 
 TAGLINE = "Unix-style ETL on JSON Lines"
 INTRODUCTION = (
@@ -24,6 +24,7 @@ class Parameter(NamedTuple):
     metavar: str  # empty for a switch
     help: str
     choices: list[str]
+    role: Role
 
     @property
     def term(self) -> str:
@@ -31,7 +32,7 @@ class Parameter(NamedTuple):
 
     @property
     def takes_file(self) -> bool:
-        return bool(re.search("FILE|PATH|DIR", self.metavar))
+        return self.role in (Role.INPUT, Role.NAMED_INPUT, Role.OUTPUT)
 
 
 class Page(NamedTuple):
@@ -50,7 +51,9 @@ def page(name: str) -> Page:
     found = command(name)
     text = inspect.cleandoc(found.declaration.function.__doc__ or "")
     summary, *paragraphs = (" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
-    arguments = [_parameter(p) for p in found.typer.params if isinstance(p, TyperArgument)]
+    arguments = [
+        _parameter(p, found.roles[p.name]) for p in found.typer.params if isinstance(p, TyperArgument)
+    ]
     options = [p for p in found.typer.params if not isinstance(p, TyperArgument)]
     required = [f"{p.opts[0]} {p.metavar}" for p in options if p.required]
     return Page(
@@ -59,8 +62,8 @@ def page(name: str) -> Page:
         paragraphs,
         " ".join(["gratum", name, *(argument.metavar for argument in arguments), *required, "[OPTIONS]"]),
         arguments,
-        [_parameter(p) for p in options if p.rich_help_panel != SHARED],
-        [_parameter(p) for p in options if p.rich_help_panel == SHARED],
+        [_parameter(p, found.roles[p.name]) for p in options if p.rich_help_panel != SHARED],
+        [_parameter(p, found.roles[p.name]) for p in options if p.rich_help_panel == SHARED],
         found.declaration.example,
         f"Holds in memory: {found.declaration.holds}.",
     )
@@ -80,7 +83,7 @@ def all_pages() -> list[Page]:
     return [one for pages in groups().values() for one in pages]
 
 
-def _parameter(parameter: Any) -> Parameter:
+def _parameter(parameter: Any, role: Role) -> Parameter:
     is_argument = isinstance(parameter, TyperArgument)
     choices = [str(getattr(choice, "value", choice)) for choice in getattr(parameter.type, "choices", ())]
     remarks = [parameter.help or ""]
@@ -97,4 +100,5 @@ def _parameter(parameter: Any) -> Parameter:
         "" if getattr(parameter, "is_flag", False) else parameter.metavar or parameter.name.upper(),
         " ".join(filter(None, remarks)),
         choices,
+        role,
     )

@@ -2,10 +2,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.rules import Rules
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import format_of
 from gratum_cli.quality.gate import Gate
@@ -20,14 +19,19 @@ def check(
     scope: Scope,
     rules: Rules,
     files: Annotated[
-        list[str] | None, Argument(metavar="[FILE...]", help="Read these strictly, and report by line.")
+        list[str] | None,
+        Argument(metavar="[FILE...]", help="Read these strictly, and report by line."),
+        Role.INPUT,
     ] = None,
     encoding: Annotated[str | None, Option(metavar="NAME", help="The encoding of a CSV FILE.")] = None,
     pipeline: Annotated[
         str | None,
         Option("--from", metavar="PIPELINE", help="Instead of FILE, a source with its own options."),
+        Role.PIPELINE,
     ] = None,
-    junit: Annotated[str | None, Option(metavar="FILE", help="Write the report as JUnit XML too.")] = None,
+    junit: Annotated[
+        str | None, Option(metavar="FILE", help="Write the report as JUnit XML too."), Role.OUTPUT
+    ] = None,
     no_values: Annotated[bool, Option("--no-values", help="Keep the data out of all reports.")] = False,
 ) -> Step:
     """Pass valid rows on, and fail if any row breaks a rule.

@@ -1,14 +1,10 @@
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import batches_of
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Scope, Sink, Step, batches_of
 from gratum_cli.engine.batches.enlarging import enlarged
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step, sink
 from gratum_cli.quality.profile import Profile
 from gratum_cli.quality.proposal import propose
 
@@ -21,7 +17,7 @@ from gratum_cli.quality.proposal import propose
 def describe(
     scope: Scope,
     files: Annotated[
-        list[str] | None, Argument(metavar="[FILE...]", help="Read these instead of stdin.")
+        list[str] | None, Argument(metavar="[FILE...]", help="Read these instead of stdin."), Role.INPUT
     ] = None,
     checks: Annotated[bool, Option("--checks", help="Print a rules file for check -f instead.")] = False,
 ) -> Step:
@@ -37,8 +33,7 @@ def describe(
         if not reader:
             return Profile(enlarged(batches))
         profile = Profile(enlarged(ctx.run(reader)))
-        # The summary counts the rows of the files as read, as it does those of stdin.
-        ctx.tally.step, ctx.tally.received = replace(ctx.step, takes_rows=True), ctx.tally.nested_rows
+        ctx.count_read(profile.rows + ctx.counts.rejected)
         return profile
 
     def profiles(batches: Batches, ctx: Context) -> Batches:
@@ -46,6 +41,6 @@ def describe(
         yield from batches_of(field.describe(name, profile.rows) for name, field in profile.fields.items())
 
     def rules(batches: Batches, ctx: Context) -> None:
-        ctx.stdout().write(propose(profile_of(batches, ctx)).encode())
+        ctx.outputs.stdout().write(propose(profile_of(batches, ctx)).encode())
 
-    return sink(rules, takes_rows=not reader) if checks else Step(profiles, takes_rows=not reader)
+    return Sink(rules, takes_rows=not reader) if checks else Gather(profiles, takes_rows=not reader)

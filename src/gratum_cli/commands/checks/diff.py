@@ -4,9 +4,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.other import Other
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.quality.comparison import Comparison
 
 DIFFERENT = 3
@@ -39,7 +37,7 @@ def diff(
         for found in (map(comparison.compare, batches), comparison.removed()):
             for differences in found:
                 if differences and exit_code:
-                    ctx.tally.status = DIFFERENT
+                    ctx.exit_with(DIFFERENT)
                 yield differences
         counts = comparison.counts
         if counts.total() == counts["the same"]:
@@ -48,4 +46,4 @@ def diff(
             ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "removed", "the same"))
         )
 
-    return Step(run, needs=new_key)
+    return Gather(run, needs=new_key)

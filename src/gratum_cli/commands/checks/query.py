@@ -4,15 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.text import text_or_file
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch, Batches, Context, Gather, Scope, Step
 from gratum_cli.engine.batches.enlarging import enlarged
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import split_pair
+from gratum_cli.values import split_pair
 
 
 @command(
@@ -23,12 +20,14 @@ from gratum_cli.values.json_values import split_pair
 )
 def query(
     scope: Scope,
-    text: Annotated[str | None, Argument(metavar="[SQL]", help="A query in DuckDB's SQL.")] = None,
+    text: Annotated[str | None, Argument(metavar="[SQL]", help="A query in DuckDB's SQL."), Role.CODE] = None,
     file: Annotated[
-        str | None, Option("--file", "-f", metavar="FILE", help="Take the query from a file.")
+        str | None, Option("--file", "-f", metavar="FILE", help="Take the query from a file."), Role.INPUT
     ] = None,
     tables: Annotated[
-        list[str] | None, Option("--table", metavar="NAME=FILE", help="Another table, in any format.")
+        list[str] | None,
+        Option("--table", metavar="NAME=FILE", help="Another table, in any format."),
+        Role.NAMED_INPUT,
     ] = None,
 ) -> Step:
     """Run SQL over the rows, which are the table stdin.
@@ -50,8 +49,8 @@ def query(
             for name, rows in inputs + [("stdin", batches)] * reads_stdin:
                 for note in duck.load(name, enlarged(rows)):
                     ctx.note(note)
-            if duck.may_write and not (ctx.is_sound() or ctx.keeps_partial):
+            if duck.may_write and not ctx.outputs.may_commit:
                 raise Failure("the query was not run, since it may write and its input had faulty rows.")
             yield from duck.rows()
 
-    return Step(run, takes_rows=reads_stdin)
+    return Gather(run, takes_rows=reads_stdin)

@@ -2,14 +2,11 @@ from typing import Annotated
 
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
-from gratum_cli.engine.batches import Batch, Selection
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import Batch, Context, PureMap, Scope, Selection, Step
 from gratum_cli.expressions import parse_named
-from gratum_cli.values.fields import splits
+from gratum_cli.values import splits
 
 
 @command(
@@ -19,7 +16,7 @@ def add_field(
     scope: Scope,
     workers: Workers,
     assignments: Annotated[
-        list[str], Argument(metavar="NAME=EXPR...", help="A later one sees the earlier ones.")
+        list[str], Argument(metavar="NAME=EXPR...", help="A later one sees the earlier ones."), Role.CODE
     ],
 ) -> Step:
     """Add or overwrite fields with computed values."""
@@ -39,4 +36,4 @@ def add_field(
         needs += [field for field in expression.needs if made.isdisjoint([field, *dict(splits(field))])]
         touches += [name, *expression.touches]
         made.add(name)
-    return workers.spread(row_by_row(each, needs=needs, touches=touches))
+    return workers.spread(PureMap(each, needs=needs, touches=touches))

@@ -4,12 +4,10 @@ from typing import Annotated
 from msgspec import Raw
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.editing.blanks import with_defaults
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.json_values import encode, parse_assignment
+from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.values import encode, parse_assignment
 
 
 @command(
@@ -20,6 +18,7 @@ def default_values(
     assignments: Annotated[
         list[str],
         Argument(metavar="NAME=VALUE...", help="A number, true, false, null or text. NAME:=JSON is exact."),
+        Role.ASSIGNMENT,
     ],
 ) -> Step:
     """Fill blank fields with constants.
@@ -38,4 +37,4 @@ def default_values(
             }
         )
 
-    return row_by_row(each, touches=list(defaults))
+    return PureMap(each, touches=list(defaults))

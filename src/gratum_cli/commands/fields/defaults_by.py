@@ -4,10 +4,8 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.editing.blanks import with_defaults
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.json_values import split_pair
+from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.values import split_pair
 
 
 @command(example="gratum csv orders.csv | gratum defaults-by note=status", known_as=["coalesce"])
@@ -32,4 +30,4 @@ def defaults_by(
         return batch.set(filled)
 
     needs = [other for at, (_, other) in enumerate(pairs) if other not in names[:at]]
-    return row_by_row(each, needs=needs, touches=names)
+    return PureMap(each, needs=needs, touches=names)

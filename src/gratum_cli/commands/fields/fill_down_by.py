@@ -2,13 +2,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.editing.filling import Condition, Filler
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.engine import Batch, Context, Scan, Scope, Step
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -20,8 +17,9 @@ def fill_down_by(
     code: Annotated[
         str | None,
         Argument(metavar="[EXPR]", help="Fill only where this holds. It sees the previous row as prev."),
+        Role.CODE,
     ] = None,
-    fields: Annotated[str | None, Option(metavar="FIELDS", help="Fill only these.")] = None,
+    fields: Annotated[str | None, Option(metavar="FIELDS", help="Fill only these."), Role.FIELDS] = None,
 ) -> Step:
     """Fill blanks from the previous row.
 
@@ -39,4 +37,4 @@ def fill_down_by(
         return filler.fill(ctx.reject(batch, faults), mask)
 
     needs = [*(names or ()), *(condition.needs if condition else ())]
-    return row_by_row(each, stateless=False, needs=needs, touches=condition.names or () if condition else ())
+    return Scan(each, needs=needs, touches=condition.names or () if condition else ())

@@ -1,8 +1,6 @@
 from gratum_cli.commands import command
 from gratum_cli.editing.reshaping import reshaped
-from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import Batch, Context, PureMap, Step, Table
 from gratum_cli.values import nesting
 
 
@@ -16,7 +14,7 @@ def flatten() -> Step:
     def each(batch: Batch, ctx: Context) -> Batch:
         return reshaped(batch, batch.rows(), nesting.flatten) if _may_nest(batch) else batch
 
-    return row_by_row(each)
+    return PureMap(each)
 
 
 def _may_nest(batch: Batch) -> bool:

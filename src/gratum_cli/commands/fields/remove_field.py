@@ -3,14 +3,11 @@ from typing import Annotated
 
 from typer import Option
 
-from gratum_cli.commands import command
-from gratum_cli.editing.changing import Fields
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.commands import Role, command
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.engine import Batch, Context, Lines, PureMap, Scope, Step
 from gratum_cli.expressions import Expression
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -20,12 +17,14 @@ from gratum_cli.values.fields import parse_fields
 def remove_field(
     scope: Scope,
     fields: Fields,
-    when: Annotated[str | None, Option(metavar="EXPR", help="Only from rows where this holds.")] = None,
+    when: Annotated[
+        str | None, Option(metavar="EXPR", help="Only from rows where this holds."), Role.CODE
+    ] = None,
 ) -> Step:
     """Remove fields."""
     names = parse_fields(fields)
     if when is None:
-        return row_by_row(lambda batch, ctx: batch.remove(names), needs=names)
+        return PureMap(lambda batch, ctx: batch.remove(names), needs=names)
     condition = Expression(when, scope)
 
     def each(batch: Batch, ctx: Context) -> Batch:
@@ -37,4 +36,4 @@ def remove_field(
             batch = Lines(lines).numbered(batch.numbers, batch.origin)
         return ctx.reject(batch, faults)
 
-    return row_by_row(each, needs=[*names, *condition.needs], touches=condition.touches)
+    return PureMap(each, needs=[*names, *condition.needs], touches=condition.touches)

@@ -7,9 +7,9 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.editing.renaming import Renaming, unchanged
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import PureMap, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import show, split_pair
+from gratum_cli.values import show, split_pair
 
 
 @command(
@@ -40,7 +40,7 @@ def rename_fields(
     others = (lambda name: ()) if only else (lambda name: (_snake_case(name),)) if case else unchanged
     renaming = Renaming(new_names, others)
     touches = [new for names in new_names.values() for new in names]
-    return row_by_row(lambda batch, ctx: renaming.apply(batch), needs=list(new_names), touches=touches)
+    return PureMap(lambda batch, ctx: renaming.apply(batch), needs=list(new_names), touches=touches)
 
 
 def _pair(text: str) -> tuple[str, str]:

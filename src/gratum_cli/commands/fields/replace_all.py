@@ -3,15 +3,13 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.editing.changing import Fields, apply_changes, each_value
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.commands import Role, command
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import apply_changes, each_value
+from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show, to_text
+from gratum_cli.values import parse_fields, show, to_text
 from gratum_cli.values.spellings import Unfit
 
 
@@ -21,9 +19,11 @@ from gratum_cli.values.spellings import Unfit
 )
 def replace_all(
     fields: Fields,
-    regex: Annotated[str, Argument(metavar="REGEX", help="In Python's syntax.")],
+    regex: Annotated[str, Argument(metavar="REGEX", help="In Python's syntax."), Role.CODE],
     replacement: Annotated[
-        str, Argument(metavar="REPLACEMENT", help=r"Text, in which \1 and \g<name> are the regex's groups.")
+        str,
+        Argument(metavar="REPLACEMENT", help=r"Text, in which \1 and \g<name> are the regex's groups."),
+        Role.REPLACEMENT,
     ],
 ) -> Step:
     """Replace every match of a regex.
@@ -54,4 +54,4 @@ def replace_all(
             ctx.note(f"${group} is written as it stands; for the regex's group write \\{group}")
         return apply_changes(batch, ctx, changes)
 
-    return row_by_row(each, needs=list(changes))
+    return PureMap(each, needs=list(changes))

@@ -2,16 +2,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.editing.changing import Fields, apply_changes
+from gratum_cli.commands import Role, command
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import apply_changes
 from gratum_cli.editing.replacements import MapFile, Replacements, typed_replacements
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.batches.comparing import keys_against
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batch, Column, Context, PureMap, Scope, Step, keys_against
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -25,10 +22,12 @@ def replace_values(
     pairs: Annotated[
         list[str] | None,
         Argument(metavar="[OLD=VALUE...]", help="An empty OLD stands for blanks. OLD:=JSON is exact."),
+        Role.ASSIGNMENT,
     ] = None,
     map_file: Annotated[
         str | None,
         Option("--map", metavar="FILE", help="Pairs from two columns. It needs no header: line 1 is a pair."),
+        Role.INPUT,
     ] = None,
 ) -> Step:
     """Replace listed values with others.
@@ -50,12 +49,6 @@ def replace_values(
         return None if table.keys().isdisjoint(keys) else list(map(table.get, keys, column.cells))
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        load(ctx)
         return apply_changes(batch, ctx, dict.fromkeys(names, replaced), fills=None in table)
 
-    def run(batches: Batches, ctx: Context) -> Batches:
-        load(ctx)  # a wrong file shows before any row comes
-        for batch in batches:
-            yield each(batch, ctx)
-
-    return Step(run, each=each, stateless=True, needs=names)
+    return PureMap(each, load, needs=names)

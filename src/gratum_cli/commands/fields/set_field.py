@@ -3,12 +3,9 @@ from typing import Annotated
 from msgspec import Raw
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import encode, parse_assignment
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.values import encode, parse_assignment, splits
 
 
 @command(example="gratum csv orders.csv | gratum set-field currency=EUR checked=true", known_as=["constant"])
@@ -16,6 +13,7 @@ def set_field(
     assignments: Annotated[
         list[str],
         Argument(metavar="NAME=VALUE...", help="A number, true, false, null or text. NAME:=JSON is exact."),
+        Role.ASSIGNMENT,
     ],
 ) -> Step:
     """Add or overwrite fields with constants."""
@@ -29,4 +27,4 @@ def set_field(
             batch = batch.set({name: [cells[name]] * len(batch) for name in names})
         return batch
 
-    return row_by_row(each, touches=list(cells))
+    return PureMap(each, touches=list(cells))

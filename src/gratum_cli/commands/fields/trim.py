@@ -3,11 +3,9 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.editing.changing import apply_changes, changing
-from gratum_cli.engine.batches import Batch, Column, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import Batch, Column, Context, PureMap, Step, Table
 
 # Unicode's white space, and the two zero-width spaces that come along when text is pasted.
 _SPACES = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -18,11 +16,11 @@ _SPACES = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".j
 @command(example="gratum csv orders.csv | gratum trim city,note", known_as=["strip", "clean-whitespace"])
 def trim(
     fields: Annotated[
-        str | None, Argument(metavar="[FIELDS]", help="Without them, all top-level fields.")
+        str | None, Argument(metavar="[FIELDS]", help="Without them, all top-level fields."), Role.FIELDS
     ] = None,
 ) -> Step:
     """Remove the spaces around text, Unicode ones too."""
-    return row_by_row(_trim_all) if fields is None else changing(fields, _trimmed)
+    return PureMap(_trim_all) if fields is None else changing(fields, _trimmed)
 
 
 def _trimmed(column: Column) -> list[Any] | None:

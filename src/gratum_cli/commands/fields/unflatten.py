@@ -2,9 +2,7 @@ from itertools import chain
 
 from gratum_cli.commands import command
 from gratum_cli.editing.reshaping import reshaped
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import nesting
 
 
@@ -24,4 +22,4 @@ def unflatten() -> Step:
         # Values need decoding only to merge into objects that are there already.
         return reshaped(batch, rows if parents.isdisjoint(names) else batch.rows(), nesting.unflatten)
 
-    return row_by_row(each)
+    return PureMap(each)

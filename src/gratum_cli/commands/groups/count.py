@@ -1,7 +1,5 @@
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batches, Context, Gather, Step, Table
 
 
 @command(example="gratum csv orders.csv | gratum count", known_as=["wc", "length"])
@@ -11,4 +9,4 @@ def count() -> Step:
     def run(batches: Batches, ctx: Context) -> Batches:
         yield Table({"count": [sum(map(len, batches))]})
 
-    return Step(run)
+    return Gather(run)

@@ -3,16 +3,11 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Lines, repeated_keys
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import IGNORE_ROW, Rejected
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import IGNORE_ROW, Batches, Context, Gather, Lines, Rejected, Scope, Step, row_keys
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.expressions import Expression
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import Row, decode, encode_lines
+from gratum_cli.values import Row, decode, encode_lines, parse_fields
 
 
 @command(
@@ -22,8 +17,12 @@ from gratum_cli.values.json_values import Row, decode, encode_lines
 )
 def flatten_window(
     scope: Scope,
-    keys: Annotated[str, Argument(metavar="FIELDS", help="A run goes on while these stay the same.")],
-    code: Annotated[str, Argument(metavar="EXPR", help="A row or a list of rows, made of the list rows.")],
+    keys: Annotated[
+        str, Argument(metavar="FIELDS", help="A run goes on while these stay the same."), Role.FIELDS
+    ],
+    code: Annotated[
+        str, Argument(metavar="EXPR", help="A row or a list of rows, made of the list rows."), Role.CODE
+    ],
 ) -> Step:
     """Replace each run of rows with one key by new rows.
 
@@ -64,4 +63,4 @@ def flatten_window(
             yield Lines.of(made)
         yield Lines.of(made_of(lines, numbers, ctx))
 
-    return Step(run, needs=[*fields, *expression.needs])
+    return Gather(run, needs=[*fields, *expression.needs])

@@ -4,17 +4,13 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Lines, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Lines, Scope, Step, Table
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
 from gratum_cli.expressions.aggregates.functions import List
 from gratum_cli.expressions.aggregates.labels import labels
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row, parse_fields
 
 
 @command(
@@ -24,8 +20,10 @@ from gratum_cli.values.json_values import Row
 )
 def group_by(
     scope: Scope,
-    keys: Annotated[str, Argument(metavar="FIELDS", help="Rows with the same values here are a group.")],
-    texts: Annotated[list[str] | None, Argument(metavar="[AGGREGATE...]", help=HELP)] = None,
+    keys: Annotated[
+        str, Argument(metavar="FIELDS", help="Rows with the same values here are a group."), Role.FIELDS
+    ],
+    texts: Annotated[list[str] | None, Argument(metavar="[AGGREGATE...]", help=HELP), Role.CODE] = None,
     tree: Annotated[bool, Option("--tree", help="Give one row, nested by key.")] = False,
 ) -> Step:
     """Give a row for each group, with its aggregates.
@@ -55,7 +53,7 @@ def group_by(
             for groups in grouping.slices():
                 yield Table(grouping.keys_of(groups) | {"rows": _arrays(members.results(groups))})
 
-    return Step(aggregating if texts else listing, needs=grouping.needs, touches=grouping.touches)
+    return Gather(aggregating if texts else listing, needs=grouping.needs, touches=grouping.touches)
 
 
 def _arrays(groups: list[list[bytes]]) -> list[Any]:

@@ -3,16 +3,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step, Table
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions.aggregates import Aggregate, Grouping
 from gratum_cli.expressions.aggregates.labels import labels
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show
+from gratum_cli.values import parse_fields, show
 
 _CELLS_A_BATCH = 100_000
 
@@ -26,9 +22,13 @@ def pivot(
     scope: Scope,
     field: Annotated[str, Argument(metavar="FIELD", help="Each of its values becomes a column.")],
     text: Annotated[
-        str, Argument(metavar="AGGREGATE", help="What fills a cell: FUNCTION(EXPR), as in group-by.")
+        str,
+        Argument(metavar="AGGREGATE", help="What fills a cell: FUNCTION(EXPR), as in group-by."),
+        Role.CODE,
     ],
-    by: Annotated[str | None, Option(metavar="FIELDS", help="Give a row for each group of these.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="FIELDS", help="Give a row for each group of these."), Role.FIELDS
+    ] = None,
 ) -> Step:
     """Turn long rows into wide ones, a column for each value.
 
@@ -63,4 +63,4 @@ def pivot(
             }
             yield Table(rows.keys_of(some) | results)
 
-    return Step(run, needs=cells.needs, touches=cells.touches)
+    return Gather(run, needs=cells.needs, touches=cells.touches)

@@ -2,16 +2,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Lines, Scope, Step
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
 from gratum_cli.expressions.script import Script
-from gratum_cli.values.json_values import to_json_value
+from gratum_cli.values import to_json_value
 
 
 @command(
@@ -21,12 +18,14 @@ from gratum_cli.values.json_values import to_json_value
 )
 def reduce(
     scope: Scope,
-    texts: Annotated[list[str] | None, Argument(metavar="[AGGREGATE...]", help=HELP)] = None,
+    texts: Annotated[list[str] | None, Argument(metavar="[AGGREGATE...]", help=HELP), Role.CODE] = None,
     init: Annotated[
-        str | None, Option(metavar="EXPR", help="The dict acc before the first row; empty unless given.")
+        str | None,
+        Option(metavar="EXPR", help="The dict acc before the first row; empty unless given."),
+        Role.CODE,
     ] = None,
     code: Annotated[
-        str | None, Option("--step", metavar="CODE", help="Python that changes acc for each row.")
+        str | None, Option("--step", metavar="CODE", help="Python that changes acc for each row."), Role.CODE
     ] = None,
 ) -> Step:
     """Give one row for the whole stream."""
@@ -41,7 +40,7 @@ def reduce(
             grouping.add(batch, ctx)
         yield from grouping.tables()
 
-    return Step(run, needs=grouping.needs, touches=grouping.touches)
+    return Gather(run, needs=grouping.needs, touches=grouping.touches)
 
 
 def _folding(scope: Scope, init: str, code: str) -> Step:
@@ -70,4 +69,4 @@ def _folding(scope: Scope, init: str, code: str) -> Step:
             raise Failure(f"acc cannot be written as a row: {error}.") from error
         yield result
 
-    return Step(run, needs=script.needs, touches=script.touches)
+    return Gather(run, needs=script.needs, touches=script.touches)

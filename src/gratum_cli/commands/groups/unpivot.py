@@ -3,22 +3,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show
+from gratum_cli.values import parse_fields, show
 
 
 @command(example="gratum csv orders.csv | gratum unpivot qty,amount", known_as=["melt", "gather"])
 def unpivot(
     wide: Annotated[
-        str, Argument(metavar="FIELDS", help="Each becomes a row; the other fields are repeated.")
+        str,
+        Argument(metavar="FIELDS", help="Each becomes a row; the other fields are repeated."),
+        Role.FIELDS,
     ],
     into: Annotated[
-        str, Option(metavar="FIELDS", help="The two new fields, if not name and value.")
+        str, Option(metavar="FIELDS", help="The two new fields, if not name and value."), Role.FIELDS
     ] = "name,value",
 ) -> Step:
     """Turn wide rows into long ones, with name and value."""
@@ -38,4 +37,4 @@ def unpivot(
         repeated = rest.take(sorted([*range(len(batch))] * len(fields)))
         return repeated.set({made[0]: fields * len(batch), made[1]: values})
 
-    return row_by_row(each, needs=fields)
+    return PureMap(each, needs=fields)

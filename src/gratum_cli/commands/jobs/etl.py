@@ -4,15 +4,12 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import Access
 from gratum_cli.commands.options.text import read_text
-from gratum_cli.engine.batches import batches_of
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Scope, Source, Step, batches_of
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -24,9 +21,11 @@ from gratum_cli.values.fields import parse_fields
 def etl(
     scope: Scope,
     access: Access,
-    file: Annotated[str, Argument(metavar="FILE", help="The job, in TOML.")],
+    file: Annotated[str, Argument(metavar="FILE", help="The job, in TOML."), Role.INPUT],
     db: Annotated[
-        str | None, Option(metavar="URL", help="The database, before the job's connection and GRATUM_DB.")
+        str | None,
+        Option(metavar="URL", help="The database, before the job's connection and GRATUM_DB."),
+        Role.INPUT,
     ] = None,
     start: Annotated[
         str | None, Option(metavar="BOUND", help="Begin the windows here, to resume after a failure.")
@@ -63,13 +62,13 @@ def etl(
     plan = Plan(job, set(wanted) - set(unwanted), database, scope)
 
     def run(ctx: Context) -> Batches:
-        ctx.staged = []  # its pipelines commit by themselves, without the sinks below it
-        try:
-            yield from batches_of(Runner(plan, ctx, verbose, dry_run).run(), size=1)
-        finally:
-            ctx.session.settle(ctx.staged, commit=False)
+        with ctx.outputs.apart():  # its pipelines commit by themselves, without the sinks below it
+            try:
+                yield from batches_of(Runner(plan, ctx, verbose, dry_run).run(), size=1)
+            finally:
+                ctx.outputs.discard()
 
-    return source(run, drains=True)
+    return Source(run, drains=True)
 
 
 def _names(options: list[str] | None) -> list[str]:

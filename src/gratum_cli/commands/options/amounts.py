@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Raw
 from typer import Option
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 
 DecimalComma = Annotated[bool, Option("--decimal-comma", help="Text is written as 1.234,50.")]
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
-from gratum_cli.engine.secrets import secret_from
+from gratum_cli.engine import secret_from
 
 if TYPE_CHECKING:
     from gratum_cli.databases.database import Database

@@ -6,15 +6,13 @@ from typing import Annotated, Any, BinaryIO
 
 from typer import Argument, Option
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.secrets import redact
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.commands import Role
+from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of
 from gratum_cli.formats.charset import from_charset
 from gratum_cli.locations.reading import expand, open_with_charset, shown
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
 
@@ -24,6 +22,7 @@ class Files:
     files: Annotated[
         list[str] | None,
         Argument(metavar="[FILE...]", help="Paths, globs, URLs or ARCHIVE::MEMBER. Stdin, if there is none."),
+        Role.INPUT,
     ] = None
     source_field: Annotated[
         str | None, Option(metavar="NAME", help="Add a field that tells each row's file.")
@@ -46,8 +45,8 @@ class Files:
 
         def read(ctx: Context) -> Batches:
             locations = expand(self.files or [], ctx)
-            ctx.fixed_columns = tabular and len(locations) == 1
-            ctx.source_field, ctx.line_field = self.source_field, self.line_field
+            ctx.reading.fixed_columns = tabular and len(locations) == 1
+            ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
             for location in locations:
                 name = shown(location)
                 with open_with_charset(location, ctx) as (stream, charset):
@@ -60,7 +59,7 @@ class Files:
                     for batch in parse(stream, name, ctx):
                         yield self._marked(batch, name)
 
-        return source(read)
+        return Source(read)
 
     def _marked(self, batch: Batch, name: str) -> Batch:
         if self.source_field is not None:

@@ -9,12 +9,11 @@ from typing import Annotated, NamedTuple
 
 from typer import Option
 
-from gratum_cli.engine.batches import BATCH_ROWS, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches
+from gratum_cli.commands import Role
+from gratum_cli.engine import BATCH_ROWS, Batches, Context, Table
 from gratum_cli.errors import UsageError
 from gratum_cli.locations.names import glob_matches
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 _UNDECODED = re.compile("[\ud800-\udfff]")
 
@@ -37,6 +36,7 @@ class Listing:
         Option(
             "--regex", metavar="REGEX", help="Only files whose whole name matches, unless REGEX has ^ or $."
         ),
+        Role.CODE,
     ] = None
     no_recursive: Annotated[bool, Option("--no-recursive", help="Leave out subfolders.")] = False
 
@@ -60,7 +60,7 @@ class Listing:
 
 def listed(entries: Iterable[Entry], ctx: Context) -> Batches:
     """A row for each entry, sorted by path."""
-    ctx.fixed_columns = True
+    ctx.reading.fixed_columns = True
     rows = []
     for number, (path, entry) in enumerate(sorted({entry.path: entry for entry in entries}.items()), 1):
         if _UNDECODED.search(path):

@@ -5,20 +5,26 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step
+from gratum_cli.commands import Role
+from gratum_cli.engine import Scope, Step, requiring
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @dataclass
 class Other:
     key: Annotated[
-        str, Option("--key", "-k", metavar="KEYS", help="The fields to match: id, a,b or left=right.")
+        str,
+        Option("--key", "-k", metavar="KEYS", help="The fields to match: id, a,b or left=right."),
+        Role.FIELDS,
     ]
-    other: Annotated[str | None, Argument(metavar="[FILE]", help="The other rows, in any format.")] = None
+    other: Annotated[
+        str | None, Argument(metavar="[FILE]", help="The other rows, in any format."), Role.INPUT
+    ] = None
     pipeline: Annotated[
-        str | None, Option("--from", metavar="PIPELINE", help="Take the other rows from a pipeline instead.")
+        str | None,
+        Option("--from", metavar="PIPELINE", help="Take the other rows from a pipeline instead."),
+        Role.PIPELINE,
     ] = None
 
     def keys(self) -> tuple[list[str], list[str]]:
@@ -38,4 +44,4 @@ class Other:
             steps = [scope.step("read", "--", self.other)]
         else:
             steps = scope.pipeline(self.pipeline or "", source=True, sink=False)
-        return [*steps, Step(lambda batches, ctx: batches, needs=self.keys()[1], label="the other rows")]
+        return [*steps, requiring(self.keys()[1], "the other rows")]

@@ -12,18 +12,16 @@ from typer import Option
 from gratum_cli.apis.body import Reading
 from gratum_cli.apis.page import Page, digest_of
 from gratum_cli.commands.options.request import json_in
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values import fields
-from gratum_cli.values.json_values import encode, show, to_text
+from gratum_cli.values import encode, fields, show, to_text
 
 if TYPE_CHECKING:
     from gratum_cli.locations.http.request import Request
     from gratum_cli.locations.http.transfer import Transfer
 
 MAX_IDLE_PAGES = 1000  # in a row, with no new rows
-_MAX_DOUBTFUL_PAGES = 3
+_MAX_REPEATS = 3
 _POSITION = re.compile(r"page(\[number\])?|offset|\$?skip|start(At)?|cursor|(starting_)?after|pageToken")
 
 
@@ -84,8 +82,8 @@ class Pager:
     def rows(self, request: "Request") -> Iterator[Batch]:
         request = self._start(request)
         # A repeat may be real rows, or a server that is stuck. The pages after it tell which.
-        doubtful: list[Page] = []
-        has_moved = False  # a doubtful page came for another request than the page before it
+        repeats: list[Page] = []
+        has_moved = False  # a repeats page came for another request than the page before it
         previous = request
         for number in count(1):
             page = self._fetch(request, number)
@@ -95,18 +93,18 @@ class Pager:
             self._read(page)
             following = self._following(request, page)
             if page.is_repeat and self._may_be_stuck(request, following):
-                doubtful.append(page)
+                repeats.append(page)
                 has_moved |= _identity(request) != _identity(previous)
-                if len(doubtful) == _MAX_DOUBTFUL_PAGES:
-                    self._end_at_repeat(doubtful[0], has_moved)
+                if len(repeats) == _MAX_REPEATS:
+                    self._end_at_repeat(repeats[0], has_moved)
                     return
             else:
-                for real in [*doubtful, page]:
+                for real in [*repeats, page]:
                     yield from self._given(real)
                     if self._pages == self._paging.max_pages:
                         self._ctx.note(f"stopped after page {self._pages}, as --max-pages asks")
                         return
-                doubtful, has_moved = [], False
+                repeats, has_moved = [], False
             if not following:
                 self._check_complete(page)
                 return

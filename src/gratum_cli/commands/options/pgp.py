@@ -2,19 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import INVALID_FORMAT, MISSING_DATA, RUNTIME_ERROR, Rejected, Rejections
-from gratum_cli.engine.secrets import secret_from
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role
+from gratum_cli.engine import (
+    INVALID_FORMAT,
+    MISSING_DATA,
+    RUNTIME_ERROR,
+    Batch,
+    Context,
+    Rejected,
+    Rejections,
+    Scan,
+    Step,
+    secret_from,
+)
 from gratum_cli.errors import Failure, UsageError, as_failure
-from gratum_cli.values.json_values import is_blank, show
+from gratum_cli.values import is_blank, show
 
 Conversion = Callable[[str, str], None]  # from the file at one path to the file at another
 
@@ -22,9 +30,9 @@ Conversion = Callable[[str, str], None]  # from the file at one path to the file
 @dataclass
 class Pgp:
     field: Annotated[str, Argument(metavar="[FIELD]", help="The field that names each row's file.")] = "path"
-    keys: Annotated[list[str] | None, Option("--key", metavar="FILE", help="Keys, as gpg exports them.")] = (
-        None
-    )
+    keys: Annotated[
+        list[str] | None, Option("--key", metavar="FILE", help="Keys, as gpg exports them."), Role.INPUT
+    ] = None
     recipients: Annotated[
         list[str] | None,
         Option("--recipient", metavar="WHO", help="Use only this key: an address, a name or a fingerprint."),
@@ -36,7 +44,7 @@ class Pgp:
         ),
     ] = None
     output_dir: Annotated[
-        str | None, Option(metavar="DIR", help="Write there, instead of beside each file.")
+        str | None, Option(metavar="DIR", help="Write there, instead of beside each file."), Role.OUTPUT
     ] = None
 
     def password(self) -> str | None:
@@ -49,13 +57,7 @@ class Pgp:
         if self.recipients and not self.keys:
             raise UsageError("--recipient picks among the keys of --key FILE, so give that too.")
         files = _Files(self, prepare, rename, private)
-
-        def run(batches: Batches, ctx: Context) -> Batches:
-            files.start()
-            for batch in batches:
-                yield files.each(batch, ctx)
-
-        return Step(run, each=files.each, needs=[self.field], drains=True)
+        return Scan(files.each, lambda ctx: files.start(), needs=[self.field], drains=True)
 
 
 class _Files:
@@ -157,15 +159,14 @@ def _replacing(target: str, ctx: Context, private: bool) -> Iterator[str]:
 
     if is_special(target):
         raise Failure(f"cannot write {target}: it is no regular file.")
-    staged: list[Any] = []
-    try:
-        with ctx.session.shield():
-            staged.append(output := LocalFile(target))
+    with ExitStack() as cleanup:
+        with ctx.outputs.signals.shield():
+            output = LocalFile(target)
+            cleanup.callback(output.discard)
         partial = str(output.partial)
         if private and not os.path.exists(target):
             os.chmod(partial, 0o600)
         yield partial
         output.finish()
-        ctx.session.settle(staged, commit=True)
-    finally:
-        ctx.session.settle(staged, commit=False)
+        with ctx.outputs.signals.shield():
+            output.commit()

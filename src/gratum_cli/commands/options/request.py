@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import msgspec
 from typer import Argument, Option
 
-from gratum_cli.engine.secrets import secret_from
+from gratum_cli.commands import Role
+from gratum_cli.engine import secret_from
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import decode, encode, parse_assignment, split_pair
+from gratum_cli.values import decode, encode, parse_assignment, split_pair
 
 if TYPE_CHECKING:
     from gratum_cli.locations.http.request import Request
@@ -32,11 +33,12 @@ class Asking:
     ] = None
     query: Annotated[list[str] | None, Option(metavar="NAME=TEXT", help="Add to the URL's query.")] = None
     body: Annotated[
-        str | None, Option(metavar="JSON", help="Send this body as it is; @FILE sends a file.")
+        str | None, Option(metavar="JSON", help="Send this body as it is; @FILE sends a file."), Role.CODE
     ] = None
     field: Annotated[
         list[str] | None,
         Option(metavar="NAME=VALUE", help="Send a field of a JSON body; NAME:=JSON is exact."),
+        Role.ASSIGNMENT,
     ] = None
     user: Annotated[str | None, Option(metavar="NAME", help="Log in with basic authentication.")] = None
     password_env: Annotated[

@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from gratum_cli.commands import Role
 from gratum_cli.commands.options.text import read_text
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions.conditions import among, matching
 from gratum_cli.quality.extent import Header, MaxRows, MinRows
 from gratum_cli.quality.rules import Holds, References, Required, Rule, Typed, Unique, ValueRule
 from gratum_cli.quality.rules_file import Entry, RulesFile
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import encode, parse_value, show, split_pair, to_json_value
+from gratum_cli.values import encode, parse_fields, parse_value, show, split_pair, to_json_value
 
 Texts = list[str] | None
 
@@ -25,21 +25,30 @@ class Rules:
     rules_files: Annotated[
         Texts,
         Option("--file", "-f", metavar="FILE", help="Rules in TOML, as describe --checks writes them."),
+        Role.INPUT,
     ] = None
-    columns: Annotated[str | None, Option(metavar="FIELDS", help="The header is exactly this.")] = None
-    required: Annotated[Texts, Option(metavar="FIELDS", help="None of these is blank.")] = None
-    unique: Annotated[Texts, Option(metavar="FIELDS", help="No two rows share this key.")] = None
+    columns: Annotated[
+        str | None, Option(metavar="FIELDS", help="The header is exactly this."), Role.FIELDS
+    ] = None
+    required: Annotated[Texts, Option(metavar="FIELDS", help="None of these is blank."), Role.FIELDS] = None
+    unique: Annotated[Texts, Option(metavar="FIELDS", help="No two rows share this key."), Role.FIELDS] = None
     types: Annotated[
         Texts,
         Option("--type", metavar="FIELD=TYPE", help="It is an int, number, boolean, date (ISO) or text."),
     ] = None
-    match: Annotated[Texts, Option(metavar="FIELD=REGEX", help="The regex is found in it.")] = None
+    match: Annotated[Texts, Option(metavar="FIELD=REGEX", help="The regex is found in it."), Role.CODE] = None
     listed: Annotated[Texts, Option("--in", metavar="FIELD=A,B", help="It has one of these values.")] = None
-    rule: Annotated[Texts, Option(metavar="EXPR", help="This holds for every row, blanks included.")] = None
-    references: Annotated[
-        Texts, Option(metavar="FIELD=FILE:FIELD", help="Its value is in that field of another file.")
+    rule: Annotated[
+        Texts, Option(metavar="EXPR", help="This holds for every row, blanks included."), Role.CODE
     ] = None
-    schema: Annotated[Texts, Option(metavar="FILE", help="Every row fits this JSON Schema.")] = None
+    references: Annotated[
+        Texts,
+        Option(metavar="FIELD=FILE:FIELD", help="Its value is in that field of another file."),
+        Role.NAMED_INPUT,
+    ] = None
+    schema: Annotated[Texts, Option(metavar="FILE", help="Every row fits this JSON Schema."), Role.INPUT] = (
+        None
+    )
     min_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at least N rows.")] = None
     max_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at most N rows.")] = None
 

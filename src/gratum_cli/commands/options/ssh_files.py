@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 
 from gratum_cli.commands.options.listing import Entry, Listing
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
 from gratum_cli.locations.local import LocalFile
 from gratum_cli.locations.names import scheme_of
@@ -86,7 +86,7 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 def _fetch(address: Address, path: str, attributes: Attributes, ctx: Context) -> None:
     with ExitStack() as cleanup:
-        with ctx.session.shield():
+        with ctx.outputs.signals.shield():
             copy = LocalFile(path)
             cleanup.callback(copy.discard)
         copy.stream.writelines(cleanup.enter_context(closing(file_chunks(address))))

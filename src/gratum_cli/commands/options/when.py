@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from gratum_cli.engine.batches import Batch, Selection
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
+from gratum_cli.commands import Role
+from gratum_cli.engine import Batch, Context, Scope, Selection
 from gratum_cli.expressions import Expression
 
 
@@ -30,7 +29,9 @@ class Condition:
 
 @dataclass
 class When:
-    when: Annotated[str | None, Option(metavar="EXPR", help="Only for the rows where this holds.")] = None
+    when: Annotated[
+        str | None, Option(metavar="EXPR", help="Only for the rows where this holds."), Role.CODE
+    ] = None
 
     def compile(self, scope: Scope) -> Condition:
         return Condition(None if self.when is None else Expression(self.when, scope))

@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
+from gratum_cli.commands import Role
 from gratum_cli.commands.options.files import Files, column_names
 from gratum_cli.commands.options.header import HeaderRows, check_header_rows
-from gratum_cli.engine.secrets import secret_from
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step, secret_from
 from gratum_cli.errors import UsageError
 
 HOLDS = "one sheet, of a workbook of up to 1 GiB once unpacked"
@@ -30,9 +30,9 @@ class Sheets:
     ] = None
     header_rows: HeaderRows = 1
     no_header: Annotated[bool, Option("--no-header", help="There is no header: use col1, col2…")] = False
-    columns: Annotated[str | None, Option(metavar="FIELDS", help="There is no header: use these names.")] = (
-        None
-    )
+    columns: Annotated[
+        str | None, Option(metavar="FIELDS", help="There is no header: use these names."), Role.FIELDS
+    ] = None
     keep_empty: Annotated[bool, Option("--keep-empty", help="Keep rows whose cells are all empty.")] = False
     fill_merged: Annotated[
         bool, Option("--fill-merged", help="Repeat a merged cell's value in every cell it covers.")

@@ -1,12 +1,11 @@
 """The options of commands whose work can be spread."""
 
-from dataclasses import dataclass, replace
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
 from typer import Option
 
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 
 
@@ -30,17 +29,6 @@ class Workers:
             return step
         if state:
             raise UsageError(f"{state}, so the work cannot be spread.")
+        from gratum_cli.engine.workers.spread import Spread
 
-        def run(batches: Batches, ctx: Context) -> Batches:
-            from gratum_cli.engine.workers import pools as crews
-            from gratum_cli.engine.workers.spread import spread
-
-            def hire(task: Any) -> crews.Crew:
-                if self.cluster is not None:
-                    return crews.Cluster(task, self.jobs, self.cluster)
-                size = self.jobs or 1
-                return crews.Threads(task, size, ctx.session) if waits else crews.Processes(task, size)
-
-            return spread(batches, ctx, hire, by_row)
-
-        return replace(step, run=run, local=step, touches=(), each=None, stateless=False)
+        return Spread(step, self.jobs, self.cluster, by_row, waits, needs=step.needs, drains=step.drains)

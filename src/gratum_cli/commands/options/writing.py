@@ -6,12 +6,12 @@ from typing import Annotated
 
 from typer import Option
 
+from gratum_cli.commands import Role
 from gratum_cli.errors import UsageError
 from gratum_cli.formats.csv.delimiter import parse_separator
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.formats.writers import FORMATS, Layout
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show
+from gratum_cli.values import parse_fields, show
 
 FORMAT_NAMES = f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}"
 _OTHER_NAMES = {"ndjson": "jsonl", "jsonlines": "jsonl", "markdown": "md", "tab": "tsv", "pq": "parquet"}
@@ -27,7 +27,9 @@ def known_format(name: str) -> str | None:
 @dataclass
 class LayoutOptions:
     columns: Annotated[
-        str | None, Option(metavar="FIELDS", help="Write only these, in this order, as the rows come.")
+        str | None,
+        Option(metavar="FIELDS", help="Write only these, in this order, as the rows come."),
+        Role.FIELDS,
     ] = None
     delimiter: Annotated[
         str | None, Option("--delimiter", "-d", metavar="TEXT", help="CSV: the separator; \\t is a tab.")

@@ -2,11 +2,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.commands.options.workers import Workers
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import PureMap, Scope, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.scripting.steps import from_module, from_statements
 
@@ -20,11 +19,15 @@ def add_step(
     scope: Scope,
     workers: Workers,
     code: Annotated[
-        str | None, Argument(metavar="[CODE]", help="Python statements, run for each row.")
+        str | None, Argument(metavar="[CODE]", help="Python statements, run for each row."), Role.CODE
     ] = None,
-    begin: Annotated[str, Option(metavar="CODE", help="Runs first, once. Names set here last.")] = "",
-    end: Annotated[str, Option(metavar="CODE", help="Runs last, once.")] = "",
-    setup: Annotated[str, Option(metavar="CODE", help="Like --begin, but once in each worker.")] = "",
+    begin: Annotated[
+        str, Option(metavar="CODE", help="Runs first, once. Names set here last."), Role.CODE
+    ] = "",
+    end: Annotated[str, Option(metavar="CODE", help="Runs last, once."), Role.CODE] = "",
+    setup: Annotated[
+        str, Option(metavar="CODE", help="Like --begin, but once in each worker."), Role.CODE
+    ] = "",
     file: Annotated[
         str | None,
         Option(
@@ -33,6 +36,7 @@ def add_step(
             metavar="FILE",
             help="Python with def step(row), or the generator transform(rows).",
         ),
+        Role.INPUT,
     ] = None,
     stateless: Annotated[
         bool, Option("--stateless", help="The file's step(row) keeps nothing between rows, so -j may run it.")
@@ -45,12 +49,13 @@ def add_step(
     """
     text = text_or_file("" if code is None and file is None and end else code, file, "CODE")
     if file is None:
-        step = from_statements(scope, text, "\n".join([setup.strip(), begin.strip()]), end)
-        step.stateless = not (begin or end)
+        step = from_statements(
+            scope, text, "\n".join([setup.strip(), begin.strip()]), end, stateless=not begin
+        )
         state = f"{'--begin (use --setup)' if begin else '--end'} carries state from row to row"
     elif begin or end or setup:
         raise UsageError("--begin, --end and --setup go with CODE. In a file, write them at its top level.")
     else:
         step = from_module(scope, text, file, stateless)
         state = f"{file} may carry state from row to row (add --stateless if it does not)"
-    return workers.spread(step, state="" if step.stateless else state)
+    return workers.spread(step, state="" if isinstance(step, PureMap) else state)

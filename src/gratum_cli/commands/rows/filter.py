@@ -4,13 +4,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
-from gratum_cli.engine.batches import Batch, Selection
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import Rejections
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step, row_by_row
+from gratum_cli.engine import Batch, Context, PureMap, Rejections, Scope, Selection, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.expressions.conditions import FieldTest, among, matching
@@ -23,15 +19,19 @@ from gratum_cli.expressions.conditions import FieldTest, among, matching
 def filter_(
     scope: Scope,
     workers: Workers,
-    code: Annotated[str | None, Argument(metavar="[EXPR]", help="Python, with fields as variables.")] = None,
+    code: Annotated[
+        str | None, Argument(metavar="[EXPR]", help="Python, with fields as variables."), Role.CODE
+    ] = None,
     equal: Annotated[
-        list[str] | None, Option("--eq", metavar="FIELD=VALUE", help="The field has this value.")
+        list[str] | None,
+        Option("--eq", metavar="FIELD=VALUE", help="The field has this value."),
+        Role.ASSIGNMENT,
     ] = None,
     listed: Annotated[
         list[str] | None, Option("--in", metavar="FIELD=A,B", help="It has one of these.")
     ] = None,
     match: Annotated[
-        list[str] | None, Option(metavar="FIELD=REGEX", help="The regex is found in it.")
+        list[str] | None, Option(metavar="FIELD=REGEX", help="The regex is found in it."), Role.CODE
     ] = None,
     invert: Annotated[bool, Option("--invert", "-v", help="Keep the other rows instead.")] = False,
 ) -> Step:
@@ -54,7 +54,7 @@ def filter_(
         return ctx.keep(ctx.reject(batch, faults), map(not_, mask) if invert else mask, reason)
 
     needs = [*(test.field for test in tests), *(expression.needs if expression else ())]
-    return workers.spread(row_by_row(each, needs=needs, touches=expression.touches if expression else ()))
+    return workers.spread(PureMap(each, needs=needs, touches=expression.touches if expression else ()))
 
 
 def _test(tests: list[FieldTest], expression: Expression | None, batch: Batch) -> tuple[bytes, Rejections]:

@@ -4,17 +4,13 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
-from gratum_cli.engine.batches import Batch, Lines, Table, repeated_keys
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import IGNORE_ROW, Batch, Context, Lines, PureMap, Rejection, Scope, Step, Table
+from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.joining.parents import with_parent_fields
-from gratum_cli.engine.rejections import IGNORE_ROW, Rejection
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Step, row_by_row
 from gratum_cli.expressions import Expression
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import decode_moved, is_blank
+from gratum_cli.values import decode_moved, is_blank, parse_fields
 
 
 @command(
@@ -25,10 +21,10 @@ def inject(
     scope: Scope,
     workers: Workers,
     code: Annotated[
-        str, Argument(metavar="EXPR", help="Gives a list; a scalar in it becomes the field value.")
+        str, Argument(metavar="EXPR", help="Gives a list; a scalar in it becomes the field value."), Role.CODE
     ],
     keep: Annotated[
-        str | None, Option(metavar="FIELDS", help="Copy these fields from the parent row.")
+        str | None, Option(metavar="FIELDS", help="Copy these fields from the parent row."), Role.FIELDS
     ] = None,
 ) -> Step:
     """Replace each row by the rows of a list.
@@ -53,7 +49,7 @@ def inject(
         rows = _rows(list(chain.from_iterable(lists)), repeated.numbers)
         return with_parent_fields(rows, repeated, kept)
 
-    return workers.spread(row_by_row(each, needs=[*expression.needs, *kept], touches=expression.touches))
+    return workers.spread(PureMap(each, needs=[*expression.needs, *kept], touches=expression.touches))
 
 
 def _rows(items: list[Any], numbers: Sequence[int]) -> Batch:

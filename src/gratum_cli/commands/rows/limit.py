@@ -3,12 +3,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, row_by_row
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batch, Batches, Context, Gather, Scan, Step, row_keys
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -19,7 +16,7 @@ from gratum_cli.values.fields import parse_fields
 def limit(
     count: Annotated[int, Argument(metavar="N", min=0, help="How many rows to keep.")],
     skip: Annotated[int, Option(metavar="N", min=0, help="Reject this many rows first.")] = 0,
-    by: Annotated[str | None, Option(metavar="FIELDS", help="Count within each group.")] = None,
+    by: Annotated[str | None, Option(metavar="FIELDS", help="Count within each group."), Role.FIELDS] = None,
     no_halt: Annotated[bool, Option("--no-halt", help="Read on, and reject the rest.")] = False,
 ) -> Step:
     """Keep the first N rows, and stop the pipe."""
@@ -43,9 +40,9 @@ def limit(
     def halting(batches: Batches, ctx: Context) -> Batches:
         for batch in batches:
             wanted = min(len(batch), last - seen[None])
-            ctx.tally.received -= len(batch) - wanted  # the rest came along, but was not asked for
+            ctx.count_read(wanted - len(batch))  # the rest came along, but was not asked for
             yield each(batch.take(range(wanted)), ctx)
             if seen[None] == last:
                 return
 
-    return row_by_row(each, stateless=False, needs=fields) if fields or no_halt else Step(halting)
+    return Scan(each, needs=fields) if fields or no_halt else Gather(halting)

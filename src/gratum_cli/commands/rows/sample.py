@@ -5,9 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import BATCH_ROWS, Batch, Batches, Context, Gather, Lines, Step
 
 _REASON = "not in the sample"
 
@@ -36,7 +34,7 @@ def sample(
         if not winners:
             yield from header
 
-    return Step(run)
+    return Gather(run)
 
 
 class _Lottery:

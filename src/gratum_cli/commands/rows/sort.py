@@ -4,18 +4,13 @@ from typing import Annotated, Any, NamedTuple
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch, Column, Lines
-from gratum_cli.engine.batches.comparing import ranks
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batch, Batches, Column, Context, Gather, Lines, Scope, Step, ranks
 from gratum_cli.engine.sorting import Sorter
-from gratum_cli.engine.step import Batches, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import NUMBERS, show
-from gratum_cli.values.keys import key as key_of
+from gratum_cli.values import NUMBERS, parse_fields, show
+from gratum_cli.values import key as key_of
 from gratum_cli.values.order import rank
 
 _FLAGS = "(?i:(?::(?:asc|desc|natural))*)"
@@ -40,8 +35,11 @@ def sort(
         Argument(
             metavar="[KEYS]", help="Fields, each with :desc or :natural (file2 before file10) if wanted."
         ),
+        Role.FIELDS,
     ] = None,
-    by: Annotated[str | None, Option(metavar="EXPR", help="Sort by this value, after any KEYS.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="EXPR", help="Sort by this value, after any KEYS."), Role.CODE
+    ] = None,
     reverse: Annotated[bool, Option("--reverse", "-r", help="Turn every key's direction.")] = False,
     memory: Annotated[str, Option(metavar="SIZE", help="How much to hold, as in 500K, 64M or 2G.")] = "256M",
 ) -> Step:
@@ -80,7 +78,7 @@ def sort(
         yield from header
 
     needs = [key.field for key in fields] + [field for code in computed for field in code.needs]
-    return Step(run, needs=needs, touches=[field for code in computed for field in code.touches])
+    return Gather(run, needs=needs, touches=[field for code in computed for field in code.touches])
 
 
 def _parse_keys(text: str) -> list[Key]:

@@ -4,9 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batch, Batches, Context, Gather, Lines, Step
 
 
 @command(example="gratum csv orders.csv | gratum tail 3", holds="the last N rows", known_as=["last"])
@@ -34,4 +32,4 @@ def tail(count: Annotated[int, Argument(metavar="N", min=0, help="How many rows 
             held[0] = ctx.keep(held[0], [index >= surplus for index in range(len(held[0]))], reason)
         yield from held
 
-    return Step(run)
+    return Gather(run)

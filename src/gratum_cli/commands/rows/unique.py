@@ -4,15 +4,10 @@ from typing import Annotated, Any
 import msgspec
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.batches.comparing import column_keys, row_keys
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import DUPLICATE, Batch, Context, Scan, Step, column_keys, row_keys
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import DUPLICATE
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import encode
+from gratum_cli.values import encode, parse_fields
 
 
 @command(
@@ -22,7 +17,9 @@ from gratum_cli.values.json_values import encode
 )
 def unique(
     keys: Annotated[
-        str | None, Argument(metavar="[FIELDS]", help="The fields to compare; all, if none is given.")
+        str | None,
+        Argument(metavar="[FIELDS]", help="The fields to compare; all, if none is given."),
+        Role.FIELDS,
     ] = None,
 ) -> Step:
     """Keep the first row of each key.
@@ -39,7 +36,7 @@ def unique(
         fresh = [key not in seen and not seen.add(key) for key in found]  # type: ignore[func-returns-value]
         return ctx.keep(batch, fresh, reason, DUPLICATE)
 
-    return row_by_row(each, stateless=False, needs=fields)
+    return Scan(each, needs=fields)
 
 
 def _whole_row_keys(batch: Batch, numbers: dict[str, int]) -> list[bytes]:

@@ -2,7 +2,7 @@ import os
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.pgp import Conversion, Pgp
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step
 
 
 @command(

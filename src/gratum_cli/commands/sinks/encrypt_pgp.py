@@ -4,7 +4,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.pgp import Conversion, Pgp
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 
 

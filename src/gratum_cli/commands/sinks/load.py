@@ -2,15 +2,11 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import URL_HELP, Access
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import MISSING_DATA
-from gratum_cli.engine.step import Batches, Step, sink
+from gratum_cli.engine import MISSING_DATA, Batch, Batches, Context, Sink, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import is_blank
+from gratum_cli.values import is_blank, parse_fields
 
 
 @command(
@@ -20,14 +16,16 @@ from gratum_cli.values.json_values import is_blank
 )
 def load(
     access: Access,
-    url: Annotated[str, Argument(metavar="URL", help=URL_HELP)],
+    url: Annotated[str, Argument(metavar="URL", help=URL_HELP), Role.OUTPUT],
     table: Annotated[str, Argument(metavar="TABLE", help="Its name, or SCHEMA.TABLE.")],
     mode: Annotated[
         Literal["append", "replace", "upsert"],
         Option(metavar="MODE", help="append, replace (keeps the table's definition), or upsert with -k."),
     ] = "append",
     key: Annotated[
-        str | None, Option("--key", "-k", metavar="FIELDS", help="What tells the rows of an upsert apart.")
+        str | None,
+        Option("--key", "-k", metavar="FIELDS", help="What tells the rows of an upsert apart."),
+        Role.FIELDS,
     ] = None,
     alter: Annotated[bool, Option("--alter", help="Add a column for each new field.")] = False,
     allow_empty: Annotated[
@@ -50,7 +48,7 @@ def load(
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
-        ctx.awaits()
+        ctx.outputs.withhold()
         database.note = ctx.note
         job = Load(ctx, name, mode, keys, alter, allow_empty)
         try:
@@ -64,7 +62,7 @@ def load(
             raise
         stage(database, job)
 
-    return sink(write, needs=keys)
+    return Sink(write, needs=keys)
 
 
 def _with_keys(batch: Batch, keys: list[str], ctx: Context) -> Batch:

@@ -2,18 +2,16 @@ from typing import Annotated
 
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, row_by_row
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batch, Context, Scan, Step
+from gratum_cli.values import parse_fields
 
 
 @command(
     example="gratum csv customers.csv | gratum print-row | gratum count", known_as=["print", "peek", "log"]
 )
 def print_row(
-    fields: Annotated[str | None, Argument(metavar="[FIELDS]", help="Show only these.")] = None,
+    fields: Annotated[str | None, Argument(metavar="[FIELDS]", help="Show only these."), Role.FIELDS] = None,
 ) -> Step:
     """Show each row on stderr, and pass it on."""
     names = [] if fields is None else parse_fields(fields)
@@ -24,4 +22,4 @@ def print_row(
             ctx.say(shown.json()[:-1].decode())
         return batch
 
-    return row_by_row(each, stateless=False, needs=names)
+    return Scan(each, needs=names)

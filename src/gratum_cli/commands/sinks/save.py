@@ -2,19 +2,16 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.writing import FORMAT_NAMES, LayoutOptions, known_format
-from gratum_cli.engine.batches import batches_of
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.secrets import redact
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batches, Context, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of
 from gratum_cli.formats.saving import Saving
 from gratum_cli.locations.names import scheme_of
 from gratum_cli.locations.reading import literal
 from gratum_cli.locations.writing import check_writable, try_output
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row
 
 
 @command(
@@ -24,7 +21,9 @@ from gratum_cli.values.json_values import Row
 )
 def save(
     file: Annotated[
-        str, Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed.")
+        str,
+        Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed."),
+        Role.OUTPUT,
     ],
     options: LayoutOptions,
     format: Annotated[
@@ -66,11 +65,11 @@ def save(
         files = write(batches, ctx)
         if by is not None:
             ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {by}")
-        if emit and ctx.commit():
+        if emit and ctx.outputs.commit():
             yield from batches_of(row | {"path": redact(row["path"])} for row in files)
 
     needs = [*saving.layout.columns, *([] if by is None else [by])]
-    return Step(run, needs=needs, gives_rows=emit, is_sink=True)
+    return Sink(run, needs=needs, gives_rows=emit)
 
 
 def _format_of(file: str) -> str:

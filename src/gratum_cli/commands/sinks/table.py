@@ -7,8 +7,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.ending import is_pipe
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, sink
+from gratum_cli.engine import Batches, Context, Sink, Step
 
 
 @command(
@@ -24,14 +23,14 @@ def table(
     """Print the rows as a table that fits the terminal."""
 
     def show(batches: Batches, ctx: Context) -> None:
-        from gratum_cli.formats import grid as _grid
+        from gratum_cli.formats import grid
 
-        stdout = ctx.stdout()
+        stdout = ctx.outputs.stdout()
         bold = _bold if stdout.isatty() and _takes_styles() else str
-        for lines in (_grid.vertical if vertical else _grid.horizontal)(batches, _room(), bold):
+        for lines in (grid.vertical if vertical else grid.horizontal)(batches, _room(), bold):
             stdout.write("".join(f"{line}\n" for line in lines).encode())
 
-    return sink(show)
+    return Sink(show)
 
 
 def _room() -> int:

@@ -4,8 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.writing import FORMAT_NAMES, LayoutOptions
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, sink
+from gratum_cli.engine import Batches, Context, Sink, Step
 from gratum_cli.formats.saving import Saving
 
 
@@ -23,4 +22,4 @@ def to(
     def write(batches: Batches, ctx: Context) -> None:
         saving.write(batches, "-", ctx)
 
-    return sink(write, needs=saving.layout.columns)
+    return Sink(write, needs=saving.layout.columns)

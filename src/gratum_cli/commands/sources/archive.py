@@ -2,11 +2,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.listing import Entry, Listing, listed
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.secrets import redact
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Source, Step, redact
 from gratum_cli.locations.reading import expand, open_archive
 
 
@@ -17,7 +15,7 @@ from gratum_cli.locations.reading import expand, open_archive
 )
 def archive(
     archives: Annotated[
-        list[str], Argument(metavar="FILE...", help="A zip, a tar (plain or compressed) or a 7z.")
+        list[str], Argument(metavar="FILE...", help="A zip, a tar (plain or compressed) or a 7z."), Role.INPUT
     ],
     listing: Listing,
 ) -> Step:
@@ -32,4 +30,4 @@ def archive(
         )
         return listed(entries, ctx)
 
-    return source(read)
+    return Source(read)

@@ -2,18 +2,17 @@ from typing import Annotated
 
 from typer import Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.files import Files, column_names
 from gratum_cli.commands.options.header import HeaderRows, check_header_rows
-from gratum_cli.engine.step import Step, source
+from gratum_cli.engine import Source, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats.csv.delimiter import parse_separator
 from gratum_cli.formats.csv.options import INFER_ROWS
 from gratum_cli.formats.csv.reader import Options, Reader
 from gratum_cli.formats.csv.separator import SEPARATORS
 from gratum_cli.formats.text import check_encoding
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show
+from gratum_cli.values import parse_fields, show
 
 
 @command(
@@ -41,11 +40,11 @@ def csv(
         bool, Option("--no-header", help="Line 1 is data; the fields are col1, col2…")
     ] = False,
     columns: Annotated[
-        str | None, Option(metavar="FIELDS", help="Line 1 is data, and these are its fields.")
+        str | None, Option(metavar="FIELDS", help="Line 1 is data, and these are its fields."), Role.FIELDS
     ] = None,
     text: Annotated[bool, Option("--text", help="Keep every cell as text.")] = False,
     text_fields: Annotated[
-        list[str] | None, Option(metavar="FIELDS", help="Keep these columns as text.")
+        list[str] | None, Option(metavar="FIELDS", help="Keep these columns as text."), Role.FIELDS
     ] = None,
     infer_rows: Annotated[
         int, Option(metavar="N", min=0, help="Find the types of the columns from this many rows.")
@@ -103,6 +102,6 @@ def csv(
         decimal_mark="," if decimal_comma else "." if decimal_point else None,
         infer_rows=infer_rows,
     )
-    reader = Reader(options)
+    reader = Reader(options, explains_waiting=True)
     cells = files.source(reader.cells, tabular=True, wants_charset=lambda _: not encoding)
-    return source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))
+    return Source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))

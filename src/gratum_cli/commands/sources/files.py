@@ -7,10 +7,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.listing import Entry, Listing, listed
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Source, Step
 from gratum_cli.errors import Failure
 from gratum_cli.locations.reading import literal, pattern_of
 
@@ -21,7 +20,7 @@ from gratum_cli.locations.reading import literal, pattern_of
     known_as=["ls", "find", "dir"],
 )
 def files(
-    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders, files or globs.")],
+    paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders, files or globs."), Role.INPUT],
     listing: Listing,
 ) -> Step:
     """List files: path, name, size and modified."""
@@ -38,7 +37,7 @@ def files(
     def read(ctx: Context) -> Batches:
         return listed(entries(), ctx)
 
-    return source(read)
+    return Source(read)
 
 
 def _matches(path: str) -> list[str]:

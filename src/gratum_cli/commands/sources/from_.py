@@ -3,22 +3,23 @@ from typing import Annotated
 import msgspec
 from typer import Argument
 
-from gratum_cli.commands import command
-from gratum_cli.engine.batches import batches_of
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Source, Step, batches_of
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
-from gratum_cli.engine.step import Step, source
 from gratum_cli.errors import UsageError
 from gratum_cli.formats.json.lines import decode_document
-from gratum_cli.values.json_values import Row, show, to_json_value
+from gratum_cli.values import Row, show, to_json_value
 
 
 @command(example="""gratum from '{"id": 1}' '[{"id": 2}, {"id": 3}]'""", known_as=["echo", "collection"])
 def from_(
-    documents: Annotated[list[str], Argument(metavar="JSON...", help="Objects, or arrays of them.")],
+    documents: Annotated[
+        list[str], Argument(metavar="JSON...", help="Objects, or arrays of them."), Role.CODE
+    ],
 ) -> Step:
     """Give rows that are typed on the command line."""
     rows = [row for document in documents for row in _rows(document)]
-    return source(lambda ctx: batches_of(rows))
+    return Source(lambda ctx: batches_of(rows))
 
 
 def _rows(document: str) -> list[Row]:

@@ -9,9 +9,7 @@ from gratum_cli.apis.body import Reading
 from gratum_cli.commands import command
 from gratum_cli.commands.options.paging import Pager, Paging
 from gratum_cli.commands.options.request import Asking
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, source
+from gratum_cli.engine import Batch, Context, Source, Step
 from gratum_cli.errors import UsageError
 
 
@@ -50,4 +48,4 @@ def http(
             with closing(send(first)) as transfer:
                 yield from reading.rows(transfer, ctx, first_page_only=paging.max_pages == 1)
 
-    return source(read)
+    return Source(read)

@@ -3,7 +3,7 @@ from functools import partial
 from gratum_cli.commands import command
 from gratum_cli.commands.options.files import Files
 from gratum_cli.commands.options.json import JsonOptions
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step
 from gratum_cli.formats.json.lines_reader import read
 
 

@@ -4,15 +4,14 @@ from typing import Annotated
 
 from typer import Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.files import Files
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex
 from gratum_cli.formats.lines import Options, read
 from gratum_cli.formats.text import check_encoding
-from gratum_cli.values.fields import parse_fields
-from gratum_cli.values.json_values import show
+from gratum_cli.values import parse_fields, show
 
 
 @command(
@@ -24,13 +23,14 @@ def lines(
     regex: Annotated[
         str | None,
         Option("--regex", metavar="REGEX", help="Its named groups, (?P<name>...), become the fields."),
+        Role.CODE,
     ] = None,
     encoding: Annotated[
         str | None, Option(metavar="NAME", help="The encoding, if not UTF-8, UTF-16 or Windows-1252.")
     ] = None,
     text: Annotated[bool, Option("--text", help="Keep every group as text.")] = False,
     text_fields: Annotated[
-        list[str] | None, Option(metavar="FIELDS", help="Keep these groups as text.")
+        list[str] | None, Option(metavar="FIELDS", help="Keep these groups as text."), Role.FIELDS
     ] = None,
     nulls: Annotated[
         list[str] | None, Option("--null", metavar="TOKEN", help="A group with this text is null.")

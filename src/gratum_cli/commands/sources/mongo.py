@@ -2,13 +2,11 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import Access
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, FieldWatch, Source, Step
 from gratum_cli.errors import UsageError, import_extra
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -19,9 +17,13 @@ def mongo(
     access: Access,
     url: Annotated[str, Argument(metavar="URL", help="mongodb://user@host/DATABASE")],
     collection: Annotated[str, Argument(metavar="COLLECTION", help="The collection's name.")],
-    query: Annotated[str, Option(metavar="JSON", help="Which documents, in Extended JSON.")] = "{}",
+    query: Annotated[
+        str, Option(metavar="JSON", help="Which documents, in Extended JSON."), Role.CODE
+    ] = "{}",
     fields: Annotated[
-        str | None, Option("--fields", metavar="FIELDS", help="Only these; _id only if it is named.")
+        str | None,
+        Option("--fields", metavar="FIELDS", help="Only these; _id only if it is named."),
+        Role.FIELDS,
     ] = None,
 ) -> Step:
     """Give the documents of a MongoDB collection.
@@ -42,4 +44,4 @@ def mongo(
             yield batch
         watch.end()
 
-    return source(read)
+    return Source(read)

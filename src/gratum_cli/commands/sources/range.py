@@ -4,9 +4,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.engine.batches import Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Source, Step, Table
 
 _BATCH_ROWS = 10_000
 
@@ -20,11 +18,11 @@ def range_(
     """Count from 1, in the field i."""
 
     def read(ctx: Context) -> Batches:
-        ctx.fixed_columns = True
+        ctx.reading.fixed_columns = True
         for start in count(1, _BATCH_ROWS) if last is None else range(1, max(last, 1) + 1, _BATCH_ROWS):
             numbers = range(
                 start, start + _BATCH_ROWS if last is None else min(start + _BATCH_ROWS, last + 1)
             )
             yield Table({"i": list(numbers)}, numbers)
 
-    return source(read)
+    return Source(read)

@@ -5,9 +5,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.files import Files
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Step, source
+from gratum_cli.engine import Batch, Context, Source, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of, format_of, readers
 from gratum_cli.formats.csv.reader import Options, Reader
@@ -46,7 +44,7 @@ def read(
                 f"the extension .{extension_of(name)} does not tell how to read {name}. "
                 f"Use read --format with one of {_CHOICES}."
             )
-        ctx.fixed_columns &= found in readers.TABULAR
+        ctx.reading.fixed_columns &= found in readers.TABULAR
         if found in ("csv", "tsv"):
             return csv.cells(stream, name, ctx, delimiter="\t" if found == "tsv" else None)
         if found == "xlsx":
@@ -58,4 +56,4 @@ def read(
     cells = files.source(
         parse, tabular=True, wants_charset=lambda name: (chosen or format_of(name)) in readers.TEXTS
     )
-    return source(lambda ctx: csv.typed(cells.run(iter(()), ctx), ctx))
+    return Source(lambda ctx: csv.typed(cells.run(iter(()), ctx), ctx))

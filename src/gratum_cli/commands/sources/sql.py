@@ -2,14 +2,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import URL_HELP, Access
 from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.databases.statement import Statement
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Source, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import parse_assignment
+from gratum_cli.values import parse_assignment
 
 
 @command(
@@ -19,11 +18,15 @@ from gratum_cli.values.json_values import parse_assignment
 )
 def sql(
     access: Access,
-    url: Annotated[str, Argument(metavar="URL", help=URL_HELP)],
-    text: Annotated[str | None, Argument(metavar="[SQL]", help="One statement.")] = None,
-    file: Annotated[str | None, Option("--file", "-f", metavar="FILE", help="Read it from a file.")] = None,
+    url: Annotated[str, Argument(metavar="URL", help=URL_HELP), Role.INPUT],
+    text: Annotated[str | None, Argument(metavar="[SQL]", help="One statement."), Role.CODE] = None,
+    file: Annotated[
+        str | None, Option("--file", "-f", metavar="FILE", help="Read it from a file."), Role.INPUT
+    ] = None,
     param: Annotated[
-        list[str] | None, Option(metavar="NAME=VALUE", help="A value to bind to :NAME in the SQL.")
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="A value to bind to :NAME in the SQL."),
+        Role.ASSIGNMENT,
     ] = None,
 ) -> Step:
     """Give the rows of a database query.
@@ -42,8 +45,8 @@ def sql(
     def read(ctx: Context) -> Batches:
         from gratum_cli.databases.query import query
 
-        ctx.fixed_columns, database.note = True, ctx.note
-        ctx.reads(database.identity)
+        ctx.reading.fixed_columns, database.note = True, ctx.note
+        ctx.inputs.add(database.identity)
         return query(database, statement, parameters, ctx)
 
-    return source(read)
+    return Source(read)

@@ -3,10 +3,9 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.listing import Listing, listed
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, source
+from gratum_cli.engine import Batches, Context, Source, Step
 
 
 @command(
@@ -18,16 +17,21 @@ def ssh(
     place: Annotated[
         str,
         Argument(metavar="[USER@]HOST:PATH", help="A remote folder, file or glob; or an sftp:// location."),
+        Role.INPUT,
     ],
     listing: Listing,
     download: Annotated[
-        str | None, Option(metavar="DIR", help="Fetch the files to here; path is then the local copy.")
+        str | None,
+        Option(metavar="DIR", help="Fetch the files to here; path is then the local copy."),
+        Role.OUTPUT,
     ] = None,
     port: Annotated[
         int | None, Option(metavar="N", min=1, max=65535, help="The server's port; or GRATUM_SSH_PORT.")
     ] = None,
     identity: Annotated[
-        str | None, Option("--identity", "-i", metavar="FILE", help="A private key; or GRATUM_SSH_IDENTITY.")
+        str | None,
+        Option("--identity", "-i", metavar="FILE", help="A private key; or GRATUM_SSH_IDENTITY."),
+        Role.INPUT,
     ] = None,
     password_env: Annotated[
         str | None,
@@ -36,7 +40,9 @@ def ssh(
         ),
     ] = None,
     known_hosts: Annotated[
-        str | None, Option(metavar="FILE", help="The host keys to trust; or GRATUM_SSH_KNOWN_HOSTS.")
+        str | None,
+        Option(metavar="FILE", help="The host keys to trust; or GRATUM_SSH_KNOWN_HOSTS."),
+        Role.INPUT,
     ] = None,
     timeout: Annotated[
         float | None,
@@ -57,4 +63,4 @@ def ssh(
     def read(ctx: Context) -> Batches:
         return listed(entries(sealed(address, options), pattern, listing, download, ctx), ctx)
 
-    return source(read)
+    return Source(read)

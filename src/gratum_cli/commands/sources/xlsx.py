@@ -1,7 +1,7 @@
 from gratum_cli.commands import command
 from gratum_cli.commands.options.files import Files
 from gratum_cli.commands.options.workbooks import HOLDS, Sheets
-from gratum_cli.engine.step import Step
+from gratum_cli.engine import Step
 
 
 @command(

@@ -2,12 +2,10 @@ from typing import Annotated
 
 from typer import Argument
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.when import When
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.engine.feed import Feed
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
 
 
 @command(
@@ -18,7 +16,7 @@ from gratum_cli.engine.step import Batches, Step
 def branch(
     scope: Scope,
     when: When,
-    text: Annotated[str, Argument(metavar="PIPELINE", help="Steps that end in a sink.")],
+    text: Annotated[str, Argument(metavar="PIPELINE", help="Steps that end in a sink."), Role.PIPELINE],
 ) -> Step:
     """Pass every row on, and copy it to a pipeline.
 
@@ -33,4 +31,4 @@ def branch(
                 feed.put(batch.keep(chosen))
                 yield batch
 
-    return Step(run, drains=True, **condition.fields)
+    return Gather(run, drains=True, **condition.fields)

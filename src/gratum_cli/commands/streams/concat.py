@@ -2,10 +2,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.errors import UsageError
 
 
@@ -15,10 +13,12 @@ from gratum_cli.errors import UsageError
 def concat(
     scope: Scope,
     files: Annotated[
-        list[str] | None, Argument(metavar="[FILE...]", help="More rows, in any format.")
+        list[str] | None, Argument(metavar="[FILE...]", help="More rows, in any format."), Role.INPUT
     ] = None,
     pipelines: Annotated[
-        list[str] | None, Option("--from", metavar="PIPELINE", help="More rows, after those of the files.")
+        list[str] | None,
+        Option("--from", metavar="PIPELINE", help="More rows, after those of the files."),
+        Role.PIPELINE,
     ] = None,
 ) -> Step:
     """Give the rows of stdin, then those of other inputs."""
@@ -32,4 +32,4 @@ def concat(
         for steps in others:
             yield from ctx.run(steps)
 
-    return Step(run)
+    return Gather(run)

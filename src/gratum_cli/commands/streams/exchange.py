@@ -2,19 +2,24 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from gratum_cli.commands import command
+from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import (
+    IGNORE_ROW,
+    RUNTIME_ERROR,
+    Batch,
+    Batches,
+    Context,
+    Gather,
+    Rejected,
+    Scope,
+    Step,
+    ending_with,
+)
 from gratum_cli.engine.joining.parents import with_parent_fields
-from gratum_cli.engine.pipeline import ending_with
-from gratum_cli.engine.rejections import IGNORE_ROW, RUNTIME_ERROR, Rejected
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.session import Staged
-from gratum_cli.engine.step import Batches, Step
 from gratum_cli.engine.template import Template
 from gratum_cli.errors import Failure, UpstreamFailure, UsageError
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -26,10 +31,12 @@ def exchange(
     scope: Scope,
     workers: Workers,
     text: Annotated[
-        str, Argument(metavar="PIPELINE", help="Starts with a source; {name} is the row's field.")
+        str,
+        Argument(metavar="PIPELINE", help="Starts with a source; {name} is the row's field."),
+        Role.PIPELINE,
     ],
     keep: Annotated[
-        str | None, Option(metavar="FIELDS", help="Copy these fields from the outer row.")
+        str | None, Option(metavar="FIELDS", help="Copy these fields from the outer row."), Role.FIELDS
     ] = None,
     into: Annotated[
         str | None, Option(metavar="NAME", help="Keep the outer row, with each resulting row in this field.")
@@ -67,25 +74,23 @@ def exchange(
                 except Rejected as rejected:
                     ctx.reject(outer, {0: rejected.rejection})
 
-    step = Step(run, needs=[*template.fields, *kept], repeats=True)
+    step = Gather(run, needs=[*template.fields, *kept])
     return workers.spread(step, by_row=True, waits=template.waits or template.saves)
 
 
 def _guarded(steps: list[Step], ctx: Context) -> Batches:
     """A pipeline's rows. If it fails before the first, only the outer row is lost, and that is rejected."""
-    staged: list[Staged] = []
     gave_rows = False
-    try:
-        with ending_with(ctx.run(steps, staged=staged)) as batches:
-            for batch in filter(None, batches):
-                gave_rows = True
-                yield batch
-    except Failure as failure:
-        ctx.session.settle(staged, commit=False)
-        if gave_rows or isinstance(failure, UsageError | UpstreamFailure):
-            raise
-        raise Rejected(str(failure).rstrip("."), RUNTIME_ERROR) from failure
-    finally:
-        ctx.staged += staged
+    with ctx.outputs.apart():
+        try:
+            with ending_with(ctx.run(steps)) as batches:
+                for batch in filter(None, batches):
+                    gave_rows = True
+                    yield batch
+        except Failure as failure:
+            ctx.outputs.discard()
+            if gave_rows or isinstance(failure, UsageError | UpstreamFailure):
+                raise
+            raise Rejected(str(failure).rstrip("."), RUNTIME_ERROR) from failure
     if not gave_rows and steps[-1].gives_rows:
         raise Rejected("the pipeline gave no rows", IGNORE_ROW)

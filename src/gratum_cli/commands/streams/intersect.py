@@ -1,15 +1,10 @@
-from itertools import chain
 from typing import Annotated, Any
 
 from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.other import Other
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Batch, Context, Scan, Scope, Step, row_keys
 from gratum_cli.errors import UsageError
 
 
@@ -34,23 +29,16 @@ def intersect(
     if mark is not None and (not mark or mark in fields):
         raise UsageError("--mark needs a name that is not the key's.")
     reason = f"{', '.join(fields)} has {'a' if invert else 'no'} match in the other rows"
-    known: set[Any] | None = None
+    known: set[Any] = set()
 
-    def other_keys(ctx: Context) -> set[Any]:
-        nonlocal known
-        if known is None:
-            known = set(chain.from_iterable(row_keys(rows, other_fields, False) for rows in ctx.run(steps)))
-            known.discard(None)
-        return known
+    def load(ctx: Context) -> None:
+        for rows in ctx.run(steps):
+            known.update(row_keys(rows, other_fields, blank_matches=False))
+        known.discard(None)
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        matches = map(other_keys(ctx).__contains__, row_keys(batch, fields))
+        matches = map(known.__contains__, row_keys(batch, fields))
         holds = [not match for match in matches] if invert else list(matches)
         return batch.set({mark: holds}) if mark else ctx.keep(batch, holds, reason)
 
-    def run(batches: Batches, ctx: Context) -> Batches:
-        other_keys(ctx)  # a missing file is an error even if no row comes
-        for batch in batches:
-            yield each(batch, ctx)
-
-    return Step(run, each=each, needs=fields, touches=[mark] if mark else [])
+    return Scan(each, load, needs=fields, touches=[mark] if mark else [])

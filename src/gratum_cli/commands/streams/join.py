@@ -1,25 +1,13 @@
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
-from itertools import accumulate, compress, islice, repeat
-from operator import add
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.other import Other
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.joining.shapes import NO_ROW, Merged, Paired
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step
+from gratum_cli.engine import Scope, Step
+from gratum_cli.engine.joining.joiner import Joiner
+from gratum_cli.engine.joining.shapes import Merged, Paired
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import show
-
-_MOST_ROWS = 10 * BATCH_ROWS  # in a batch, however many rows share a key
-_MOST_BYTES = 4 * 2**20
 
 
 @command(
@@ -49,120 +37,5 @@ def join(
         raise UsageError("--pair keeps the two rows apart, so leave out --prefix.")
     keys, right_keys = other.keys()
     shape = Paired() if pair else Merged(keys, right_keys, prefix, pads_left=right or full)
-    joiner = _Joiner(keys, right_keys, other.steps(scope), shape, left or full, right or full, once)
-    return Step(joiner.run, each=None if right or full else joiner.each, needs=keys)
-
-
-@dataclass
-class _Joiner:
-    keys: Sequence[str]
-    right_keys: Sequence[str]
-    right_steps: Sequence[Step]
-    shape: Merged | Paired
-    keeps_left: bool
-    keeps_right: bool
-    once: bool
-    _loaded: bool = False
-    _firsts: dict[Any, int] = field(default_factory=dict)  # the first right row of each key
-    _following: dict[int, int] = field(default_factory=dict)  # the next right row with the same key
-    _unmatched: set[int] = field(default_factory=set)
-    _matched_several: int = 0
-    _any_matched: bool = False
-    _sample: Any = None  # a key of the left rows, while none has matched
-
-    def run(self, batches: Batches, ctx: Context) -> Batches:
-        self._load(ctx)  # a missing file is an error even if no row comes
-        right_rows_follow = bool(self._unmatched)
-        # apply counts on one batch for each that it gives.
-        in_step = ctx.step.each and ctx.parent and ctx.parent.settings.command == "apply"
-        try:
-            for batch in batches:
-                if in_step:
-                    yield self.each(batch, ctx)
-                elif batch or not right_rows_follow:
-                    yield from self._join(batch, ctx)
-                else:
-                    self.shape.see(batch)
-        finally:
-            if count := self._matched_several:
-                ctx.note(f"{count:,} row{'s' * (count != 1)} matched several of the other rows")
-            if self._sample and not self._any_matched:
-                ctx.note(self._why_none_matched())
-        unmatched = sorted(self._unmatched)
-        for part in _parts(self.shape.sizes_alone(unmatched)):
-            yield self.shape.alone(unmatched[part])
-
-    def each(self, batch: Batch, ctx: Context) -> Batch:
-        self._load(ctx)
-        parts = list(self._join(batch, ctx))
-        return parts[0] if len(parts) == 1 else Lines.concatenated(parts, batch.origin)
-
-    def _why_none_matched(self) -> str:
-        first = min(self._firsts, key=self._firsts.__getitem__, default=None)
-        theirs = f"those of the other rows like {show(first)}" if first else "the other rows have none"
-        return f"no row matched: the keys here are like {show(self._sample)}, and {theirs}"
-
-    def _load(self, ctx: Context) -> None:
-        if self._loaded:
-            return
-        keys: list[Any] = []
-        for batch in ctx.run(self.right_steps):
-            self.shape.hold(batch)
-            keys += row_keys(batch, self.right_keys, blank_matches=False)
-        for index, key in zip(reversed(range(len(keys))), reversed(keys)):
-            if key in self._firsts:
-                self._following[index] = self._firsts[key]
-            if key is not None:
-                self._firsts[key] = index
-        self._loaded, self._unmatched = True, set(range(len(keys)) if self.keeps_right else ())
-
-    def _join(self, left: Batch, ctx: Context) -> Iterator[Batch]:
-        self.shape.see(left)
-        keys = row_keys(left, self.keys)
-        rights = list(map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW)))
-        if not self._any_matched:
-            self._any_matched = rights.count(NO_ROW) < len(rights)
-            self._sample = self._sample or next(filter(None, keys), None)
-        if not self.keeps_left and NO_ROW in rights:
-            matched = bytes(map(NO_ROW.__ne__, rights))
-            reason = f"{', '.join(self.keys)} has no match in the other rows"
-            left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
-        several = 0 if self.once or not self._following else sum(map(self._following.__contains__, rights))
-        if not several and (not rights or sum(self.shape.sizes(rights)) <= _MOST_BYTES):
-            yield self._combine(left, rights)
-            return
-        self._matched_several += several
-        pairs = self._all_pairs(rights) if several else enumerate(rights)
-        left_sizes = list(map(len, left.lines()))
-        while some := list(islice(pairs, _MOST_ROWS)):
-            lefts, rights = [at for at, _ in some], [right for _, right in some]
-            for part in _parts(map(add, map(left_sizes.__getitem__, lefts), self.shape.sizes(rights))):
-                yield self._combine(left.take(lefts[part]), rights[part])
-
-    def _use_up(self, key: Any) -> int:
-        right = self._firsts.pop(key, NO_ROW)
-        if right in self._following:
-            self._firsts[key] = self._following[right]
-        return right
-
-    def _all_pairs(self, firsts: list[int]) -> Iterator[tuple[int, int]]:
-        for at, right in enumerate(firsts):
-            yield at, right
-            while right := self._following.get(right, 0):
-                yield at, right
-
-    def _combine(self, left: Batch, rights: list[int]) -> Batch:
-        if self._unmatched:
-            self._unmatched.difference_update(rights)
-        return self.shape.joined(left, rights)
-
-
-def _parts(sizes: Iterable[int]) -> Iterator[slice]:
-    """Cut rows of these sizes into batches that are small enough, each with at least one row."""
-    starts = list(accumulate(sizes, initial=0))
-    start = 0
-    while start < len(starts) - 1:
-        fitting = bisect_right(starts, starts[start] + _MOST_BYTES) - 1 - start
-        stop = start + max(1, min(fitting, _MOST_ROWS))
-        yield slice(start, stop)
-        start = stop
+    joiner = Joiner(keys, right_keys, other.steps(scope), shape, left or full, right or full, once)
+    return joiner.step()

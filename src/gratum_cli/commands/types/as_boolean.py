@@ -1,9 +1,10 @@
 from typing import Any
 
 from gratum_cli.commands import command
-from gratum_cli.editing.changing import Fields, changing, each_value
-from gratum_cli.engine.step import Step
-from gratum_cli.values.keys import key
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import changing, each_value
+from gratum_cli.engine import Step
+from gratum_cli.values import key
 from gratum_cli.values.spellings.booleans import read_boolean
 
 

@@ -5,13 +5,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from gratum_cli.commands import command
-from gratum_cli.editing.changing import TEXT_OR_NULL, Fields, apply_changes, attempt, once_each, texts_of
-from gratum_cli.editing.day_order import once_decided
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.step import Batches, Step, row_by_row
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import TEXT_OR_NULL, apply_changes, attempt, once_each, texts_of
+from gratum_cli.editing.day_order import OnceDecided
+from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values.fields import parse_fields
+from gratum_cli.values import parse_fields
 from gratum_cli.values.spellings import date_formats, zones
 from gratum_cli.values.spellings.dates import read_dates
 
@@ -67,11 +66,4 @@ def as_date(
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names}, fills=True)
 
-    held: list[Batch] = []
-
-    def deciding(batches: Batches, ctx: Context) -> Batches:
-        return (each(batch, ctx) for batch in once_decided(batches, ctx, names, orders, held))
-
-    if orders or formats:
-        return row_by_row(each, needs=names)
-    return Step(deciding, each=each, is_holding=lambda: bool(held), needs=names)
+    return PureMap(each, needs=names) if orders or formats else OnceDecided(each, needs=names, orders=orders)

@@ -2,10 +2,10 @@ from typing import Any
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.amounts import DecimalComma, unquoting
-from gratum_cli.editing.changing import Fields, changing, each_value
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.step import Step
-from gratum_cli.values.json_values import to_text
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import changing, each_value
+from gratum_cli.engine import Column, Step
+from gratum_cli.values import to_text
 from gratum_cli.values.spellings.amounts import read_number, whole_number
 
 

@@ -1,9 +1,9 @@
 from typing import Any
 
 from gratum_cli.commands import command
-from gratum_cli.editing.changing import TEXT_OR_NULL, Fields, changing, texts_of
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.step import Step
+from gratum_cli.commands.options.fields import Fields
+from gratum_cli.editing.changing import TEXT_OR_NULL, changing, texts_of
+from gratum_cli.engine import Column, Step
 
 
 @command(

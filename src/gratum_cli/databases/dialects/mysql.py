@@ -21,7 +21,7 @@ from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.values.json_values import decode
+from gratum_cli.values import decode
 
 MAX_KEY_CHARACTERS = 760
 # What PyMySQL calls operational: a wrong date, a missing value, a trigger, a CHECK, invalid JSON.

@@ -8,8 +8,8 @@ from typing import Any
 
 from gratum_cli.databases import column_types as types
 from gratum_cli.databases.load import precision as numbers
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import Number, decode, to_text
+from gratum_cli.engine import Column
+from gratum_cli.values import Number, decode, to_text
 
 MAX_DIGITS, MAX_PLACES = 65, 30
 _may_have_long_number = re.compile(r"[\d.]{16}|\d[eE][-+]?\d").search

@@ -24,7 +24,7 @@ from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import decode, encode, show
+from gratum_cli.values import decode, encode, show
 
 _T = TypeVar("_T")
 _NOT_IN_TRANSACTION = ("25001", "2D000")  # such as CREATE DATABASE, and a procedure that commits

@@ -6,8 +6,8 @@ from typing import Any
 
 from gratum_cli.databases import column_types as types
 from gratum_cli.databases.load import precision as numbers
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import to_text
+from gratum_cli.engine import Column
+from gratum_cli.values import to_text
 
 MAX_NAME_BYTES = 63
 

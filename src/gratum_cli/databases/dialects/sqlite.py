@@ -20,9 +20,9 @@ from gratum_cli.databases.load import precision as numbers
 from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.errors import Failure, Interrupted
-from gratum_cli.values.json_values import decode, to_text
+from gratum_cli.values import decode, to_text
 
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
 _looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch

@@ -12,11 +12,9 @@ from gratum_cli.databases.database import Database
 from gratum_cli.databases.load.spool import Spool
 from gratum_cli.databases.load.upsert import Upsert
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Column, Context
 from gratum_cli.errors import Failure
-from gratum_cli.values.fields import nearest
-from gratum_cli.values.json_values import show
+from gratum_cli.values import nearest, show
 
 Write = Callable[[Iterable[Chunk]], None]
 Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
@@ -115,7 +113,7 @@ class Load:
         if not database.has_rows(self.table):
             return
         if not self.spool.rows and not self.allow_empty:
-            self.ctx.refuse_empty(str(self.table))
+            self.ctx.outputs.refuse_empty(str(self.table))
         for other in database.changed_by_emptying(self.table):
             raise Failure(
                 f"emptying {self.table} would change the rows of {other} too, by its foreign key. "

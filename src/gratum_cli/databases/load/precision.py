@@ -6,8 +6,8 @@ from decimal import Decimal
 from itertools import count
 from typing import Any
 
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import encode
+from gratum_cli.engine import Column
+from gratum_cli.values import encode
 
 NULL = type(None)
 WHOLE = frozenset({int, NULL})

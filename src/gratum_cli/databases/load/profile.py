@@ -5,8 +5,8 @@ from datetime import datetime
 
 from gratum_cli.databases.column_types import DATE, TIMESTAMP, shapes
 from gratum_cli.databases.load import precision as numbers
-from gratum_cli.engine.batches import Column
-from gratum_cli.values.json_values import Number, is_blank
+from gratum_cli.engine import Column
+from gratum_cli.values import Number, is_blank
 
 _KINDS = {int: "integer", float: "decimal", bool: "boolean", list: "json", dict: "json", str: "text"}
 _KINDS[Number] = "decimal"

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from gratum_cli.databases.load.profile import Profile
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine import Batch, Column
 from gratum_cli.engine.spill import Spill
 
 

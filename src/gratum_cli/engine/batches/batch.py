@@ -8,8 +8,8 @@ from typing import Any, Self, TypeVar
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection
+from gratum_cli.values import Row, decoder_for, encode_lines
 from gratum_cli.values import fields as paths
-from gratum_cli.values.json_values import Row, decoder_for, encode_lines
 
 Made = TypeVar("Made")
 

@@ -9,15 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from gratum_cli.engine.batches import repeated_keys
-from gratum_cli.values.json_values import (
-    SCALARS,
-    Number,
-    decode,
-    decode_plain,
-    decoder_for,
-    encode,
-    encode_lines,
-)
+from gratum_cli.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
 
 if TYPE_CHECKING:
     from gratum_cli.engine.batches.arrow.numeric import Numbers

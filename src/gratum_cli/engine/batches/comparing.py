@@ -5,8 +5,7 @@ from typing import Any
 
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column
-from gratum_cli.values.json_values import NUMBERS, encode, is_plain_number
-from gratum_cli.values.keys import as_number_key, key
+from gratum_cli.values import NUMBERS, as_number_key, encode, is_plain_number, key
 from gratum_cli.values.order import rank
 
 _SHAPES = bytes.maketrans(b"123456789.E", b"0000000000e")

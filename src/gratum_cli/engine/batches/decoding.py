@@ -15,8 +15,7 @@ from msgspec.structs import astuple
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, record_type
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import Row, count_rare, decode_shallow, encode, encode_lines
+from gratum_cli.values import Row, count_rare, decode_shallow, encode, encode_lines, splits
 
 _CACHED_ROWS = 128  # their cells stay in the processor's cache
 _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter

@@ -13,7 +13,7 @@ from gratum_cli.engine.batches import decoding, splicing
 from gratum_cli.engine.batches.batch import Batch, Made
 from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Selection, Unpacked, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
-from gratum_cli.values.json_values import MAX_DEPTH, Row, encode_lines, is_too_deep
+from gratum_cli.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
 _has_only_short_lines = re.compile(rb"(?s)(?:.{0,%d}\n)*+" % (2 * MAX_DEPTH)).fullmatch
@@ -94,7 +94,7 @@ class Lines(Batch):
         return Findings(len(self), columns, self._spare.get(demand.work))
 
     @classmethod
-    def vouched(cls, block: bytes, demand: Demand, found: Findings) -> "Lines":
+    def parsed_elsewhere(cls, block: bytes, demand: Demand, found: Findings) -> "Lines":
         """From text that another process has parsed."""
         batch = cls(_with_line_feeds(block), range(1, found.rows + 1))
         batch._known = {name: Unpacked(*packed) for name, packed in found.columns.items()}

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import msgspec
 
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import decode_moved, encode, show
+from gratum_cli.values import decode_moved, encode, show
 
 Value = TypeVar("Value")
 _escapes_colon = re.compile(rb"\\u003[aA]").search

@@ -7,7 +7,7 @@ from itertools import chain
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.lines import Lines
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row
 
 
 def is_sparse(batch: Batch) -> bool:

@@ -17,8 +17,7 @@ import msgspec
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
-from gratum_cli.values.fields import splits
-from gratum_cli.values.json_values import count_rare, encode, encode_lines
+from gratum_cli.values import count_rare, encode, encode_lines, splits
 
 _MAX_FIELDS = 4  # each takes a pass over the bytes
 _QUOTE = ord('"')

@@ -7,7 +7,7 @@ from typing import Any, Self
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns
 from gratum_cli.engine.batches.lines import Lines
-from gratum_cli.values.json_values import Row, encode_lines
+from gratum_cli.values import Row, encode_lines
 
 
 class Table(Batch):

@@ -6,8 +6,8 @@ from typing import Any
 
 from gratum_cli.engine.batches import Batch, Lines, Table, splicing
 from gratum_cli.errors import Failure
+from gratum_cli.values import Row, show
 from gratum_cli.values import fields as paths
-from gratum_cli.values.json_values import Row, show
 
 NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"

@@ -1,4 +1,4 @@
-"""Where tasks are performed. Each of `size` threads calls a crew's `perform`, and waits for it."""
+"""Where tasks are performed. Each of `size` threads calls a pool's `perform`, and waits for it."""
 
 import pickle
 import subprocess
@@ -19,7 +19,7 @@ from gratum_cli.errors import Failure, import_extra
 CLUSTER_PATIENCE_SECONDS = 30
 
 
-class Crew(Protocol):
+class Pool(Protocol):
     size: int
 
     def perform(self, batch: Batch) -> Iterator[Result]: ...

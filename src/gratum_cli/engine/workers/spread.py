@@ -1,37 +1,65 @@
-"""Hands a step's batches to a crew, and gives the results in input order."""
+"""Hands a step's batches to a pool, and gives the results in input order."""
 
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
+from functools import partial
 from queue import Full, Queue, SimpleQueue
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.step import Batches
-from gratum_cli.engine.workers.pools import Crew
-from gratum_cli.engine.workers.task import Doubt, Kept, Report, Result, Task
+from gratum_cli.engine.pipeline import StepContext
+from gratum_cli.engine.step import Batches, Context, Step
+from gratum_cli.engine.workers.pools import Cluster, Pool, Processes, Threads
+from gratum_cli.engine.workers.task import Kept, MissingField, Report, Result, Task
 from gratum_cli.errors import UsageError
 
 Results = Queue[Result | BaseException]
 _RESULTS_AHEAD = 4  # of one task
 
 
-def spread(batches: Batches, ctx: Context, hire: Callable[[Task], Crew], by_row: bool) -> Batches:
-    """`by_row` makes each row a task, for steps that do much with one."""
-    assert ctx.step.recipe
-    allowed = bool(ctx.tally.allowance or ctx.tally.allowed_above)
-    task = Task(ctx.step.recipe, bool(ctx.keeper), ctx.missing_ok, allowed)
+@dataclass
+class Spread(Step):
+    """Runs another step in workers."""
+
+    local: Step
+    jobs: int | None
+    cluster: str | None
+    by_row: bool  # each row is a task, for steps that do much with one
+    waits: bool  # the work is mostly waiting, so threads will do
+
+    def run(self, batches: Batches, ctx: Context) -> Batches:
+        assert isinstance(ctx, StepContext) and self.settings.recipe
+        allowed = bool(ctx.tally.allowance or ctx.tally.allowed_above)
+        task = Task(partial(_local_step, self.settings.recipe), bool(ctx.keeper), ctx.missing_ok, allowed)
+        with closing(self._start_pool(task, ctx)) as pool:
+            yield from _spread(batches, ctx, pool, self.by_row)
+
+    def _start_pool(self, task: Task, ctx: StepContext) -> Pool:
+        if self.cluster is not None:
+            return Cluster(task, self.jobs, self.cluster)
+        return Threads(task, self.jobs or 1, ctx.session) if self.waits else Processes(task, self.jobs or 1)
+
+
+def _local_step(recipe: Callable[[], Step]) -> Step:
+    spread = recipe()
+    assert isinstance(spread, Spread)
+    spread.local.settings = spread.settings
+    return spread.local
+
+
+def _spread(batches: Batches, ctx: StepContext, pool: Pool, by_row: bool) -> Batches:
     collector = _Collector(ctx)
-    with closing(hire(task)) as crew, closing(_Dispatcher(crew)) as dispatcher, collector:
+    with closing(_Dispatcher(pool)) as dispatcher, collector:
         under_way: deque[Results] = deque()
         for batch in batches:
-            for part in _parts(batch, len(batch) if by_row else crew.size):
+            for part in _parts(batch, len(batch) if by_row else pool.size):
                 under_way.append(dispatcher.submit(part))
-                if len(under_way) > (8 if by_row else 2) * crew.size:
+                if len(under_way) > (8 if by_row else 2) * pool.size:
                     yield from collector.collect(under_way.popleft())
-            while under_way and any(waits() for waits in ctx.session.inputs_wait):  # a live stream
+            while under_way and ctx.inputs.would_wait():  # a live stream
                 yield from collector.collect(under_way.popleft())
         while under_way:
             yield from collector.collect(under_way.popleft())
@@ -45,51 +73,51 @@ def _parts(batch: Batch, count: int) -> Iterator[Batch]:
 class _Collector:
     """Merges what the workers report into the step's own account."""
 
-    def __init__(self, ctx: Context) -> None:
+    def __init__(self, ctx: StepContext) -> None:
         self._ctx = ctx
         self._watches: list[FieldWatch] = []
 
     def collect(self, results: Results) -> Batches:
-        ctx, doubt = self._ctx, None
+        ctx, missing = self._ctx, None
         while not isinstance(result := results.get(), Report):
             if isinstance(result, BaseException):
                 raise result
-            if isinstance(result, Doubt):
-                settled = self._watches and not self._doubt()  # by the rows of other workers
-                doubt = None if settled else result.error
+            if isinstance(result, MissingField):
+                settled = self._watches and not self._missing_field()  # by the rows of other workers
+                missing = None if settled else result.error
             elif not isinstance(result, Kept):
-                ctx.session.doubt(self, doubt)
-                doubt = None
+                ctx.session.report_missing(self, missing)
+                missing = None
                 yield result
             elif ctx.keeper:
                 ctx.keeper(result.rows)
-        ctx.staged += result.staged
+        ctx.outputs.pending += result.staged
         ctx.tally.absorb(result.tally)
         ctx.pending.extend(result.pending)
         ctx.flush()
         for total, part in zip(self._watches, result.watches):
             total.absorb(part)
         self._watches += result.watches[len(self._watches) :]
-        ctx.session.doubt(self, self._doubt())
+        ctx.session.report_missing(self, self._missing_field())
 
-    def _doubt(self) -> str | None:
-        return next(filter(None, (watch.doubt() for watch in self._watches)), None)
+    def _missing_field(self) -> str | None:
+        return next(filter(None, (watch.error() for watch in self._watches)), None)
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, kind: object, *_: object) -> None:
-        if kind in (None, GeneratorExit) and (doubt := self._ctx.session.doubts.get(self)):
-            raise UsageError(doubt)
+        if kind in (None, GeneratorExit) and (missing := self._ctx.session.missing_fields.get(self)):
+            raise UsageError(missing)
 
 
 class _Dispatcher:
     """Daemon threads, unlike an executor's, do not keep a failed step waiting for a slow request."""
 
-    def __init__(self, crew: Crew) -> None:
-        self._crew, self._closed = crew, False
+    def __init__(self, pool: Pool) -> None:
+        self._pool, self._closed = pool, False
         self._tasks: SimpleQueue[tuple[Batch, Results] | None] = SimpleQueue()
-        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(crew.size)]
+        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(pool.size)]
         for thread in self._threads:
             thread.start()
 
@@ -107,7 +135,7 @@ class _Dispatcher:
         while (task := self._tasks.get()) and not self._closed:
             batch, results = task
             try:
-                for result in self._crew.perform(batch):
+                for result in self._pool.perform(batch):
                     if not self._hand_over(result, results):
                         return
             except BaseException as error:

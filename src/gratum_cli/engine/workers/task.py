@@ -1,13 +1,14 @@
 """What a worker does with a batch, and the report that it sends back."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
+from gratum_cli.engine.account import Pending
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context, Pending
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.pipeline import ending_with
-from gratum_cli.engine.session import Session, Staged
+from gratum_cli.engine.pipeline import StepContext, ending_with
+from gratum_cli.engine.session import Session
+from gratum_cli.engine.staging import Staged
 from gratum_cli.engine.step import Settings, Step
 from gratum_cli.engine.tally import Tally
 
@@ -30,13 +31,13 @@ class Kept:
 
 
 @dataclass
-class Doubt:
+class MissingField:
     """The rows that follow lack a field that a nested step needs."""
 
     error: str
 
 
-Result = Batch | Kept | Doubt | Report
+Result = Batch | Kept | MissingField | Report
 
 
 @dataclass(frozen=True)
@@ -49,15 +50,16 @@ class Task:
     allowed: bool  # the step, or one around it, has an allowance
 
     def prepare(self) -> Step:
-        whole = self.recipe()
-        assert whole.local
-        settings = Settings(whole.settings.command, whole.settings.name, missing_ok=self.missing_ok)
-        return replace(whole.local, settings=settings)
+        step = self.recipe()
+        step.settings = Settings(step.settings.command, step.settings.name, missing_ok=self.missing_ok)
+        return step
 
     def perform(self, step: Step, batch: Batch, session: Session) -> Iterator[Result]:
         kept: list[Batch] = []
         keep = kept.append if self.keeps_rejections else None
-        ctx = Context(step, replace(session, staged=[], keep=keep, doubts={}, is_worker=True))
+        session = session.fork(keep)
+        session.is_worker, session.missing_fields = True, {}
+        ctx = StepContext(step, session)
         ctx.tally.allowance, ctx.tally.allowed_above = None, self.allowed
         ctx.received, ctx.open_watches = batch, []
         batch.load([*step.needs, *step.touches])
@@ -65,8 +67,8 @@ class Task:
             for rows in outputs:
                 yield from map(Kept, kept)
                 kept.clear()
-                yield from map(Doubt, list(ctx.session.doubts.values())[:1])
+                yield from map(MissingField, list(session.missing_fields.values())[:1])
                 yield rows
         yield from map(Kept, kept)
         del ctx.tally.step  # it holds functions, which cannot be sent
-        yield Report(ctx.tally, ctx.pending, ctx.open_watches, ctx.staged)
+        yield Report(ctx.tally, ctx.pending, ctx.open_watches, ctx.outputs.pending)

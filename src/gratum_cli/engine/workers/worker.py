@@ -1,4 +1,4 @@
-"""The far side of a crew: a process of gratum's own, or a Dask worker."""
+"""The far side of a pool: a process of gratum's own, or a Dask worker."""
 
 import gc
 import os
@@ -6,7 +6,7 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -24,7 +24,7 @@ class _NoStreams:
     def input(self) -> NoReturn:
         raise UsageError("a worker has no stdin.")
 
-    def rows(self, ctx: Any, fields: Sequence[str]) -> NoReturn:
+    def rows(self, ctx: Any) -> NoReturn:
         self.input()
 
     def output(self, json_lines: bool = False) -> NoReturn:

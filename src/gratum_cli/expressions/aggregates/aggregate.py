@@ -5,17 +5,15 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Column
-from gratum_cli.engine.rejections import Rejected, Rejections
-from gratum_cli.engine.scope import Scope
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import functions, sums
 from gratum_cli.expressions.expression import Expression
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import parse
 from gratum_cli.expressions.operations import Unfit, number
+from gratum_cli.values import NUMBERS, Number, show, split_pair
 from gratum_cli.values.decimals import to_decimal
-from gratum_cli.values.json_values import NUMBERS, Number, show, split_pair
 
 FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
     "count": functions.Count,

@@ -8,8 +8,7 @@ from decimal import localcontext
 from itertools import repeat
 from typing import Any, ClassVar
 
-from gratum_cli.engine.batches import Column, Selection
-from gratum_cli.engine.batches.comparing import column_keys, ranks
+from gratum_cli.engine import Column, Selection, column_keys, ranks
 from gratum_cli.errors import Failure
 from gratum_cli.values.decimals import UNLIMITED, settle, to_decimal
 from gratum_cli.values.order import number_of, rank_key

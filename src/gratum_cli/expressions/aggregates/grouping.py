@@ -5,10 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress, count
 from typing import Any
 
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Column, Selection, Table
-from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import Rejections
+from gratum_cli.engine import BATCH_ROWS, Batch, Column, Context, Rejections, Selection, Table, row_keys
 from gratum_cli.expressions.aggregates.aggregate import Aggregate
 from gratum_cli.expressions.aggregates.functions import exact_at, first_indexes
 

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-from gratum_cli.engine.batches import Column
-from gratum_cli.engine.batches.comparing import column_keys
+from gratum_cli.engine import Column, column_keys
 from gratum_cli.errors import Failure
-from gratum_cli.values.json_values import show, to_text
+from gratum_cli.values import show, to_text
 
 
 def labels(field: str, values: list[Any]) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from decimal import localcontext
 from typing import Any
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.expressions.aggregates.functions import Function
 from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide, settle
 

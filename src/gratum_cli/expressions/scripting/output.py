@@ -3,9 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.rejections import FAULTS, REJECTION, Rejection, Rejections
-from gratum_cli.values.json_values import SCALARS, Row, to_json_value
+from gratum_cli.engine import FAULTS, REJECTION, Batch, Lines, Rejection, Rejections
+from gratum_cli.values import SCALARS, Row, to_json_value
 
 DROPPED = Rejection(REJECTION, "the code set the row to None")
 _SOUND = SCALARS - {float}  # a float that was only read is a Number; others may be NaN

@@ -6,21 +6,29 @@ from itertools import compress, repeat
 from operator import contains, itemgetter
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Column, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import Rejections
-from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.step import Batches, Step, row_by_row
+from gratum_cli.engine import (
+    Batch,
+    Batches,
+    Column,
+    Context,
+    Gather,
+    Lines,
+    PureMap,
+    Rejections,
+    Scan,
+    Scope,
+    Step,
+)
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.script import Script
 from gratum_cli.expressions.scripting.output import DROPPED, Output, as_row, is_sound
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row
 
 
-def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
+def from_statements(scope: Scope, main: str, before: str, after: str, stateless: bool) -> Step:
     output = Output()
     script = Script(scope, main, before, after, own={"emit": output.emit})
     begin = cache(script.begin)  # a worker runs the step once for each batch
@@ -39,7 +47,10 @@ def from_statements(scope: Scope, main: str, before: str, after: str) -> Step:
         if output.rows:
             yield output.take()
 
-    return Step(run, needs=script.needs, touches=script.touches, each=None if after else each)
+    if after:
+        return Gather(run, needs=script.needs, touches=script.touches)
+    kind = PureMap if stateless else Scan
+    return kind(each, lambda ctx: begin(), needs=script.needs, touches=script.touches)
 
 
 def _by_column(script: Script, batch: Batch, ctx: Context) -> Batch:
@@ -98,7 +109,7 @@ def from_module(scope: Scope, text: str, path: str, stateless: bool) -> Step:
             raise UsageError("transform(rows) sees the whole stream, so --stateless needs step(row).")
         from gratum_cli.expressions.scripting.transform import Transform
 
-        return Step(Transform(lambda: loaded()["transform"], output, path).run)
+        return Gather(Transform(lambda: loaded()["transform"], output, path).run)
     # A function that never returns a value works in place, so its None is no rejection.
     gives_row = _returns_value(functions["step"])
 
@@ -112,7 +123,7 @@ def from_module(scope: Scope, text: str, path: str, stateless: bool) -> Step:
         ctx.reject(batch, output.run(step, batch.rows(), batch.numbers, lambda error, _: explain(error, {})))
         return output.take()
 
-    return row_by_row(each, stateless=stateless)
+    return PureMap(each) if stateless else Scan(each)
 
 
 def _returns_value(function: ast.AST) -> bool:

@@ -9,15 +9,12 @@ from collections.abc import Callable, Iterable, Iterator
 from queue import SimpleQueue
 from typing import Any
 
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import REJECTION, Rejected
-from gratum_cli.engine.step import Batches
+from gratum_cli.engine import BATCH_ROWS, REJECTION, Batch, Batches, Context, Lines, Rejected
 from gratum_cli.errors import Abandoned, Failure
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.scripting.output import Output
-from gratum_cli.values.json_values import Row
+from gratum_cli.values import Row
 
 Function = Callable[["Rows"], Iterable[Any]]
 _GIVES, _ASKS, _ENDED = "gives", "asks", "ended"
@@ -79,11 +76,11 @@ class Transform:
                 raise turn
         finally:
             self._to_thread.put(Abandoned())
-            thread.join(1.0 if ctx.session.interrupted else None)
-        tally = ctx.tally
-        tally.received -= max(rows.unread, 0)  # they came along, but were not asked for
+            thread.join(1.0 if ctx.outputs.signals.interrupted else None)
+        ctx.count_read(-max(rows.unread, 0))  # they came along, but were not asked for
+        read, loaded, rejected = ctx.counts
         # Nothing tells a row that was dropped from one that was copied, or merged into another.
-        if (fewer := tally.read - tally.loaded - tally.rejected) > 0:
+        if (fewer := read - loaded - rejected) > 0:
             ctx.note(
                 f"transform gave {fewer:,} row{'s' * (fewer > 1)} fewer than it took; "
                 "rows.reject(row, reason) accounts for a row that it drops"

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, text_scalar
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.formats.csv.notation import Notation
 
 

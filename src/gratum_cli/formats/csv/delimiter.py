@@ -1,7 +1,7 @@
 """The value of -d, for reading and for writing CSV."""
 
 from gratum_cli.errors import UsageError
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 
 def parse_separator(text: str, quotes: bool = True) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from typing import Any, NamedTuple
 
-from gratum_cli.values.json_values import MAX_ROW_BYTES
+from gratum_cli.values import MAX_ROW_BYTES
 
 # The csv module takes one character as a separator. This one stands for any other, and is in no valid text.
 _STAND_IN = "\ud800"

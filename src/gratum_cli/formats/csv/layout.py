@@ -20,7 +20,7 @@ from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_re
 from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, two_headers
 from gratum_cli.formats.names import joined_header
 from gratum_cli.formats.text import Note
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 _MAX_HEAD_BYTES = 2**23
 _SEP_LINE = re.compile(r'("?)sep=(.)\1[,;\t |]*[\r\n]*', re.IGNORECASE)

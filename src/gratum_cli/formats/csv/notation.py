@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from gratum_cli.values.json_values import PLAIN_NUMBER
+from gratum_cli.values import PLAIN_NUMBER
 
 _WHOLE = r"-?(?:0|[1-9][0-9]{0,14})"
 _WITH_COMMA = PLAIN_NUMBER.replace(r"\.", ",")

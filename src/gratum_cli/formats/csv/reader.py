@@ -12,9 +12,7 @@ from dataclasses import replace
 from itertools import chain
 from typing import BinaryIO
 
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine import Batch, Context, FieldWatch
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.layout import Layout, find_layout
@@ -40,7 +38,10 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
 class Reader:
     """Reads in two stages, so that the `cells` of several files can be `typed` together."""
 
-    def __init__(self, options: Options, fields: Fields | None = None) -> None:
+    def __init__(
+        self, options: Options, fields: Fields | None = None, explains_waiting: bool = False
+    ) -> None:
+        self._explains_waiting = explains_waiting
         self._options, self._types = options, Types(options)
         self._fields = fields or Fields(options.strict)
         self._bytes = 0
@@ -81,14 +82,13 @@ class Reader:
                 rows.report()
 
     def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
-        steps = (step for outer in ctx.lineage() for step in (outer.step, *outer.step.inner))
-        keep_partial = any(step.settings.keep_partial for step in steps)
+        keep_partial = ctx.outputs.salvages
         watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
         try:
             with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
                 for batch in typed:
                     self._stop_waiting()
-                    watch.see(batch, ctx.fixed_columns)
+                    watch.see(batch, ctx.reading.fixed_columns)
                     yield batch
             watch.end()
         finally:
@@ -100,7 +100,7 @@ class Reader:
         for at, block in enumerate(read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES)):
             if not at and not self._options.delimiter and _is_web_page(block):
                 raise Failure(f"{name} is a web page, perhaps one to log in. If it is CSV, name its -d.")
-            if live and not self._bytes and ctx.settings.command == "csv":
+            if live and not self._bytes and self._explains_waiting:
                 self._start_waiting(ctx)
             self._bytes += len(block)
             yield block if block.endswith((b"\n", b"\r")) else block + b"\n"

@@ -4,12 +4,12 @@ import re
 from operator import ne
 from typing import NamedTuple
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.formulas import SIGNS, guard, may_need_guard
 from gratum_cli.formats.flat import Block, has_no_text, texts
 from gratum_cli.formats.writers import Layout
-from gratum_cli.values.json_values import NUMBERS, show
+from gratum_cli.values import NUMBERS, show
 
 _EXCEL_STARTS = (*SIGNS, "\t", "\r")
 _is_number = re.compile(r"-(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?").fullmatch

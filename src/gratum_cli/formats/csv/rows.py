@@ -4,9 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import starmap
 from typing import TYPE_CHECKING
 
-from gratum_cli.engine.batches import Batch, Table
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.rejections import IGNORE_ROW
+from gratum_cli.engine import IGNORE_ROW, Batch, Context, Table
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.advice import NO_QUOTES, advice_on
 from gratum_cli.formats.csv.cells import Cells, ListedCells
@@ -14,7 +12,7 @@ from gratum_cli.formats.csv.dialect import LostQuote
 from gratum_cli.formats.csv.formulas import unguard
 from gratum_cli.formats.csv.layout import Layout
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.values.json_values import MAX_ROW_BYTES
+from gratum_cli.values import MAX_ROW_BYTES
 
 if TYPE_CHECKING:
     from gratum_cli.formats.csv.tokens import Tokens

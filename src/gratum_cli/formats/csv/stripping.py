@@ -9,7 +9,7 @@ from itertools import chain
 
 from msgspec import Raw
 
-from gratum_cli.engine.batches import Column
+from gratum_cli.engine import Column
 from gratum_cli.formats.csv.formulas import SIGNS, SPACES, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
 from gratum_cli.formats.writers import Layout

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import chain, filterfalse, groupby
 
 from gratum_cli import ending
-from gratum_cli.engine.batches import Batch, Column, Table
+from gratum_cli.engine import Batch, Column, Table
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.labels import two_spellings
@@ -24,7 +24,7 @@ from gratum_cli.formats.csv.notation import (
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.header import is_number
 from gratum_cli.formats.text import Note
-from gratum_cli.values.json_values import encode, show
+from gratum_cli.values import encode, show
 
 _GLANCE = 100
 MAX_HELD_BYTES = 2**25  # of input: where rows are large, fewer of them decide

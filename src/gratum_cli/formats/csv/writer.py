@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine import Batch, Column
 from gratum_cli.formats.csv.records import Records, plain_records
 from gratum_cli.formats.csv.stripping import stripped_records
 from gratum_cli.formats.flat import Block, Header, Renderer

@@ -8,15 +8,14 @@ from typing import Any, BinaryIO
 
 from python_calamine import SheetTypeEnum, SheetVisibleEnum
 
-from gratum_cli.engine.batches import BATCH_ROWS, Batch, Table
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import BATCH_ROWS, Batch, Context, Table
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.excel.book import Book
 from gratum_cli.formats.excel.cells import Converter
 from gratum_cli.formats.excel.grid import Grid, is_filled
 from gratum_cli.formats.header import ROWS_TO_SEE, find_header, is_empty, two_headers
 from gratum_cli.formats.names import Fields, joined_header
-from gratum_cli.values.json_values import show
+from gratum_cli.values import show
 
 _BATCH_CELLS = 200_000
 

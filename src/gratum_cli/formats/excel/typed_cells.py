@@ -7,8 +7,8 @@ from typing import Any
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.datetime import to_excel
 
+from gratum_cli.values import Number, to_text
 from gratum_cli.values.digits import fits_double
-from gratum_cli.values.json_values import Number, to_text
 
 # Excel has no time zones, and nothing finer than a millisecond.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(:\d\d(\.\d{3}(?:000)?)?)?)?", re.ASCII)

@@ -12,13 +12,12 @@ from typing import Any, BinaryIO
 import msgspec
 
 from gratum_cli import ending
-from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, checked
-from gratum_cli.engine.context import Context
 from gratum_cli.errors import Failure
 from gratum_cli.formats.text import BLOCK_BYTES, read_blocks
-from gratum_cli.values.json_values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
+from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
 SCOUT_BYTES = 2**24  # from here on a second process pays for its start
 _SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
@@ -39,7 +38,7 @@ def read_lines(
     """Rows numbered by their line in `origin`, or without one by their position."""
     parser = _Parser(ctx, fields, origin)
     blocks = read_blocks(stream, origin or "the input", ctx.note, encoding, lines_taken=lambda: parser.lines)
-    if not _is_large_file(stream) or ctx.session.is_worker:
+    if not _is_large_file(stream) or ctx.reading.in_worker:
         return parser.parse(zip(blocks, repeat(None)))
     from gratum_cli.formats.json.scout import scouted
 
@@ -106,7 +105,7 @@ class _Parser:
             if not line.strip():
                 for code, signal in ending.INLINE.items():
                     if signal in line:
-                        self._ctx.session.hear(code)
+                        self._ctx.inputs.upstream_ended(code)
                 self._done += self._origin is not None
                 continue
             self._done += 1

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from msgspec import Raw
 
-from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.formats.json.lines import read_lines
 from gratum_cli.formats.json.rows import Walk, gathered
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 def read(stream: BinaryIO, name: str, ctx: Context, options: "Options | None" = None) -> Iterator[Batch]:
     encoding = options.encoding if options else None
     if not (options and options.path):
-        yield from read_lines(stream, ctx, ctx.wanted, name, encoding)
+        yield from read_lines(stream, ctx, ctx.reading.wanted, name, encoding)
         return
     walk = Walk(options.path, options.include_root)
     for batch in read_lines(stream, ctx, (), name, encoding):

@@ -11,14 +11,13 @@ import msgspec
 from msgspec import Raw
 
 from gratum_cli import ending
-from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.json.lines import half_character, parse_blocks, syntax_fault
 from gratum_cli.formats.json.rows import Walk, gathered
 from gratum_cli.formats.text import as_utf8, check_encoding, count_lines, invalid_text
 from gratum_cli.locations.chunks import chunks_of, limited, spooled
-from gratum_cli.values.json_values import MAX_DEPTH
+from gratum_cli.values import MAX_DEPTH
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = No
     try:
         documents = _documents(_load(stream, name, ctx, options.encoding), name)
         blocks = chain.from_iterable(map(walk.blocks, documents))
-        yield from parse_blocks(gathered(blocks), ctx, ctx.wanted)
+        yield from parse_blocks(gathered(blocks), ctx, ctx.reading.wanted)
     except RecursionError as error:
         raise Failure(f"{name} is nested more than {MAX_DEPTH} levels deep, the limit.") from error
     if not ctx.missing_ok:
@@ -57,7 +56,7 @@ def _load(stream: BinaryIO, name: str, ctx: Context, encoding: str | None) -> by
         text = file.read(size)
     for code, signal in ending.INLINE.items():
         if signal in text[-100:].rpartition(b"}")[2]:
-            ctx.session.hear(code)
+            ctx.inputs.upstream_ended(code)
     return text
 
 

@@ -10,8 +10,7 @@ from msgspec import Raw
 from gratum_cli.engine.batches.repeated_keys import checked
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.text import BLOCK_BYTES
-from gratum_cli.values.fields import nearest, splits
-from gratum_cli.values.json_values import MAX_ROW_BYTES, decode_shallow, encode, encode_lines, show
+from gratum_cli.values import MAX_ROW_BYTES, decode_shallow, encode, encode_lines, nearest, show, splits
 
 _OBJECT, _ARRAY, _NULL = b"{[n"
 _elements = msgspec.json.Decoder(list[Raw]).decode

@@ -93,7 +93,7 @@ class _Scout:
         block = self._open.popleft()
         with suppress(OSError, EOFError):
             if found := self._answers.recv():
-                block.batch = Lines.vouched(block.text, self._demand, found)
+                block.batch = Lines.parsed_elsewhere(block.text, self._demand, found)
 
     def close(self) -> None:
         self._process.kill()

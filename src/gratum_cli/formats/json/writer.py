@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import BinaryIO
 
-from gratum_cli.engine.batches import Batch
+from gratum_cli.engine import Batch
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 

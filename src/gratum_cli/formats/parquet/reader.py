@@ -15,14 +15,12 @@ import pyarrow.parquet as pq
 from msgspec import Raw
 from pyarrow import types
 
-from gratum_cli.engine.batches import Batch, Column, Table
+from gratum_cli.engine import Batch, Column, Context, Table
 from gratum_cli.engine.batches.arrow.arrays import text_scalar
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
-from gratum_cli.engine.context import Context
 from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import CHUNK_BYTES, as_file
-from gratum_cli.values.fields import free_name
-from gratum_cli.values.json_values import MAX_ROW_BYTES, to_text
+from gratum_cli.values import MAX_ROW_BYTES, free_name, to_text
 from gratum_cli.values.spellings.durations import iso_duration
 
 _MOST_ROWS = 8192

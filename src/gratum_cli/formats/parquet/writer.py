@@ -8,14 +8,14 @@ from typing import Any, BinaryIO
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gratum_cli.engine.batches import Batch, Column
+from gratum_cli.engine import Batch, Column
 from gratum_cli.errors import Failure
 from gratum_cli.formats.flat import Block, Header, texts
 from gratum_cli.formats.spool import spooled
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
+from gratum_cli.values import Number, decode, decode_plain, show, to_text
 from gratum_cli.values.digits import fits_double
-from gratum_cli.values.json_values import Number, decode, decode_plain, show, to_text
 
 _GROUP_BYTES = 2**23
 _AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")

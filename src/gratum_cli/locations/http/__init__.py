@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import BinaryIO
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.locations.chunks import stream_of
 
 # httpx does without its own command line, whose imports would take as long as all the rest of it.

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote_plus
 
 import httpx
 
-from gratum_cli.engine.secrets import conceal, redact
+from gratum_cli.engine import conceal, redact
 from gratum_cli.errors import Failure, UsageError
 
 # Any other header may be a credential, whatever its name.

@@ -11,7 +11,7 @@ from itertools import chain
 
 import httpx
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.locations.compression import decompressed
@@ -204,10 +204,8 @@ class Transfer:
             seconds = min(random.uniform(0.25, 0.5) * 2 ** min(self._retried, 8), _LONGEST_BACKOFF)
         self._retried += 1
         self._ctx.note(f"tried again: {cause}")
-        if seconds >= 5 and not any(ctx.settings.quiet for ctx in self._ctx.lineage()):
-            self._ctx.say(
-                f"gratum {self._ctx.settings.command}: {self.name}: {cause}; waiting {seconds:.0f} s"
-            )
+        if seconds >= 5 and not self._ctx.quiet:
+            self._ctx.warn(f"{self.name}: {cause}; waiting {seconds:.0f} s")
         time.sleep(seconds)
 
     def failure(self, cause: str) -> Failure:

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from urllib.parse import quote, unquote
 
-from gratum_cli.engine.secrets import conceal
+from gratum_cli.engine import conceal
 from gratum_cli.errors import UsageError
 
 _IN_URL = ("identity", "password-env", "known-hosts", "timeout", "seal")

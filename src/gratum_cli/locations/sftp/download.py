@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 from itertools import chain
 from typing import BinaryIO
 
-from gratum_cli.engine.context import Context
+from gratum_cli.engine import Context
 from gratum_cli.locations.chunks import stream_of
 from gratum_cli.locations.names import after_server
 from gratum_cli.locations.sftp.address import Address
@@ -19,7 +19,7 @@ from gratum_cli.locations.sftp.protocol import is_folder
 @contextmanager
 def open_input(url: str, ctx: Context) -> Iterator[BinaryIO]:
     address = Address.of_url(url)
-    ctx.reads(address.url(address.path))
+    ctx.inputs.add(address.url(address.path))
     with closing(file_chunks(address)) as chunks:
         yield stream_of(chain([next(chunks, b"")], chunks))  # so that a missing file fails here
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 
 import paramiko
 
-from gratum_cli.engine.secrets import conceal, secret_from
+from gratum_cli.engine import conceal, secret_from
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.locations.sftp.address import Address
 

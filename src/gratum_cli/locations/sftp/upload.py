@@ -10,12 +10,13 @@ from contextlib import suppress
 from typing import BinaryIO, ClassVar
 
 from gratum_cli.errors import Failure
+from gratum_cli.locations.output import Output
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.protocol import Sftp, is_folder, refusable
 
 
-class RemoteFile:
+class RemoteFile(Output):
     """It is written locally first, so that no connection waits for the rows, however many files are open.
 
     A `direct` one is uploaded under its own name, at the commit.
@@ -30,7 +31,6 @@ class RemoteFile:
         self._on_server, self._direct = False, direct
         self._size: int | None = None
         self._claim = address.url(address.path)
-        self.replaces = {self._claim}
         if self._writing.setdefault(self._claim, self) is not self:
             raise Failure(f"another step is writing {address.shown(address.path)}. Give each its own file.")
         self.stream: BinaryIO = tempfile.TemporaryFile()  # noqa: SIM115
@@ -94,6 +94,9 @@ class RemoteFile:
             self._make_folder(sftp, posixpath.dirname(folder))
             sftp.mkdir(folder)
             self._made_folders.add(self._address.url(folder))
+
+    def replaces(self) -> set[str]:
+        return {self._claim}
 
     def finish(self) -> int:
         if self._size is None:

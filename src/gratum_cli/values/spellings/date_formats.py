@@ -10,9 +10,9 @@ from typing import Any
 
 from gratum_cli.errors import UsageError
 from gratum_cli.values.json_values import show
-from gratum_cli.values.spellings import date_patterns as layouts
+from gratum_cli.values.spellings import date_patterns
 from gratum_cli.values.spellings.date_patterns import (
-    Layout,
+    DatePattern,
     compile_shapes,
     is_real,
     layout_of,
@@ -24,19 +24,19 @@ from gratum_cli.values.spellings.day_counts import READERS, WRITERS, from_whole_
 _DIRECTIVE = re.compile("(%.?)", re.DOTALL)
 _SHORTHANDS = {"%F": "%Y-%m-%d", "%T": "%H:%M:%S", "%R": "%H:%M", "%D": "%m/%d/%y"}
 _PARTS = {
-    "%Y": layouts.YEAR,
-    "%y": layouts.SHORT_YEAR,
-    "%m": layouts.MONTH,
-    "%M": layouts.MINUTE,
-    "%S": layouts.SECOND,
-    "%f": layouts.FRACTION,
-    "%p": layouts.HALF,
+    "%Y": date_patterns.YEAR,
+    "%y": date_patterns.SHORT_YEAR,
+    "%m": date_patterns.MONTH,
+    "%M": date_patterns.MINUTE,
+    "%S": date_patterns.SECOND,
+    "%f": date_patterns.FRACTION,
+    "%p": date_patterns.HALF,
     "%%": "%",
-    **dict.fromkeys(("%d", "%e"), layouts.DAY),
-    **dict.fromkeys(("%b", "%B"), layouts.MONTH_NAME),
-    **dict.fromkeys(("%a", "%A"), layouts.WEEKDAY),
-    **dict.fromkeys(("%H", "%I"), layouts.HOUR),
-    **dict.fromkeys(("%z", "%Z"), layouts.ZONE),
+    **dict.fromkeys(("%d", "%e"), date_patterns.DAY),
+    **dict.fromkeys(("%b", "%B"), date_patterns.MONTH_NAME),
+    **dict.fromkeys(("%a", "%A"), date_patterns.WEEKDAY),
+    **dict.fromkeys(("%H", "%I"), date_patterns.HOUR),
+    **dict.fromkeys(("%z", "%Z"), date_patterns.ZONE),
 }
 _CLOCK = {"%H": slice(11, 13), "%M": slice(14, 16), "%S": slice(17, 19)}  # where ISO text has them
 _CALENDAR = {f"%{letter}" for letter in "YymdejaAbBGVuwUW"}
@@ -49,7 +49,7 @@ def reader(formats: Sequence[str]) -> Callable[[list[str]], list[Any]]:
     why = f"is no real date in the form {' or '.join(formats)}"
 
     @lru_cache(maxsize=4096)
-    def layout_for(shape: bytes) -> Layout:
+    def layout_for(shape: bytes) -> DatePattern:
         fitting = [layout for find in finders if (layout := find(shape.decode()))]
         if fitting:
             return fitting[0] if len(fitting) == 1 else partial(_first_real, fitting)
@@ -61,7 +61,7 @@ def reader(formats: Sequence[str]) -> Callable[[list[str]], list[Any]]:
     return lambda texts: read_all(texts, layout_for, why)
 
 
-def _first_real(fitting: list[Layout], text: str) -> str:
+def _first_real(fitting: list[DatePattern], text: str) -> str:
     for layout in fitting[:-1]:
         with suppress(ValueError):
             if is_real(iso := layout(text)):
@@ -75,7 +75,7 @@ def _spelt_out(format: str) -> str:
     )
 
 
-def _finder(format: str) -> Callable[[str], Layout | None]:
+def _finder(format: str) -> Callable[[str], DatePattern | None]:
     """From a shape to its layout in this format, if it can be in it."""
     if format in READERS:
         return lambda shape: READERS[format] if re.fullmatch(r"-?9{1,20}(\.9{1,20})?", shape) else None
@@ -94,7 +94,7 @@ def _finder(format: str) -> Callable[[str], Layout | None]:
     return lambda shape: layout
 
 
-def _by_strptime(format: str, timed: bool) -> Layout:
+def _by_strptime(format: str, timed: bool) -> DatePattern:
     """The slow way, for rare directives such as %j."""
     if "%Z" in format:  # strptime would take this machine's zone, and drop it
         raise UsageError(f"%Z cannot be read in the format {show(format)}. Use %z, or --timezone.")

@@ -13,7 +13,7 @@ from typing import Any
 from gratum_cli.values.spellings import Unfit
 
 # It may raise ValueError, and what it gives may still be no real date, such as 30 February.
-Layout = Callable[[str], str]
+DatePattern = Callable[[str], str]
 
 MONTHS = (
     *("january", "february", "march", "april", "may", "june"),
@@ -36,7 +36,7 @@ def shape_of(text: str) -> bytes:
     return text.encode().translate(_NINES)
 
 
-def read_all(texts: list[str], layout_for: Callable[[bytes], Layout], unreal: str) -> list[Any]:
+def read_all(texts: list[str], layout_for: Callable[[bytes], DatePattern], unreal: str) -> list[Any]:
     """For each text its ISO text, None if it is empty, or an `Unfit`. `unreal` is why 30 February is one."""
     shapes = shape_of("\n".join(texts)).split(b"\n")
     if len(shapes) != len(texts):
@@ -65,7 +65,7 @@ def is_real(iso: str) -> bool:
     return True
 
 
-def refusing(why: str) -> Layout:
+def refusing(why: str) -> DatePattern:
     def refuse(text: str) -> str:
         raise Unfit(why)
 
@@ -76,7 +76,7 @@ def compile_shapes(pattern: str) -> Callable[[str], re.Match[str] | None]:
     return re.compile(pattern.replace(r"\s", "[ \t\u00a0\u202f]"), re.IGNORECASE | re.ASCII).fullmatch
 
 
-def layout_of(found: re.Match[str], swapped: bool = False) -> Layout:
+def layout_of(found: re.Match[str], swapped: bool = False) -> DatePattern:
     """The layout of a shape whose parts are found. `swapped` takes its day for the month."""
     parts = {name: text for name, text in found.groupdict().items() if text}
 
@@ -93,7 +93,7 @@ def layout_of(found: re.Match[str], swapped: bool = False) -> Layout:
         plan += [".", *digits("fraction")] if "fraction" in parts else []
         if "zone" in parts:
             plan += [parts.get("sign", "+"), *digits("zone_hour"), ":", *digits("zone_minute")]
-    layout: Layout = _Moves(plan, found.string)
+    layout: DatePattern = _Moves(plan, found.string)
     layout = _with_century(layout) if "short_year" in parts else layout
     return _with_24_hours(layout, parts["half"] in "pP") if "half" in parts and "hour" in parts else layout
 
@@ -129,7 +129,7 @@ class _Moves:
         return target.decode().splitlines()
 
 
-def _with_century(layout: Layout) -> Layout:
+def _with_century(layout: DatePattern) -> DatePattern:
     """As in strptime, 69 is 1969 and 68 is 2068."""
 
     def dated(text: str) -> str:
@@ -139,7 +139,7 @@ def _with_century(layout: Layout) -> Layout:
     return dated
 
 
-def _with_24_hours(layout: Layout, afternoon: bool) -> Layout:
+def _with_24_hours(layout: DatePattern, afternoon: bool) -> DatePattern:
     hours = {
         f"{hour:02}": f"{hour % 12 + 12 * afternoon:02}" for hour in range(afternoon, 24 if afternoon else 13)
     }

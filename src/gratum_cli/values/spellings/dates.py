@@ -18,7 +18,7 @@ from gratum_cli.values.spellings.date_patterns import (
     WEEKDAY,
     YEAR,
     ZONE,
-    Layout,
+    DatePattern,
     compile_shapes,
     is_real,
     layout_of,
@@ -50,7 +50,7 @@ def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
     `day_first` is the order in 04/05/2021. Without it, only what has one reading is taken.
     """
 
-    def layout_for(shape: bytes) -> Layout:
+    def layout_for(shape: bytes) -> DatePattern:
         layout, month_first = _layouts(shape)
         if month_first is None:
             return layout
@@ -70,7 +70,7 @@ def orders_of(text: str) -> set[bool]:
     return {order for order, layout in ((True, day_first), (False, month_first)) if is_real(layout(text))}
 
 
-def _only_reading(day_first: Layout, month_first: Layout, text: str) -> str:
+def _only_reading(day_first: DatePattern, month_first: DatePattern, text: str) -> str:
     one, other = day_first(text), month_first(text)
     if one[5:7] > "12":
         return other
@@ -80,7 +80,7 @@ def _only_reading(day_first: Layout, month_first: Layout, text: str) -> str:
 
 
 @lru_cache(maxsize=4096)
-def _layouts(shape: bytes) -> tuple[Layout, Layout | None]:
+def _layouts(shape: bytes) -> tuple[DatePattern, DatePattern | None]:
     """The layout of a shape. If that may have the day first or the month first, both."""
     text = shape.decode() if len(shape) < 100 else ""
     for pattern in _ONE_READING:

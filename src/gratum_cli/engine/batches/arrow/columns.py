@@ -11,7 +11,7 @@ from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, on
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.column import Column, Selection, decode_cells
-from gratum_cli.values.json_values import encode, encode_lines
+from gratum_cli.values import encode, encode_lines
 
 MIN_ROWS = 100  # for fewer, the calls cost more than they save
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))

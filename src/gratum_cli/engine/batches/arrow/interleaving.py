@@ -1,4 +1,4 @@
-"""One `take` weaves cells and the text between them into JSON Lines. Arrow's join takes twice as long."""
+"""One `take` interleaves cells and the text between them, as JSON Lines. Arrow's join takes twice as long."""
 
 from array import array as Integers
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import character_view, integers, strings
-from gratum_cli.values.json_values import encode
+from gratum_cli.values import encode
 
 _CELLS_AT_ONCE = 2**16
 
@@ -35,7 +35,7 @@ def json_lines(columns: Mapping[str, tuple[Any, str]], size: int) -> bytes:
 
 @lru_cache(maxsize=8)
 def _weave(width: int) -> tuple[int, Any, Any]:
-    """How many rows are woven at once, the order of their pieces, and that many empty strings."""
+    """How many rows are done at once, the order of their pieces, and that many empty strings."""
     height, stride = max(_CELLS_AT_ONCE // width, 100), 2 * width + 1
     order = Integers("i", [at // 2 for at in range(stride)]) * height
     for column in range(width):

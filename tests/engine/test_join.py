@@ -8,8 +8,7 @@ from support import gratum, jsonl, rows, saved
 from gratum_cli.cli.declare import declare
 from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.engine.batches import Lines
-from gratum_cli.engine.context import Context
-from gratum_cli.engine.pipeline import execute
+from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
 
 
@@ -108,7 +107,7 @@ def test_batches_are_bounded_by_bytes(wide_side, options):
     left, right = (wide, many) if wide_side == "left" else (many, wide)
     Path("right.jsonl").write_text(jsonl(right))
     step = declare(["join", "right.jsonl", "-k", "id", *options], Scope(declare), False)
-    batches = list(execute([Context(step, StandardStreams().session)], [Lines.of(left)]))
+    batches = list(execute([StepContext(step, StandardStreams().session)], [Lines.of(left)]))
     assert sum(map(len, batches)) == 400
     assert max(len(batch.json()) for batch in batches) < 5 * 2**20
 

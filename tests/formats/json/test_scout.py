@@ -30,11 +30,11 @@ def test_the_same_result_with_and_without_it(saved_as, monkeypatch):
         result = gratum("run", f"jsonl in | {STEPS}", "-q")
         return result, Path("bad").read_bytes()
 
-    alone, vouched, real = outcome(), [], Lines.vouched
+    alone, parsed_elsewhere, real = outcome(), [], Lines.parsed_elsewhere
     monkeypatch.setattr("gratum_cli.formats.json.lines.SCOUT_BYTES", 0)
     monkeypatch.setattr("os.cpu_count", lambda: 2)
-    monkeypatch.setattr(Lines, "vouched", lambda *found: vouched.append(1) or real(*found))
+    monkeypatch.setattr(Lines, "parsed_elsewhere", lambda *found: parsed_elsewhere.append(1) or real(*found))
     assert outcome() == alone
     assert len(alone[0].rows) > 10_000
     assert ("line 48001" if saved_as == "bad byte" else "line 9001") in alone[0].stderr
-    assert bool(vouched) == (saved_as not in ("utf-8-sig", "cp1252"))
+    assert bool(parsed_elsewhere) == (saved_as not in ("utf-8-sig", "cp1252"))

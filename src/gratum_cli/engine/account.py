@@ -1,26 +1,29 @@
-"""A running step's one link to the rest: it rejects rows, leaves notes and stages output here."""
+"""The context of a running step: its account, and the rejections that wait to be kept or shown."""
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from operator import itemgetter, not_
-from typing import BinaryIO
+from time import perf_counter
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch, Lines
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.outputs import Outputs
 from gratum_cli.engine.rejections import (
     FAULTS,
     IGNORE_ROW,
     INVALID_FORMAT,
     SCRIPT_ERROR,
+    Fault,
     Rejection,
     label,
 )
 from gratum_cli.engine.secrets import redact
-from gratum_cli.engine.session import Session, Staged
-from gratum_cli.engine.step import Step
-from gratum_cli.engine.tally import Fault, Tally
+from gratum_cli.engine.session import Session
+from gratum_cli.engine.step import Context, Counts, Reading, Step, Verdict
+from gratum_cli.engine.tally import Tally
 from gratum_cli.errors import Failure
 
 HOPELESS_ROWS = 50
@@ -38,31 +41,44 @@ class Pending:
         self.faults += other.faults
 
 
-class Context:
-    def __init__(self, step: Step, session: Session, parent: "Context | None" = None) -> None:
-        self.step, self.session, self.parent = step, session, parent
-        self.settings = step.settings
+class Account(Context):
+    """All of a context but `run`, which needs the pipeline."""
+
+    def __init__(self, step: Step, session: Session, parent: "Account | None" = None) -> None:
+        self.step, self.settings, self.session, self.parent = step, step.settings, session, parent
+        around = list(self.lineage())
+        self.name = step.settings.name
+        self.quiet = any(ctx.settings.quiet for ctx in around)
+        self.missing_ok = any(ctx.settings.missing_ok for ctx in around)
+        self.keeps_partial: bool = any(ctx.settings.keep_partial for ctx in around)
         self.tally: Tally = Tally(step, parent.tally if parent else None, session.allowance)
         self.keeper: Callable[[Batch], None] | None = parent.keeper if parent else session.keep
-        self.staged: list[Staged] = parent.staged if parent else session.staged
-        self.fixed_columns = False  # a source sets this when all its rows have the same fields
-        self.wanted: Sequence[str] = ()  # for a source: fields that later steps will ask for
-        self.source_field: str | None = None  # for a source: the field that tells each row's file
-        self.line_field: str | None = None
-        self.reads_stdin = False
+        self.reading = Reading(audited=any(ctx.tally.strict for ctx in around), in_worker=session.is_worker)
+        self.inputs = session.inputs
+        self.outputs = Outputs(
+            session.streams.output,
+            session.signals,
+            one_of_many=bool(parent and parent.outputs.one_of_many),
+            pending=parent.outputs.pending if parent else session.staged,
+            _staging=session.staging,
+            _receipts=[ctx.tally.receipt for ctx in around],
+            _is_sound=self.is_sound,
+            _keeps_partial=self.keeps_partial,
+            _may_be_empty=session.keeps_rejections,
+            _note=self.note,
+        )
         self.received: Batch | None = None
         self.open_watches: list[FieldWatch] | None = None  # in a worker: those of a chain that goes on
         self.pending = Pending()
         self._raised_at_start = 0
 
-    def lineage(self) -> Iterator["Context"]:
+    def lineage(self) -> Iterator["Account"]:
         """This step, and those that it is nested in."""
         yield self
         if self.parent:
             yield from self.parent.lineage()
 
     def keep(self, batch: Batch, mask: Iterable[int], reason: str, category: str = IGNORE_ROW) -> Batch:
-        """The rows whose flag is True. The others are rejected, all for one reason."""
         flags = bytes(mask)
         if count := flags.count(0):
             if self.keeper or self._is_fault(category):
@@ -72,7 +88,6 @@ class Context:
         return batch.keep(flags)
 
     def reject(self, batch: Batch, rejections: Mapping[int, Rejection]) -> Batch:
-        """The batch without the rows at these indexes, which are rejected."""
         if rejections:
             self._record(batch.take(list(rejections)), list(rejections.values()))
         return batch.without(rejections)
@@ -80,88 +95,61 @@ class Context:
     def reject_text(
         self, text: str, number: int, reason: str, origin: str | None = None, category: str = INVALID_FORMAT
     ) -> None:
-        """Reject input that never became a row."""
         self.tally.received += 1
-        place = {self.source_field: origin and redact(origin), self.line_field: number}
+        place = {self.reading.source_field: origin and redact(origin), self.reading.line_field: number}
         row = {"raw": text} | {field: value for field, value in place.items() if field is not None}
         batch = Lines.of([row]).numbered([number], origin)
         self._record(batch, [Rejection(category, reason)], as_received=False)
 
     def note(self, text: str) -> None:
-        """Say under the summary what the step assumed."""
         self.tally.note(text)
 
     def say(self, text: str) -> None:
-        """Show a message now, on stderr."""
         self.session.streams.say(text)
 
+    def warn(self, text: str) -> None:
+        command = next(filter(None, (ctx.settings.command for ctx in self.lineage())))
+        self.say(f"gratum {command}: {text}")
+
     def fail(self, reason: str) -> None:
-        """Go on to the end, but let nothing be committed."""
         self.tally.fail(reason)
         ending.mark(ending.FAULTY)
 
-    def stdout(self, json_lines: bool = False) -> BinaryIO:
-        """For a sink that prints something other than rows."""
-        return self.session.streams.output(json_lines)
+    def exit_with(self, status: int) -> None:
+        self.tally.status = status
 
-    def stage(self, output: Staged) -> None:
-        """Have this output committed once every step has ended ok, and discarded otherwise."""
-        self.staged.append(output)
-        self.session.unsettled[id(output)] = output
-        self.awaits(output)
-
-    def awaits(self, output: Staged | None = None) -> None:
-        """The step's rows count as loaded only once this output, or one to be named later, is committed."""
-        for ctx in self.lineage():
-            ctx.tally.uncommitted = True
-            if output is not None:
-                self.session.awaiting.setdefault(id(output), []).append(ctx.tally)
-
-    def reads(self, identity: Hashable) -> None:
-        """Name an input, so that no output replaces it before every step has ended ok."""
-        self.session.inputs.add(identity)
-
-    def commit(self) -> bool:
-        """Commit what is staged so far, unless something has gone wrong, for later steps that need it."""
-        sound = self.is_sound()
-        if sound:
-            self.session.settle(self.staged, commit=True)
-        elif self.keeps_partial:
-            self.session.commit_early(self.staged, self.note)
-        if sound and self.parent is None:
-            self.session.settle(self.session.over_inputs, commit=True)
-        return sound
-
-    def refuse_empty(self, target: str) -> None:
-        """For a sink that got no rows and would replace data: that is how a failed download looks."""
-        if (self.is_sound() or self.keeps_partial) and not self.session.keeps_rejections:
-            raise Failure(f"no rows came, so {target} was left as it is. To empty it, add --allow-empty.")
+    def count_read(self, rows: int) -> None:
+        self.tally.received += rows
+        self.tally.has_input = True
 
     @property
-    def missing_ok(self) -> bool:
-        return any(ctx.settings.missing_ok for ctx in self.lineage())
+    def counts(self) -> Counts:
+        return Counts(self.tally.read, self.tally.loaded, self.tally.rejected)
 
-    @property
-    def keeps_partial(self) -> bool:
-        return any(ctx.settings.keep_partial for ctx in self.lineage())
+    def audit(self, listener: Callable[[Sequence[Fault]], None], show_values: bool) -> None:
+        self.tally.strict, self.tally.discreet, self.tally.listener = True, not show_values, listener
 
-    def run(
-        self,
-        steps: Sequence[Step],
-        batches: Iterable[Batch] | None = None,
-        keep_numbers: bool = False,
-        staged: list[Staged] | None = None,
-    ) -> Generator[Batch, None, None]:
-        """The rows of a nested pipeline, whose rejections count here.
+    def verdict(self) -> Verdict:
+        self.flush()
+        tally = self.tally
+        allowance = next((ctx.tally.allowance for ctx in self.lineage() if ctx.tally.allowance), None)
+        return Verdict(
+            [why for _, why in tally.complaints()],
+            bool(allowance and allowance.allows(tally.faults, tally.read)),
+            self.inputs.upstream_faulty,
+            tally.anything_faulty(),
+        )
 
-        With `keep_numbers` its steps do not count rows afresh. With `staged` its outputs wait there.
-        """
-        from gratum_cli.engine.pipeline import execute
-
-        contexts = [Context(step, self.session, self) for step in steps]
-        for nested in contexts:
-            nested.staged = self.staged if staged is None else staged
-        return execute(contexts, batches, keep_numbers)
+    @contextmanager
+    def resumed(self, timed: bool = True) -> Iterator[None]:
+        start = perf_counter()
+        try:
+            yield
+        except Failure as failure:
+            failure.command = self.settings.command
+            raise
+        finally:
+            self.tally.seconds += (perf_counter() - start) * timed
 
     def flush(self) -> None:
         """Pass on the rejections since the last call, in the order of their rows."""
@@ -201,12 +189,13 @@ class Context:
         return self.received.take([bisect_left(numbers, number) for number in batch.numbers])
 
     def is_sound(self) -> bool:
-        return not self.session.upstream_faulty and not self.tally.anything_faulty()
+        upstream_faulty = self.inputs.upstream_faulty and not self.session.keeps_rejections
+        return not upstream_faulty and not self.tally.anything_faulty()
 
     def _is_fault(self, category: str) -> bool:
         return category in FAULTS or self.tally.strict
 
     def _count(self, counts: Mapping[str, int]) -> None:
         faults = sum(count for category, count in counts.items() if self._is_fault(category))
-        with self.session.lock:
+        with self.session.staging.lock:
             self.tally.add(counts, faults, kept=bool(self.keeper))

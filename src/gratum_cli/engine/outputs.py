@@ -1,0 +1,82 @@
+"""A step's way to stdout, and to outputs that appear only if every step ends ok."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import BinaryIO, TypeVar
+
+from gratum_cli.engine.signals import Signals
+from gratum_cli.engine.staging import Receipt, Staged, Staging
+from gratum_cli.errors import Failure
+
+Shared = TypeVar("Shared", bound=Staged)
+
+
+@dataclass
+class Outputs:
+    stdout: Callable[..., BinaryIO]  # takes `json_lines`: whether that is what will be written
+    signals: Signals
+    one_of_many: bool  # the step runs again and again, so its files must not stay open
+    _staging: Staging
+    pending: list[Staged]
+    _receipts: list[Receipt]  # of this step, and of those around it
+    _is_sound: Callable[[], bool]
+    _keeps_partial: bool
+    _may_be_empty: bool
+    _note: Callable[[str], None]
+
+    def stage(self, output: Staged) -> None:
+        """Have this output committed once every step has ended ok, and discarded otherwise."""
+        self.pending.append(output)
+        self._staging.add(output, self._receipts)
+
+    @contextmanager
+    def shared(self, kind: type[Shared]) -> Iterator[Shared]:
+        """The one output of this kind, which all steps add to. It may refuse rows, so it commits first."""
+        with self._staging.lock:
+            found = next((output for output in self.pending if isinstance(output, kind)), None)
+            if found is None:
+                self.pending.insert(0, found := kind())
+            self._staging.add(found, self._receipts)
+            yield found
+
+    def withhold(self) -> None:
+        """Count no row as loaded until an output of this step is committed."""
+        for receipt in self._receipts:
+            receipt.committed = False
+
+    @property
+    def may_commit(self) -> bool:
+        return self._is_sound() or self._keeps_partial
+
+    @property
+    def salvages(self) -> bool:
+        """Whether any step has --keep-partial, and so wants the rows that came before a failure."""
+        return self._staging.keeps_partial
+
+    def commit(self) -> bool:
+        """Commit what is staged so far, for later steps that need it. False if something has gone wrong."""
+        if sound := self._is_sound():
+            self._staging.settle(self.pending, commit=True)
+        elif self._keeps_partial:
+            self._staging.commit_early(self.pending, self._note)
+        return sound
+
+    def discard(self) -> None:
+        self._staging.settle(self.pending, commit=False)
+
+    @contextmanager
+    def apart(self) -> Iterator[None]:
+        """Meanwhile `commit` and `discard` reach only what this step and nested ones stage anew."""
+        outer, self.pending = (self.pending, self.one_of_many), []
+        self.one_of_many = True
+        try:
+            yield
+        finally:
+            inner, (self.pending, self.one_of_many) = self.pending, outer
+            self.pending += inner
+
+    def refuse_empty(self, target: str) -> None:
+        """For a sink that got no rows and would replace data: that is how a failed download looks."""
+        if self.may_commit and not self._may_be_empty:
+            raise Failure(f"no rows came, so {target} was left as it is. To empty it, add --allow-empty.")
