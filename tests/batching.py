@@ -12,8 +12,9 @@ from gratum_cli.engine.scope import Scope
 def text_in_batches(rng, words, rows):
     """The step's output. `rows` are dicts or JSON Lines."""
     lines = (rows if isinstance(rows, str) else jsonl(rows)).encode().splitlines(keepends=True)
-    ctx = StepContext(declare(list(map(str, words)), Scope(declare), False), StandardStreams().session)
-    ctx.settings.missing_ok = True
+    step = declare(list(map(str, words)), Scope(declare), False)
+    step.settings.missing_ok = True
+    ctx = StepContext(step, StandardStreams().session)
     return b"".join(batch.json() for batch in execute([ctx], _batches(rng, lines))).decode()
 
 
