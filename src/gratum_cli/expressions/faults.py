@@ -8,8 +8,7 @@ from typing import Any
 from gratum_cli.engine import SCRIPT_ERROR, Rejected, Rejection
 from gratum_cli.errors import Failure
 from gratum_cli.expressions.operations import Unfit
-from gratum_cli.values import show
-from gratum_cli.values.decimals import MAX_DIGITS
+from gratum_cli.values import MAX_DIGITS, show
 
 
 def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:

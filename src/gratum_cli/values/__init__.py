@@ -1,8 +1,10 @@
 """Values by themselves: numbers, dates, fields, keys and order. No I/O and no batches."""
 
 from gratum_cli.values.fields import free_name, get, nearest, parse_fields, paths, splits
+from gratum_cli.values.foreign import to_json_value
 from gratum_cli.values.json_values import (
     MAX_DEPTH,
+    MAX_DIGITS,
     MAX_ROW_BYTES,
     NUMBERS,
     PLAIN_NUMBER,
@@ -26,7 +28,6 @@ from gratum_cli.values.json_values import (
     show,
     spelled,
     split_pair,
-    to_json_value,
     to_number,
     to_text,
     typed,
@@ -39,6 +40,7 @@ __all__ = [
     "decoder_for", "encode", "encode_lines", "free_name", "get", "is_blank", "is_plain_number",
     "is_too_deep", "key", "nearest", "parse_assignment", "parse_fields", "parse_value", "paths", "show",
     "spelled", "split_pair", "splits", "to_json_value", "to_number", "to_text", "typed", "typed_keys",
+    "MAX_DIGITS",
     # Modules, which are loaded only where they are used:
     "decimals", "digits", "fields", "nesting", "order", "spellings",
 ]  # fmt: skip

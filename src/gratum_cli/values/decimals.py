@@ -3,7 +3,6 @@
 Each operation names its context, so that the Decimals of a user's own code keep Python's.
 """
 
-import re
 from decimal import (
     MAX_EMAX,
     MAX_PREC,
@@ -15,17 +14,15 @@ from decimal import (
     InvalidOperation,
     Overflow,
     Underflow,
-    localcontext,
 )
 from functools import lru_cache
 from typing import Any
 
 import msgspec
 
-from gratum_cli.values.json_values import Number, encode, spelled
+from gratum_cli.values.json_values import MAX_DIGITS, Number, encode, spelled
 
 Exact = int | Decimal
-MAX_DIGITS = 4000  # Python reads no int of more than 4,300
 _MAX_ZEROS = 21  # past these, a number is written with an exponent
 _FLOAT_DIGITS = 12  # before the point; a float with more would leave a quotient too few places
 _PLACES = 6  # of such a large quotient
@@ -150,14 +147,3 @@ def rounded(number: Exact, places: int = 0) -> Decimal:
 @lru_cache(maxsize=64, typed=True)
 def _unit(places: int) -> Decimal:
     return EXACT.scaleb(1, -places)
-
-
-_is_fixed_point = re.compile(r"(.?[<>=^])?[-+ ]?\d*,?(\.\d+[fF%])?").fullmatch
-
-
-def format_number(number: Number, form: str) -> str:
-    """Fixed-point forms show the number's own digits, rounded as `rounded` does. Others are a float's."""
-    if not _is_fixed_point(form) or abs((exact := to_decimal(number)).adjusted()) > MAX_DIGITS:
-        return format(float(number), form)
-    with localcontext(rounding=ROUND_HALF_UP):
-        return format(exact, form if form.endswith(("f", "F", "%")) else f"{form}f")

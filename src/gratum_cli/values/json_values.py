@@ -1,8 +1,9 @@
 """JSON values as Python objects, and the rules that turn text into them."""
 
-import math
 import re
 from collections.abc import Callable
+from contextlib import suppress
+from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
 from typing import Any
 
 import msgspec
@@ -11,9 +12,11 @@ from gratum_cli.errors import UsageError
 
 Row = dict[str, Any]
 MAX_DEPTH = 500
+MAX_DIGITS = 4000  # Python reads no int of more than 4,300
 MAX_ROW_BYTES = 256 * 2**20
 PLAIN_NUMBER = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)|0|[1-9][0-9]{0,14})"
 is_plain_number = re.compile(PLAIN_NUMBER).fullmatch
+_is_fixed_point = re.compile(r"(.?[<>=^])?[-+ ]?\d*,?(\.\d+[fF%])?").fullmatch
 
 
 class Number(float):
@@ -32,11 +35,14 @@ class Number(float):
         return self.text
 
     def __format__(self, form: str) -> str:
+        """Fixed-point forms show its own digits, rounded half away from zero. Others are a float's."""
         if not form:
             return self.text
-        from gratum_cli.values.decimals import format_number
-
-        return format_number(self, form)
+        if _is_fixed_point(form):
+            with suppress(InvalidOperation), localcontext(rounding=ROUND_HALF_UP):
+                if abs((exact := Decimal(self.text)).adjusted()) <= MAX_DIGITS:
+                    return format(exact, form if form.endswith(("f", "F", "%")) else f"{form}f")
+        return format(float(self), form)
 
 
 def spelled(text: str) -> Number:
@@ -158,34 +164,3 @@ def parse_assignment(text: str) -> tuple[str, Any]:
         return name[:-1], decode(value)
     except msgspec.DecodeError as error:
         raise UsageError(f"{show(value)} after {name}= is not JSON: {error}") from error
-
-
-def to_json_value(value: Any, depth: int = 0) -> Any:
-    """What a user's code or a library made, as a JSON value. Raises where there is none."""
-    kind = type(value)
-    if kind is float and not math.isfinite(value):
-        raise ValueError(f"the result is {value}, which JSON cannot hold")
-    if kind in SCALARS or kind is msgspec.Raw:
-        return value
-    if depth >= MAX_DEPTH:
-        raise ValueError(f"the result is nested more than {MAX_DEPTH} levels deep")
-    if isinstance(value, dict):
-        made = {
-            name if type(name) is str else to_text(to_json_value(name)): to_json_value(item, depth + 1)
-            for name, item in value.items()
-        }
-        if len(made) < len(value):
-            raise ValueError("two keys of the result are the same as text")
-        return made
-    if isinstance(value, set | frozenset):  # their own order changes from run to run
-        value = sorted(value, key=lambda item: (isinstance(item, str), item))
-    if hasattr(value, "isoformat"):
-        return value.isoformat()
-    if hasattr(value, "is_finite"):
-        from gratum_cli.values.decimals import settle
-
-        if (number := settle(value)) is not value:
-            return to_json_value(number)
-    if hasattr(value, "__iter__") and not isinstance(value, str | bytes | bytearray | memoryview):
-        return [to_json_value(item, depth + 1) for item in value]
-    return decode(encode(value))

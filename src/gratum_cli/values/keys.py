@@ -3,7 +3,8 @@
 from collections.abc import Hashable
 from typing import Any
 
-from gratum_cli.values.json_values import NUMBERS, Number, parse_value, to_json_value
+from gratum_cli.values.foreign import to_json_value
+from gratum_cli.values.json_values import NUMBERS, Number, parse_value
 
 
 def key(value: Any) -> Hashable:

@@ -7,7 +7,8 @@ from io import BytesIO
 from typing import Any, Self, TypeVar
 
 from gratum_cli.engine.batches import repeated_keys
-from gratum_cli.engine.batches.column import ABSENT, Column, Selection
+from gratum_cli.engine.batches.column import ABSENT, Column
+from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import Row, decoder_for, encode_lines
 from gratum_cli.values import fields as paths
 
@@ -22,6 +23,7 @@ class Batch(ABC):
 
     numbers: Sequence[int]  # each row's position in the step's input, or its line in a source's file
     origin: str | None = None  # that file
+    has_header = False  # whether every row has every column, which are known even if there are no rows
 
     def __len__(self) -> int:
         return len(self.numbers)

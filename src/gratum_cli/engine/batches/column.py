@@ -1,14 +1,15 @@
 """One field of a batch, decoded no further than a step needs."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import compress, repeat
+from itertools import repeat
 from operator import is_not
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 
 from gratum_cli.engine.batches import repeated_keys
+from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
 
 if TYPE_CHECKING:
@@ -21,53 +22,6 @@ decode_cells = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 # The cell of a row that lacks the field. It reads and writes as null; tell it apart with `is`.
 ABSENT = msgspec.Raw(b"null")
-
-
-class Selection:
-    """Some rows of a batch: a mask with a 0 or 1 for each row, or their indexes."""
-
-    def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
-        self.mask, self.indexes = mask, indexes
-        self._size = len(indexes) if mask is None else mask.count(1)
-
-    @classmethod
-    def without(cls, indexes: Iterable[int], size: int) -> "Selection":
-        mask = bytearray(b"\1" * size)
-        for index in indexes:
-            mask[index] = 0
-        return cls(bytes(mask))
-
-    def __len__(self) -> int:
-        return self._size
-
-    def of(self, items: Sequence[Any]) -> list[Any]:
-        if self.mask is None:
-            return list(map(items.__getitem__, self.indexes))
-        return list(compress(items, self.mask))
-
-    def of_numbers(self, numbers: Sequence[int]) -> Sequence[int]:
-        lazily = self.mask is not None and isinstance(numbers, range)
-        return _SelectedNumbers(numbers, self) if lazily else self.of(numbers)
-
-
-class _SelectedNumbers(Sequence[int]):
-    """The numbers of selected rows. Most are never looked at, since the next step counts afresh."""
-
-    def __init__(self, numbers: Sequence[int], selection: Selection) -> None:
-        self._numbers, self._selection = numbers, selection
-
-    @cached_property
-    def _list(self) -> list[int]:
-        return self._selection.of(self._numbers)
-
-    def __len__(self) -> int:
-        return len(self._selection)
-
-    def __getitem__(self, at: Any) -> Any:
-        return self._list[at]
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._list)
 
 
 class Column:

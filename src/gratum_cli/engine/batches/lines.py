@@ -11,8 +11,9 @@ import msgspec
 
 from gratum_cli.engine.batches import decoding, splicing
 from gratum_cli.engine.batches.batch import Batch, Made
-from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Selection, Unpacked, encode_columns
+from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Unpacked, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
+from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000

@@ -5,12 +5,15 @@ from copy import copy
 from typing import Any, Self
 
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, Selection, encode_columns
+from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns
 from gratum_cli.engine.batches.lines import Lines
+from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import Row, encode_lines
 
 
 class Table(Batch):
+    has_header = True
+
     def __init__(self, columns: Mapping[str, Column | list[Any]], numbers: Sequence[int] | None = None):
         """From lists of JSON values or cells. With no rows it still tells a sink the header."""
         self._columns = {

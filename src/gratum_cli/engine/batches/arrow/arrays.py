@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.column import Selection
+from gratum_cli.engine.batches.selection import Selection
 
 
 def strings(texts: Sequence[str | None]) -> Any:

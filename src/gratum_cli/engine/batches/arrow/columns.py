@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.arrow.numeric import Numbers
-from gratum_cli.engine.batches.column import Column, Selection, decode_cells
+from gratum_cli.engine.batches.column import Column, decode_cells
+from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import encode, encode_lines
 
 MIN_ROWS = 100  # for fewer, the calls cost more than they save

@@ -18,7 +18,7 @@ from gratum_cli.engine.batches.arrow.arrays import (
     select,
     text_scalar,
 )
-from gratum_cli.engine.batches.column import Selection
+from gratum_cli.engine.batches.selection import Selection
 
 MAX_UNITS = 1e15  # below this, a float is true to a decimal wherever its point is
 MAX_SCALE = 15

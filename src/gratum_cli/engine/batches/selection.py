@@ -1,0 +1,53 @@
+"""Some rows of a batch, which its columns pick out only when they are read."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import compress
+from typing import Any
+
+
+class Selection:
+    """Some rows of a batch: a mask with a 0 or 1 for each row, or their indexes."""
+
+    def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
+        self.mask, self.indexes = mask, indexes
+        self._size = len(indexes) if mask is None else mask.count(1)
+
+    @classmethod
+    def without(cls, indexes: Iterable[int], size: int) -> "Selection":
+        mask = bytearray(b"\1" * size)
+        for index in indexes:
+            mask[index] = 0
+        return cls(bytes(mask))
+
+    def __len__(self) -> int:
+        return self._size
+
+    def of(self, items: Sequence[Any]) -> list[Any]:
+        if self.mask is None:
+            return list(map(items.__getitem__, self.indexes))
+        return list(compress(items, self.mask))
+
+    def of_numbers(self, numbers: Sequence[int]) -> Sequence[int]:
+        lazily = self.mask is not None and isinstance(numbers, range)
+        return _SelectedNumbers(numbers, self) if lazily else self.of(numbers)
+
+
+class _SelectedNumbers(Sequence[int]):
+    """The numbers of selected rows. Most are never looked at, since the next step counts afresh."""
+
+    def __init__(self, numbers: Sequence[int], selection: Selection) -> None:
+        self._numbers, self._selection = numbers, selection
+
+    @cached_property
+    def _list(self) -> list[int]:
+        return self._selection.of(self._numbers)
+
+    def __len__(self) -> int:
+        return len(self._selection)
+
+    def __getitem__(self, at: Any) -> Any:
+        return self._list[at]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(self._list)
