@@ -6,7 +6,7 @@ from functools import cmp_to_key, partial
 from io import BytesIO
 from typing import Any
 
-from gratum_cli.engine.spill import Spill
+from gratum_cli.engine.spool import Spool
 from gratum_cli.values.order import arrange, compare
 
 Block = list[list[Any]]  # the rows' lines, then their ranks for each key
@@ -23,7 +23,7 @@ class Sorter:
         self._held: Block = [[] for _ in range(1 + len(descending))]
         self._held_bytes = 0
         self._runs: list[Run] = []
-        self._spill = Spill()
+        self._spool = Spool()
 
     def add(self, lines: list[bytes], ranks: Sequence[list[Any]], rank_bytes: int) -> None:
         _extend(self._held, [lines, *ranks])
@@ -41,7 +41,7 @@ class Sorter:
         return (block[0] for block in self._merge(runs, with_ranks=False))
 
     def close(self) -> None:
-        self._spill.close()
+        self._spool.close()
 
     def _release(self) -> Block:
         held, self._held, self._held_bytes = self._held, [[] for _ in self._held], 0
@@ -56,12 +56,12 @@ class Sorter:
             yield [list(map(column.__getitem__, some)) for column in (rows if with_ranks else rows[:1])]
 
     def _store(self, run: Run) -> Run:
-        stored = self._spill.store((b"".join(lines), ranks) for lines, *ranks in run)
+        stored = self._spool.store((b"".join(lines), ranks) for lines, *ranks in run)
         return ([BytesIO(text).readlines(), *ranks] for text, ranks in stored)
 
     def _fewer(self, runs: list[Run]) -> list[Run]:
         """Merge neighbours into a new file, so that memory need not hold a block of every run."""
-        old, self._spill = self._spill, Spill()
+        old, self._spool = self._spool, Spool()
         try:
             starts = range(0, len(runs), MERGED_AT_ONCE)
             return [self._store(self._merge(runs[start : start + MERGED_AT_ONCE])) for start in starts]

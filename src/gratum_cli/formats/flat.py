@@ -12,8 +12,8 @@ from msgspec import Raw, ValidationError
 from gratum_cli.engine import ABSENT, Batch, Column, Lines
 from gratum_cli.engine.batches.decoding import flat_cells
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
+from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
-from gratum_cli.formats.spool import spooled
 from gratum_cli.values import encode_lines, splits, to_text
 from gratum_cli.values.nesting import NestingError, flatten
 

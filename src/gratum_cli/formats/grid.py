@@ -8,8 +8,8 @@ from itertools import zip_longest
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from gratum_cli.engine import Batch
+from gratum_cli.engine.spool import Spool
 from gratum_cli.formats.flat import Header, texts
-from gratum_cli.formats.spool import Spool
 from gratum_cli.values import NUMBERS
 
 _GAP = "  "

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from io import BytesIO
 
 from gratum_cli.engine import Batch, Lines, column_keys
-from gratum_cli.formats.spool import Spool
+from gratum_cli.engine.spool import Spool
 from gratum_cli.locations.names import scheme_of
 from gratum_cli.values import to_text
 

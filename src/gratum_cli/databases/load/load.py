@@ -9,7 +9,7 @@ from typing import Any
 
 from gratum_cli.databases.column_types import Unfit
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.load.spool import Spool
+from gratum_cli.databases.load.rows import SpooledRows
 from gratum_cli.databases.load.upsert import Upsert
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine import Column, Context
@@ -28,7 +28,7 @@ class Load:
     keys: Sequence[str]
     alter: bool
     allow_empty: bool
-    spool: Spool = field(default_factory=Spool)
+    spool: SpooledRows = field(default_factory=SpooledRows)
 
     def try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""

@@ -16,10 +16,10 @@ from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
 from gratum_cli.engine import Batch
+from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
 from gratum_cli.formats.excel.typed_cells import Cells
 from gratum_cli.formats.flat import Block, Header, texts
-from gratum_cli.formats.spool import spooled
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.values import decode, show

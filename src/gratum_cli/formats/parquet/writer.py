@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gratum_cli.engine import Batch, Column
+from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
 from gratum_cli.formats.flat import Block, Header, texts
-from gratum_cli.formats.spool import spooled
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import Layout
 from gratum_cli.values import Number, decode, decode_plain, show, to_text

@@ -6,12 +6,12 @@ from typing import Any
 
 from gratum_cli.databases.load.profile import Profile
 from gratum_cli.engine import Batch, Column
-from gratum_cli.engine.spill import Spill
+from gratum_cli.engine.spool import Spool
 
 
-class Spool(Spill):
+class SpooledRows:
     def __init__(self) -> None:
-        super().__init__()
+        self._spool = Spool()
         self.rows = 0
         self.profiles: dict[str, Profile] = {}
 
@@ -19,14 +19,17 @@ class Spool(Spill):
         columns = batch.columns()
         spooled = {name: _Spooled(column, len(batch)) for name, column in columns.items()}
         if batch:  # before a profile decodes anything that would be written too
-            self._write((batch.numbers, spooled))
+            self._spool.put((batch.numbers, spooled))
             self.rows += len(batch)
         for name, column in spooled.items():
             self.profiles.setdefault(name, Profile()).see(column)
 
     def __iter__(self) -> Iterator[tuple[Sequence[int], dict[str, Column]]]:
         """Each batch's row numbers and columns, as often as asked."""
-        return self._read(0, self._end)
+        return iter(self._spool)
+
+    def close(self) -> None:
+        self._spool.close()
 
 
 class _Spooled(Column):
