@@ -12,8 +12,8 @@ from unittest import mock
 import pytest
 from support import gratum, rows
 
-from gratum_cli.formats.csv import bulk
 from gratum_cli.formats.csv import reader as reader
+from gratum_cli.formats.csv.arrow import bulk
 from gratum_cli.formats.csv.types import Types
 
 WORDS = [
@@ -70,7 +70,7 @@ def in_bulk(monkeypatch):
         monkeypatch.setattr(reader, "BLOCK_BYTES", block_bytes)
         monkeypatch.setattr(reader, "BULK_BYTES", 0)
         monkeypatch.setattr(bulk, "MIN_BYTES", 1)
-        monkeypatch.setattr("gratum_cli.formats.csv.tokens.BATCH_ROWS", 7)
+        monkeypatch.setattr("gratum_cli.formats.csv.arrow.tokens.BATCH_ROWS", 7)
         monkeypatch.setattr("gratum_cli.engine.batches.arrow.columns.MIN_ROWS", 1)
         monkeypatch.setattr(bulk.Tokeniser, "tokenise", lambda *args: taken.append(t := tokenise(*args)) or t)
         return taken

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 from gratum_cli.formats.csv.cells import Cells
 
@@ -11,8 +10,11 @@ _is_fraction = re.compile(r"[^eE]*[.,]0*[1-9][0-9]*").fullmatch
 
 def two_spellings(column: Sequence[Cells], mark: str) -> tuple[str, str] | None:
     """Two cells of a numeric column that are the same fraction. `mark` is the decimal one."""
-    if all(cells.in_arrow for cells in column) and not _differ_in_zeros(column, mark):
-        return None
+    if all(cells.in_arrow for cells in column):
+        from gratum_cli.formats.csv.arrow.cells import differ_in_zeros
+
+        if not differ_in_zeros(column, mark):
+            return None
     texts = set[str]().union(*(filter(None, cells.cells) for cells in column))
     seen: dict[str, str] = {}
     for text in sorted(text for text in texts if text[-1] == "0" and mark in text):
@@ -21,13 +23,3 @@ def two_spellings(column: Sequence[Cells], mark: str) -> tuple[str, str] | None:
         if other != text and _is_fraction(text):
             return other, text
     return None
-
-
-def _differ_in_zeros(column: Sequence[Any], mark: str) -> bool:
-    """Whether any two cells do. Asking Arrow first saves a third of the time for a wide file of numbers."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    texts = pa.concat_arrays([cells.array for cells in column]).unique()
-    texts = texts.filter(pc.match_substring(texts, mark))
-    return len(pc.ascii_rtrim(texts, "0").unique()) < len(texts)

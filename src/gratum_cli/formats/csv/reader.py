@@ -115,7 +115,7 @@ class Reader:
     def _tables_in_bulk(
         self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool
     ) -> Iterator[Batch]:
-        from gratum_cli.formats.csv.bulk import Tokeniser
+        from gratum_cli.formats.csv.arrow.bulk import Tokeniser
 
         self._types.expect(layout)
         tokeniser = Tokeniser(layout, self._options, self._types.regular)

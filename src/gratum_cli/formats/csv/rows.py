@@ -15,7 +15,7 @@ from gratum_cli.formats.csv.options import Options
 from gratum_cli.values import MAX_ROW_BYTES
 
 if TYPE_CHECKING:
-    from gratum_cli.formats.csv.tokens import Tokens
+    from gratum_cli.formats.csv.arrow.tokens import Tokens
 
 SPACES = " \t\r\n\v\f"
 _BLANK = SPACES + "\x1a"  # DOS programs end a file with Ctrl-Z

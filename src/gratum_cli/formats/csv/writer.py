@@ -37,7 +37,7 @@ def _is_usual(layout: Layout) -> bool:
 
 def _records(layout: Layout, block: Block) -> Records:
     if _is_usual(layout) and any(column.in_arrow for column in block.columns.values()):
-        from gratum_cli.formats.csv.arrow_records import arrow_records
+        from gratum_cli.formats.csv.arrow.records import arrow_records
 
         return arrow_records(layout, block)
     return plain_records(layout, block)

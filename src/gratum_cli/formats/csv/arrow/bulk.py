@@ -15,14 +15,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, strings, text_scalar
-from gratum_cli.formats.csv.cutter import Cut, Cutter
+from gratum_cli.formats.csv.arrow.cutter import Cut, Cutter
+from gratum_cli.formats.csv.arrow.tokens import Tokens
 from gratum_cli.formats.csv.dialect import LostQuote
 from gratum_cli.formats.csv.formulas import GUARDED
 from gratum_cli.formats.csv.layout import Layout
 from gratum_cli.formats.csv.notation import Notation
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.separator import SEPARATORS
-from gratum_cli.formats.csv.tokens import Tokens
 from gratum_cli.formats.text import count_lines
 
 pa.enable_signal_handlers(False)  # they would take the place of the step's own

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import integers, strings
-from gratum_cli.formats.csv.arrow_cells import ArrowCells
+from gratum_cli.formats.csv.arrow.cells import ArrowCells
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.dialect import Record
 from gratum_cli.formats.csv.notation import Notation

@@ -1,6 +1,6 @@
 """Untyped cells in an Arrow array."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -55,3 +55,10 @@ class ArrowCells(TextColumn, Cells):
             return pc.coalesce(array, text_scalar("null")) if array.null_count else array
 
         return JsonColumn(make, self.size)
+
+
+def differ_in_zeros(column: Sequence[Any], mark: str) -> bool:
+    """Whether any two cells do. Asking Arrow first saves a third of the time for a wide file of numbers."""
+    texts = pa.concat_arrays([cells.array for cells in column]).unique()
+    texts = texts.filter(pc.match_substring(texts, mark))
+    return len(pc.ascii_rtrim(texts, "0").unique()) < len(texts)

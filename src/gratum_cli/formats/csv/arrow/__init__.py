@@ -1,0 +1,1 @@
+"""Reading and writing large files with Arrow. Nothing else in the CSV format imports it."""
