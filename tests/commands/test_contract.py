@@ -6,12 +6,16 @@ import shlex
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import accumulate
 from pathlib import Path
 
 import pytest
 from support import gratum, jsonl, saved, shell
 
 from gratum_cli.cli import catalog
+from gratum_cli.cli.declare import Command
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Scan
 
 TEXT = "Köln 数据 😀"
 ROWS = [{"id": n, "s": TEXT, "d": "2024-03-01", "b": "yes", "v": n * 1.5} for n in (1, 2, 3)]
@@ -119,6 +123,51 @@ def committed():
 
 def test_every_command_is_entered():
     assert sorted([*STEPS, *SOURCES, *ELSEWHERE]) == sorted(catalog.modules())
+
+
+ROLES = {
+    **dict.fromkeys(("EXPR", "CODE", "SQL", "REGEX"), frozenset({Role.CODE})),
+    "PIPELINE": {Role.PIPELINE},
+    "FIELDS": {Role.FIELDS},
+    "FILE": {Role.INPUT, Role.NAMED_INPUT, Role.OUTPUT},
+}
+
+
+def test_each_parameter_has_the_role_that_its_metavar_shows():
+    labelled = [
+        (name, parameter.name, word, declared.roles[parameter.name])
+        for name in catalog.modules()
+        for declared in [Command(name)]
+        for parameter in declared.typer.params
+        for word in ROLES.keys() & re.findall("[A-Z]+", parameter.metavar or "")
+    ]
+    assert {word for _, _, word, _ in labelled} == set(ROLES)
+    assert [found for found in labelled if found[3] not in ROLES[found[2]]] == []
+
+
+def test_a_running_total_is_not_spread_over_workers(monkeypatch):
+    @command(example="")
+    def running_total():
+        """Add up the ids."""
+        totals = [0]
+
+        def each(batch, ctx):
+            totals[:] = accumulate(batch.column("id").values, initial=totals[-1])
+            return batch.set({"total": totals[1:]})
+
+        return Scan(each, needs=["id"])
+
+    real = catalog.declaration
+    monkeypatch.setattr(catalog, "declaration", lambda name: running_total if name == "total" else real(name))
+    assert [row["total"] for row in gratum("apply", "total", stdin=ROWS).rows] == [1, 3, 6]
+    refused = gratum("apply", "-j", 2, "total", stdin=ROWS)
+    assert (refused.status, refused.stdout) == (2, "")
+    assert "total carries state from row to row" in refused.stderr
+
+
+def test_flatten_window_keeps_a_minus_zero():
+    line = '{"id":1,"v":-0}\n'
+    assert gratum("flatten-window", "id", "rows", stdin=line).stdout == line
 
 
 @steps

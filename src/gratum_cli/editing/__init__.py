@@ -2,5 +2,5 @@
 
 __all__ = [
     # Modules, which are loaded only where they are used:
-    "blanks", "changing", "day_order", "filling", "renaming", "replacements", "reshaping",
+    "blanks", "changing", "converting", "day_order", "filling", "renaming", "replacements", "reshaping",
 ]  # fmt: skip

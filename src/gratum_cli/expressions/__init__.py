@@ -9,5 +9,5 @@ from gratum_cli.expressions.expression import Expression, own_values, parse_name
 __all__ = [
     "Expression", "own_values", "parse_named",
     # Modules, which are loaded only where they are used:
-    "aggregates", "conditions", "names", "script", "scripting",
+    "aggregates", "conditions", "expanding", "filtering", "names", "script", "scripting",
 ]  # fmt: skip

@@ -1,16 +1,13 @@
-from itertools import count
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.engine import Batches, Context, Gather, Scope, Step, Table
-from gratum_cli.errors import Failure, UsageError
-from gratum_cli.expressions.aggregates import Aggregate, Grouping
-from gratum_cli.expressions.aggregates.labels import labels
-from gratum_cli.values import parse_fields, show
-
-_CELLS_A_BATCH = 100_000
+from gratum_cli.engine import Scope, Step
+from gratum_cli.errors import UsageError
+from gratum_cli.expressions.aggregates import Aggregate
+from gratum_cli.expressions.aggregates.steps import pivoting
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -37,30 +34,4 @@ def pivot(
     fields = [] if by is None else parse_fields(by)
     if field in fields:
         raise UsageError(f"{field} cannot make both the columns and the rows. Take it out of --by.")
-    aggregate = Aggregate(text, scope)
-    cells = Grouping([*fields, field], {"cell": aggregate})
-
-    def run(batches: Batches, ctx: Context) -> Batches:
-        for batch in batches:
-            cells.add(batch, ctx)
-        names = labels(field, cells.keys[field])
-        for name in set(names).intersection(fields):
-            raise Failure(
-                f"{field} has the value {show(name)}, whose column would overwrite that key. "
-                "Change it with replace-values, or rename the key."
-            )
-        if not (names or fields):
-            return
-        rows = Grouping(fields, {})
-        columns: dict[str, dict[int, int]] = {name: {} for name in names}
-        for cell, name, row in zip(count(), names, rows.number(Table(cells.keys))):
-            columns[name][row] = cell
-        unused = cells.unused
-        for some in rows.slices(1 + _CELLS_A_BATCH // (1 + len(columns))):
-            results: dict[str, list[Any]] = {
-                name: aggregate.function.results([found.get(row, unused) for row in some])
-                for name, found in columns.items()
-            }
-            yield Table(rows.keys_of(some) | results)
-
-    return Gather(run, needs=cells.needs, touches=cells.touches)
+    return pivoting(field, Aggregate(text, scope), fields)

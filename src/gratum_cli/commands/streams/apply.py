@@ -8,6 +8,7 @@ from gratum_cli.commands.options.when import When
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine import Gather, Scope, Step, one_pipeline, shaped
 from gratum_cli.engine.chain import spliced, state_of
+from gratum_cli.expressions.filtering import Condition
 
 
 @command(
@@ -18,13 +19,13 @@ from gratum_cli.engine.chain import spliced, state_of
 def apply(
     scope: Scope,
     workers: Workers,
-    when: When,
     text: Annotated[
         str | None, Argument(metavar="[PIPELINE]", help="Steps, with no source or sink."), Role.PIPELINE
     ] = None,
     file: Annotated[
         str | None, Option("--file", "-f", metavar="FILE", help="Read the steps from a file."), Role.INPUT
     ] = None,
+    when: When = None,
 ) -> Step:
     """Splice in a chain of steps, for all rows or for some.
 
@@ -32,7 +33,8 @@ def apply(
     number the rows as apply does; if not, its rows come last.
     """
     words = one_pipeline(text_or_file(text, file, "PIPELINE"), comments=file is not None)
-    steps, condition = shaped(scope.steps(words), source=False, sink=False), when.compile(scope)
-    work = spliced(steps, None if when.when is None else condition.choose)
-    step = Gather(work, drains=any(step.drains for step in steps), **condition.fields)
+    steps, condition = shaped(scope.steps(words), source=False, sink=False), Condition(when, scope)
+    work = spliced(steps, None if when is None else condition.choose)
+    drains = any(step.drains for step in steps)
+    step = Gather(work, drains=drains, needs=condition.needs, touches=condition.touches)
     return workers.spread(step, state=state_of(steps))

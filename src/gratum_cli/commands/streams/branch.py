@@ -6,6 +6,7 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.when import When
 from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.engine.feed import Feed
+from gratum_cli.expressions.filtering import Condition
 
 
 @command(
@@ -15,14 +16,14 @@ from gratum_cli.engine.feed import Feed
 )
 def branch(
     scope: Scope,
-    when: When,
     text: Annotated[str, Argument(metavar="PIPELINE", help="Steps that end in a sink."), Role.PIPELINE],
+    when: When = None,
 ) -> Step:
     """Pass every row on, and copy it to a pipeline.
 
     It finishes its input even when the steps below it stop early.
     """
-    steps, condition = scope.pipeline(text, source=False, sink=True), when.compile(scope)
+    steps, condition = scope.pipeline(text, source=False, sink=True), Condition(when, scope)
 
     def run(batches: Batches, ctx: Context) -> Batches:
         with Feed(lambda copies: ctx.run(steps, copies), steps, ctx) as feed:
@@ -31,4 +32,4 @@ def branch(
                 feed.put(batch.keep(chosen))
                 yield batch
 
-    return Gather(run, drains=True, **condition.fields)
+    return Gather(run, drains=True, needs=condition.needs, touches=condition.touches)

@@ -1,9 +1,8 @@
-from typing import Any
-
 from gratum_cli.commands import command
 from gratum_cli.commands.options.fields import Fields
-from gratum_cli.editing.changing import TEXT_OR_NULL, changing, texts_of
-from gratum_cli.engine import Column, Step
+from gratum_cli.editing.changing import changing
+from gratum_cli.editing.converting import to_texts
+from gratum_cli.engine import Step
 
 
 @command(
@@ -14,10 +13,4 @@ def as_text(fields: Fields) -> Step:
 
     Booleans, lists and objects become their JSON. Blanks become null.
     """
-    return changing(fields, _change, fills=True)
-
-
-def _change(column: Column) -> list[Any] | None:
-    if column.kinds <= TEXT_OR_NULL and "" not in column.values:
-        return None
-    return [text or None for text in texts_of(column)]
+    return changing(fields, to_texts, fills=True)
