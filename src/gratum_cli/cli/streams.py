@@ -18,8 +18,8 @@ from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.locations import pipes
 from gratum_cli.locations.appending import write_whole
 from gratum_cli.locations.compression import decompressed
+from gratum_cli.values import escape_controls
 
-_CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 
 
@@ -56,7 +56,7 @@ class StandardStreams:
 
     def say(self, text: str) -> None:
         """One write, so that the messages of steps that share stderr do not mix."""
-        safe = _CONTROL.sub(lambda control: ascii(control[0])[1:-1], redact(text))
+        safe = escape_controls(redact(text), keep="\n")
         with suppress(OSError):
             over_progress = "\r\x1b[K" if self._stderr.isatty() else ""
             self._stderr.write(f"{over_progress}{safe}\n")
