@@ -40,7 +40,7 @@ def test_a_constant_cursor_or_a_counter_with_a_repeat_on_the_way(web, options):
 
 @pytest.mark.parametrize("items", [[], [A]])
 def test_a_server_that_links_for_ever(web, monkeypatch, items):
-    monkeypatch.setattr("gratum_cli.commands.options.paging.MAX_IDLE_PAGES", 5)
+    monkeypatch.setattr("gratum_cli.apis.paging.MAX_IDLE_PAGES", 5)
     clock = count()
     web.routes["/"] = lambda request: {"items": items, "next": next(clock)}
     result = gratum("http", web.url, *CURSOR)

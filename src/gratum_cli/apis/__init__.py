@@ -1,6 +1,6 @@
-"""Web APIs: from the pages of an answer to rows."""
+"""Web APIs: from a call to its pages, and from those to rows."""
 
-__all__ = [
-    # Modules, which are loaded only where they are used:
-    "body", "page",
-]  # fmt: skip
+from gratum_cli.apis.paging import Pager, Paging
+from gratum_cli.apis.request import Call
+
+__all__ = ["Call", "Pager", "Paging", "body"]

@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -10,6 +9,7 @@ from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.words import fill, placeholder_matches
 from gratum_cli.errors import UsageError
+from gratum_cli.locations import scheme_of
 from gratum_cli.values import show
 
 
@@ -24,7 +24,7 @@ def confine(roles: Mapping[str | None, Role], given: Mapping[str, Any], scope: S
 
 def _check(word: str, scope: Scope, writes: bool) -> None:
     location = fill(word, scope.values)
-    if re.match("https?://", location, re.IGNORECASE):
+    if scheme_of(location).web:
         return
     for found in placeholder_matches(word):
         if (name := found[1]) in scope.variables or found[0] == word:

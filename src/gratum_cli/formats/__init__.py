@@ -2,7 +2,7 @@
 
 import re
 
-from gratum_cli.locations.names import after_server, scheme_of, split_member
+from gratum_cli.locations import path_of
 
 _BY_EXTENSION = {
     **{name: name for name in ("csv", "tsv", "json", "jsonl", "parquet", "md", "xlsx", "xml")},
@@ -16,13 +16,7 @@ _BY_EXTENSION = {
 
 def extension_of(location: str) -> str:
     """In lower case, and under any compression: `csv` for `A.CSV.gz`. Empty if there is none."""
-    if parts := split_member(location):
-        path = parts[1]
-    elif scheme_of(location) == "http":
-        path = re.split("[?#]", after_server(location))[0]
-    else:
-        path = location
-    name = re.split(r"[/\\]", path)[-1].lower()
+    name = re.split(r"[/\\]", path_of(location))[-1].lower()
     _, dot, extension = re.sub(r"\.(gz|bz2|xz|zst)$", "", name).lstrip(".").rpartition(".")
     return extension if dot else ""
 

@@ -9,9 +9,8 @@ from typing import Any, BinaryIO, cast
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import writers
-from gratum_cli.locations import open_input, open_output
+from gratum_cli.locations import is_special, open_input, open_output
 from gratum_cli.locations.compression import compressing
-from gratum_cli.locations.local import is_special
 from gratum_cli.values import Row, show
 
 _CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")

@@ -9,7 +9,7 @@ from io import BytesIO
 
 from gratum_cli.engine import Batch, Lines, column_keys
 from gratum_cli.engine.spool import Spool
-from gratum_cli.locations.names import scheme_of
+from gratum_cli.locations import scheme_of
 from gratum_cli.values import to_text
 
 _HELD_BYTES = 2**24
@@ -57,7 +57,7 @@ class FileNames:
     """`NAME_value.ext`, with `~2`, `~3`… where a file system could take two values for one."""
 
     def __init__(self, location: str) -> None:
-        self._remote = scheme_of(location) == "sftp"
+        self._quoted = scheme_of(location).quoted
         extension = _EXTENSION.search(location)
         assert extension
         self._start, self._end = f"{location[: extension.start()]}_", extension[0]
@@ -71,7 +71,7 @@ class FileNames:
         self._uses[folded] = uses = self._uses.get(folded, 0) + 1
         if uses > 1:
             part += f"~{uses}"
-        if self._remote:
+        if self._quoted:
             from urllib.parse import quote
 
             part = quote(part)

@@ -1,11 +1,18 @@
-"""From names to bytes and back: `expand` and `open_input` for reading, `open_output` for writing."""
+"""From names to bytes and back. `schemes.py` has the table of the places that a name can lead to."""
 
+from gratum_cli.locations.listing import Entry, Listing, entries, listed
+from gratum_cli.locations.local import is_special
+from gratum_cli.locations.names import literal, name_of, path_of, shown
 from gratum_cli.locations.output import Output
-from gratum_cli.locations.reading import expand, open_input
-from gratum_cli.locations.writing import open_output
+from gratum_cli.locations.reading import expand, open_archive, open_input, open_packed, open_with_charset
+from gratum_cli.locations.schemes import scheme_of
+from gratum_cli.locations.writing import check_writable, open_output, open_unstaged, try_output
 
 __all__ = [
-    "Output", "expand", "open_input", "open_output",
+    "literal", "name_of", "path_of", "scheme_of", "shown",
+    "expand", "open_archive", "open_input", "open_packed", "open_with_charset",
+    "Entry", "Listing", "entries", "listed",
+    "Output", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
     # Modules, which are loaded only where they are used:
-    "appending", "chunks", "compression", "http", "local", "names", "pipes", "reading", "sftp", "writing",
+    "appending", "chunks", "compression", "http", "pipes", "sftp",
 ]  # fmt: skip

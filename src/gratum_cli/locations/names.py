@@ -1,27 +1,54 @@
 """What the text of a location tells."""
 
+import glob
+import os
 import re
 from fnmatch import fnmatchcase
 
-_SERVER = re.compile(r"(https?|sftp)://[^/?#]*", re.IGNORECASE)
+from gratum_cli.engine import Filled
+from gratum_cli.locations.schemes import after_server, scheme_of
 
 
-def scheme_of(location: str) -> str | None:
-    """`http` (for https too), `sftp`, or None for what is on this machine."""
-    server = _SERVER.match(location)
-    return server[1].lower().removesuffix("s") if server else None
+def pattern_of(name: str) -> str | None:
+    """The glob that an argument is, if any. A value that was filled in cannot make it one."""
+    pattern = name.glob if isinstance(name, Filled) else name
+    return _at_home(pattern) if pattern and glob.has_magic(after_server(pattern)) else None
 
 
-def after_server(location: str) -> str:
-    """The location without its scheme, user and host, where `[::1]` is neither a glob nor an archive."""
-    server = _SERVER.match(location)
-    return location[server.end() :] if server else location
+def literal(name: str) -> str:
+    """As plain text. A value that was filled in names a file, even if it is `-`."""
+    is_dash = isinstance(name, Filled) and name.partition("::")[0] == "-"
+    return os.path.join(os.curdir, name) if is_dash else _at_home(str.__str__(name))
+
+
+def _at_home(path: str) -> str:
+    """No shell has replaced the ~ in a quoted glob or in a pipeline's text."""
+    return os.path.expanduser(path) if path.startswith(("~/", "~\\")) and not os.path.exists("~") else path
+
+
+def shown(location: str) -> str:
+    return "stdin" if location == "-" else location
+
+
+def path_of(location: str) -> str:
+    """The part that ends in the file's name: an archive's member, or a URL without its query."""
+    if parts := split_member(location):
+        return parts[1]
+    return re.split("[?#]", after_server(location))[0] if scheme_of(location).web else location
+
+
+def name_of(location: str) -> str:
+    """The file name of a URL or an archive's member, which can lead into no other folder."""
+    from urllib.parse import unquote
+
+    path, quoted = path_of(location), scheme_of(location).quoted and not split_member(location)
+    return re.split(r"[/\\:]", unquote(path) if quoted else path)[-1]
 
 
 def split_member(location: str) -> tuple[str, str] | None:
     """The two sides of ARCHIVE::MEMBER."""
     before, _, member = after_server(location).rpartition("::")
-    in_query = scheme_of(location) == "http" and "?" in before
+    in_query = scheme_of(location).web and "?" in before
     if not before or (in_query and not re.fullmatch(r"[^&=]*(\.[A-Za-z]\w*|\*)", member)):
         return None
     archive = location[: -len(member) - 2].rstrip(":")  # a third colon starts the member's name

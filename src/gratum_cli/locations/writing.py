@@ -1,20 +1,29 @@
 """Wherever a FILE is written."""
 
 import re
-from typing import BinaryIO
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, nullcontext
 
 from gratum_cli.engine import Context
-from gratum_cli.errors import UsageError
-from gratum_cli.locations.names import scheme_of
-from gratum_cli.locations.output import Output
-from gratum_cli.locations.reading import literal
+from gratum_cli.errors import Failure, UsageError
+from gratum_cli.locations.local import is_special
+from gratum_cli.locations.names import literal
+from gratum_cli.locations.output import Output, Streamed
+from gratum_cli.locations.schemes import LOCAL, SCHEMES, scheme_of
 
 
-def check_writable(location: str) -> None:
+def check_writable(location: str, direct: bool = False) -> None:
+    def having(trait: str) -> str:
+        return " or ".join(f"{name}://" for name, scheme in SCHEMES.items() if getattr(scheme, trait))
+
     if not location:
         raise UsageError("the name of the file to write is empty.")
-    if scheme_of(location) != "sftp" and re.match(r"[A-Za-z][\w+.-]+://|.*\.(zip|7z|tar|t?gz)::", location):
-        raise UsageError(f"cannot write {location}. Give a path, - or an sftp:// location.")
+    scheme = scheme_of(location)
+    is_no_path = scheme is LOCAL and re.match(r"[A-Za-z][\w+.-]+://|.*\.(zip|7z|tar|t?gz)::", location)
+    if is_no_path or not scheme.writes:
+        raise UsageError(f"cannot write {location}. Give a path, - or an {having('writes')} location.")
+    if direct and not scheme.direct:
+        raise UsageError(f"--direct is only for an {having('direct')} location.")
 
 
 def open_output(
@@ -26,25 +35,33 @@ def open_output(
     """
     location = literal(location)
     if location == "-":
-        return _Stdout(ctx.outputs.stdout(json_lines))
-    output: Output
-    if scheme_of(location) == "sftp":
-        from gratum_cli.locations.sftp import RemoteFile
-
+        return Streamed(ctx.outputs.stdout(json_lines))
+    if not is_special(location):
         ctx.outputs.withhold()
-        output = RemoteFile(location, direct)
-        ctx.outputs.stage(output)
-        return output
-    from gratum_cli.locations.local import DirectFile, LocalFile, is_special
+    output = _open(location, ctx, ctx.outputs.stage, direct)
+    output.one_of_many = one_of_many or ctx.outputs.one_of_many
+    return output
 
-    if is_special(location):  # opening a FIFO waits for its reader, so signals must get through
-        output = DirectFile(location)
-        ctx.outputs.stage(output)
-        return output
-    ctx.outputs.withhold()
-    with ctx.outputs.signals.shield():
-        output = LocalFile(location, one_of_many or ctx.outputs.one_of_many)
-        ctx.outputs.stage(output)
+
+@contextmanager
+def open_unstaged(location: str, ctx: Context, local_file: bool = False) -> Iterator[Output]:
+    """An output that the caller commits, however the pipeline ends. If it does not, nothing is left."""
+    if local_file and (is_special(location) or scheme_of(location) is not LOCAL):
+        raise Failure(f"cannot write {location}: it is no regular file on this machine.")
+    with ExitStack() as cleanup:
+        yield _open(location, ctx, lambda output: cleanup.callback(output.discard))
+
+
+def _open(location: str, ctx: Context, keep: Callable[[Output], object], direct: bool = False) -> Output:
+    """No signal comes between making a file and `keep`, which sees to its removal."""
+    scheme = scheme_of(location)
+    if not scheme.writes:
+        check_writable(location)
+    module = scheme.load()
+    may_wait = scheme is not LOCAL or is_special(location)  # for a server, or a FIFO's reader
+    with nullcontext() if may_wait else ctx.outputs.signals.shield():
+        output: Output = module.open_direct(location) if direct else module.open_output(location)
+        keep(output)
     return output
 
 
@@ -53,18 +70,3 @@ def try_output(location: str, ctx: Context) -> None:
     with ctx.outputs.apart():
         open_output(location, ctx)
         ctx.outputs.discard()
-
-
-class _Stdout(Output):
-    replaces_data = False
-
-    def __init__(self, stream: BinaryIO) -> None:
-        self.stream = stream
-
-    def finish(self) -> int:
-        return 0
-
-    def commit(self) -> None:
-        """It was written as it came."""
-
-    discard = commit

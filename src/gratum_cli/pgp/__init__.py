@@ -1,6 +1,5 @@
 """OpenPGP for the files that rows name."""
 
-__all__ = [
-    # Modules, which are loaded only where they are used:
-    "crypto",
-]  # fmt: skip
+from gratum_cli.pgp.files import Pgp
+
+__all__ = ["Pgp"]

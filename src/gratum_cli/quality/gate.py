@@ -4,13 +4,13 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from time import perf_counter
 
 from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Gather, Rejection, Rejections, Step, Table
 from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.formats import format_of
-from gratum_cli.locations.local import DirectFile, LocalFile, is_special
+from gratum_cli.locations import open_unstaged
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
 from gratum_cli.quality.rules import Finding, Rule
@@ -21,10 +21,6 @@ _QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
 
 class _Violation(Rejection):
     """A rejection by a rule, which the report has already."""
-
-
-def _opened(path: str) -> DirectFile | LocalFile:
-    return DirectFile(path) if is_special(path) else LocalFile(path)
 
 
 def _stdin_is_null() -> bool:
@@ -159,11 +155,7 @@ class Gate:
     def _reporting(self, ctx: Context) -> Iterator[None]:
         """The JUnit file is not staged, since it is wanted most when the pipeline fails."""
         start = perf_counter()
-        with ExitStack() as cleanup:
-            with ctx.outputs.signals.shield():
-                junit = _opened(self._junit) if self._junit else None
-                if junit:
-                    cleanup.callback(junit.discard)
+        with open_unstaged(self._junit, ctx) if self._junit else nullcontext() as junit:
             try:
                 yield
             except Abandoned:

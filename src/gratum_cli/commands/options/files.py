@@ -11,7 +11,7 @@ from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of
 from gratum_cli.formats.charset import from_charset
-from gratum_cli.locations.reading import expand, open_with_charset, shown
+from gratum_cli.locations import expand, open_with_charset, shown
 from gratum_cli.values import parse_fields
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")

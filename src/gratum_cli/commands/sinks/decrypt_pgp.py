@@ -1,7 +1,5 @@
-import os
-
 from gratum_cli.commands import command
-from gratum_cli.commands.options.pgp import Conversion, Pgp
+from gratum_cli.commands.options.pgp import PgpOptions
 from gratum_cli.engine import Step
 
 
@@ -11,21 +9,10 @@ from gratum_cli.engine import Step
     holds="one batch of rows, and the names of the files",
     known_as=["decrypt"],
 )
-def decrypt_pgp(pgp: Pgp) -> Step:
+def decrypt_pgp(pgp: PgpOptions) -> Step:
     """Decrypt the file that each row names.
 
     It writes x for x.gpg, x.pgp or x.asc, and points the field at it. A damaged file is rejected as
     RUNTIME_ERROR, and leaves no plain text. Signatures are not checked.
     """
-
-    def prepare() -> Conversion:
-        from gratum_cli.pgp.crypto import decrypter
-
-        return decrypter(pgp.keys or (), pgp.recipients or (), pgp.password())
-
-    return pgp.step(prepare, rename=_plain_name, private=True)
-
-
-def _plain_name(name: str) -> str:
-    stem, extension = os.path.splitext(name)
-    return stem if extension.lower() in (".gpg", ".pgp", ".asc") else name + ".plain"
+    return pgp.decrypting()

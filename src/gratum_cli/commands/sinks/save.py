@@ -8,9 +8,7 @@ from gratum_cli.engine import Batches, Context, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import extension_of
 from gratum_cli.formats.saving import Saving
-from gratum_cli.locations.names import scheme_of
-from gratum_cli.locations.reading import literal
-from gratum_cli.locations.writing import check_writable, try_output
+from gratum_cli.locations import check_writable, literal, try_output
 from gratum_cli.values import Row
 
 
@@ -42,11 +40,9 @@ def save(
 ) -> Step:
     """Write a file, which appears only if all steps end ok."""
     file = literal(file)
-    check_writable(file)
+    check_writable(file, direct)
     if file == "-" and (emit or by is not None):
         raise UsageError(f"{'--emit' if emit else '--by'} needs a file, not -.")
-    if direct and scheme_of(file) != "sftp":
-        raise UsageError("--direct is only for an sftp:// location.")
     saving = Saving(options.layout(format or _format_of(file)), allow_empty, force, direct)
 
     def write(batches: Batches, ctx: Context) -> list[Row]:

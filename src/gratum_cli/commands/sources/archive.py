@@ -3,9 +3,9 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.listing import Entry, Listing, listed
+from gratum_cli.commands.options.listing import ListingOptions
 from gratum_cli.engine import Batches, Context, Source, Step, redact
-from gratum_cli.locations.reading import expand, open_archive
+from gratum_cli.locations import Entry, expand, listed, open_archive
 
 
 @command(
@@ -17,7 +17,7 @@ def archive(
     archives: Annotated[
         list[str], Argument(metavar="FILE...", help="A zip, a tar (plain or compressed) or a 7z."), Role.INPUT
     ],
-    listing: Listing,
+    listing: ListingOptions,
 ) -> Step:
     """List an archive's members, as paths to read."""
 

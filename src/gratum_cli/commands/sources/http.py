@@ -5,10 +5,11 @@ from typing import Annotated
 
 from typer import Option
 
+from gratum_cli.apis import Pager
 from gratum_cli.apis.body import Reading
 from gratum_cli.commands import command
-from gratum_cli.commands.options.paging import Pager, Paging
-from gratum_cli.commands.options.request import Asking
+from gratum_cli.commands.options.paging import PagingOptions
+from gratum_cli.commands.options.request import CallOptions
 from gratum_cli.engine import Batch, Context, Source, Step
 from gratum_cli.errors import UsageError
 
@@ -19,9 +20,9 @@ from gratum_cli.errors import UsageError
     known_as=["curl", "wget", "fetch", "https", "get"],
 )
 def http(
-    asking: Asking,
+    call: CallOptions,
     reading: Reading,
-    paging: Paging,
+    paging: PagingOptions,
     timeout: Annotated[
         float, Option(metavar="SECONDS", min=0.001, max=10**6, help="Give up on a server this long silent.")
     ] = 30,
@@ -37,10 +38,10 @@ def http(
 
     if reading.envelope and reading.path and not paging.is_on:
         raise UsageError("--envelope gives the whole body, so it takes no --path.")
-    checked = asking.request()
+    checked = call.request()
 
     def read(ctx: Context) -> Iterator[Batch]:
-        first = asking.with_body_file(checked)
+        first = call.with_body_file(checked)
         send = partial(Transfer, ctx=ctx, timeout=timeout, retries=retries, max_wait=max_wait)
         if paging.is_on:
             yield from Pager(paging, send, reading, ctx).rows(first)

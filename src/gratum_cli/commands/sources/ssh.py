@@ -4,8 +4,9 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.listing import Listing, listed
+from gratum_cli.commands.options.listing import ListingOptions
 from gratum_cli.engine import Batches, Context, Source, Step
+from gratum_cli.locations import listed
 
 
 @command(
@@ -19,7 +20,7 @@ def ssh(
         Argument(metavar="[USER@]HOST:PATH", help="A remote folder, file or glob; or an sftp:// location."),
         Role.INPUT,
     ],
-    listing: Listing,
+    listing: ListingOptions,
     download: Annotated[
         str | None,
         Option(metavar="DIR", help="Fetch the files to here; path is then the local copy."),
@@ -52,7 +53,7 @@ def ssh(
     ] = None,
 ) -> Step:
     """List or fetch files over SFTP."""
-    from gratum_cli.commands.options.ssh_files import entries, location_of
+    from gratum_cli.locations.sftp.files import entries, location_of
     from gratum_cli.locations.sftp.login import sealed
 
     files = {"identity": identity, "known-hosts": known_hosts}

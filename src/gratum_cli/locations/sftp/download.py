@@ -1,6 +1,5 @@
 """Reading remote files."""
 
-import glob
 import re
 from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
@@ -9,7 +8,7 @@ from typing import BinaryIO
 
 from gratum_cli.engine import Context
 from gratum_cli.locations.chunks import stream_of
-from gratum_cli.locations.names import after_server
+from gratum_cli.locations.schemes import after_server
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.listing import matching
@@ -32,8 +31,6 @@ def file_chunks(address: Address) -> Generator[bytes, None, None]:
 def matches(pattern: str) -> list[str]:
     """The files that a location stands for. A wildcard that is percent-encoded is an ordinary character."""
     address = Address.of_url(pattern)
-    if not glob.has_magic(after_server(pattern)):
-        return [pattern]
     with connected(address) as sftp:
         if sftp.attributes(address.path):
             return [pattern]

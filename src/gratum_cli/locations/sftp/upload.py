@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import BinaryIO, ClassVar
 
 from gratum_cli.errors import Failure
-from gratum_cli.locations.output import Output
+from gratum_cli.locations.output import PARTIAL, Output
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.protocol import Sftp, is_folder, refusable
@@ -64,7 +64,7 @@ class RemoteFile(Output):
                 self._path = sftp.real_path(path)  # a symlink stays one
         folder, name = posixpath.split(self._path)
         self._folder = folder
-        self._partial = posixpath.join(folder, f".{name[:40]}.{os.urandom(4).hex()}.gratum-partial")
+        self._partial = posixpath.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{PARTIAL}")
         try:
             if can_stat:
                 self._make_folder(sftp, folder)

@@ -3,26 +3,27 @@
 import os
 import posixpath
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from dataclasses import replace
 
-from gratum_cli.commands.options.listing import Entry, Listing
 from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
-from gratum_cli.locations.local import LocalFile
-from gratum_cli.locations.names import scheme_of
-from gratum_cli.locations.reading import pattern_of
+from gratum_cli.locations.listing import Entry, Listing
+from gratum_cli.locations.names import pattern_of
+from gratum_cli.locations.output import PARTIAL
+from gratum_cli.locations.schemes import LOCAL, scheme_of
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.download import file_chunks, glob_of
 from gratum_cli.locations.sftp.listing import fixed_part, matching, walk
 from gratum_cli.locations.sftp.protocol import Attributes, is_folder
+from gratum_cli.locations.writing import open_unstaged
 
 
 def location_of(place: str) -> tuple[Address, str | None]:
     """The address, and its path as a glob if it is one."""
     address, pattern = Address.of_argument(place), pattern_of(place)
-    if pattern and scheme_of(pattern):
+    if pattern and scheme_of(pattern) is not LOCAL:
         return address, glob_of(pattern)
     return address, pattern and Address.of_argument(pattern).path
 
@@ -65,7 +66,7 @@ def _chosen(address: Address, pattern: str | None, listing: Listing) -> dict[str
             found = walk(sftp, start, not listing.no_recursive) if in_folder else [(start, attributes)]
             for path, facts in found:
                 below = path[len(start) :].lstrip("/") if in_folder else posixpath.basename(path)
-                if listing.wants(below) and not path.endswith(".gratum-partial"):
+                if listing.wants(below) and not path.endswith(PARTIAL):
                     chosen[posixpath.join(home, path)] = path[len(root) :].lstrip("/"), facts
     return chosen
 
@@ -85,11 +86,8 @@ def _identity(path: str) -> tuple[int, int] | None:
 
 
 def _fetch(address: Address, path: str, attributes: Attributes, ctx: Context) -> None:
-    with ExitStack() as cleanup:
-        with ctx.outputs.signals.shield():
-            copy = LocalFile(path)
-            cleanup.callback(copy.discard)
-        copy.stream.writelines(cleanup.enter_context(closing(file_chunks(address))))
+    with open_unstaged(path, ctx, local_file=True) as copy, closing(file_chunks(address)) as chunks:
+        copy.stream.writelines(chunks)
         copy.stream.flush()
         copy.commit()
     if attributes.st_mtime is not None:
