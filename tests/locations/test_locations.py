@@ -12,7 +12,7 @@ import py7zr
 import pytest
 from support import gratum, jsonl, rows
 
-from gratum_cli.formats import format_of
+from gratum_cli.formats import FORMATS, format_of
 from gratum_cli.locations.names import glob_matches, split_member
 from gratum_cli.locations.reading import expand
 
@@ -181,7 +181,7 @@ def test_a_url_is_neither_glob_nor_archive():
     ],
 )
 def test_the_name_tells_the_format(location, format):
-    assert format_of(location) == format
+    assert format_of(location) == FORMATS.get(format)
 
 
 def test_read_takes_a_format():

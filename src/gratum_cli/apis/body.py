@@ -16,7 +16,7 @@ from typer import Option
 from gratum_cli.apis.remarks import Remarks
 from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.formats import extension_of, format_of, readers
+from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, listed, load, readable
 from gratum_cli.formats.charset import from_charset
 from gratum_cli.formats.json.lines import decode_document
 from gratum_cli.formats.text import read_blocks
@@ -27,23 +27,6 @@ from gratum_cli.values import to_json_value
 if TYPE_CHECKING:
     from gratum_cli.locations.http.transfer import Transfer
 
-DOCUMENTS = ("json", "xml")
-_LINES = ("jsonl", "csv", "tsv")
-_MEDIA_TYPES = {
-    "jsonl": r".*(ndjson|jsonl|json-?lines|ldjson)|.*stream\+json",
-    "json": r".*[/+-]json",
-    "csv": r".*[/-](csv|comma-separated-values)",
-    "tsv": r"text/(tsv|tab-separated-values)",
-    "xlsx": r".*(spreadsheet|ms-excel).*",
-    "xml": r"(?!.*xhtml).*[/+]xml",
-    "parquet": r".*parquet",
-}
-_STARTS = {
-    "json": rb"\s*(\[|\{\s*\n)",
-    "xml": rb"\s*<\?xml",
-    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    "parquet": rb"PAR1",
-}
 _HELD_BYTES = 2**24
 _SHORT_BYTES = 2**16
 
@@ -52,7 +35,7 @@ _SHORT_BYTES = 2**16
 class Reading:
     format: Annotated[
         str | None,
-        Option(metavar="FORMAT", help=f"One of {', '.join(_MEDIA_TYPES)}, whatever the content type says."),
+        Option(metavar="FORMAT", help=f"One of {listed(READABLE)}, whatever the content type says."),
     ] = None
     path: Annotated[
         str | None, Option(metavar="FIELD", help="Where the rows are in JSON or XML, such as data.items.")
@@ -62,10 +45,8 @@ class Reading:
     ] = False
 
     def __post_init__(self) -> None:
-        if self.format is not None:
-            self.format = format_of(f"x.{self.format}") or self.format.lower()
-            if self.format not in _MEDIA_TYPES:
-                raise UsageError(f"--format is one of {', '.join(_MEDIA_TYPES)}, not {self.format}.")
+        if self.format is not None and not readable(self.format):
+            raise UsageError(f"--format is one of {listed(READABLE)}, not {self.format}.")
 
     def rows(self, transfer: "Transfer", ctx: Context, first_page_only: bool) -> Iterator[Batch]:
         """Those of an answer that is not followed to further pages."""
@@ -75,7 +56,8 @@ class Reading:
         transfer.check_status(paged=first_page_only)
         if transfer.next_link() and not first_page_only:
             ctx.note("the Link header names a next page; --paginate follows it")
-        live = self._told_format(transfer) in (*_LINES, None)
+        format = self._told_format(transfer)
+        live = not (format and (format.binary or format.document))
         stream = decompressed(stream_of(transfer.body(0 if live else _HELD_BYTES)), transfer.name)
         if not self._may_remark(transfer):
             yield from self.parse(transfer, stream, ctx)
@@ -98,7 +80,7 @@ class Reading:
     def _may_remark(self, transfer: "Transfer") -> bool:
         """Whether the body may be one JSON object. A stream of lines is not waited for."""
         if format := self._told_format(transfer):
-            return format == "json"
+            return format.json and format.document
         return (
             bool(self.path)
             or int(transfer.response.headers.get("content-length", _SHORT_BYTES)) < _SHORT_BYTES
@@ -115,20 +97,20 @@ class Reading:
     def parse(self, transfer: "Transfer", stream: BinaryIO, ctx: Context) -> Iterator[Batch]:
         chunks = chunks_of(stream)
         if not (start := next(chunks, b"")):
-            return iter(())
+            return
         format, options = self.format_of(transfer, start), None
         if self.path:
-            if format not in (*DOCUMENTS, "jsonl"):
-                raise UsageError(f"--path walks into JSON or XML, and {transfer.name} is {format}.")
+            if not (format.document or format.json):
+                raise UsageError(f"--path walks into JSON or XML, and {transfer.name} is {format.name}.")
             from gratum_cli.formats.json.reader import Options
 
             options = Options(path=self.path)
         stream = stream_of(chain([start], chunks))
-        if format in readers.TEXTS:
+        if format.takes_charset:
             stream = from_charset(stream, transfer.charset, transfer.name, ctx)
-        return readers.read(format, stream, transfer.name, ctx, options)
+        yield from load(format.reader)(stream, transfer.name, ctx, options)
 
-    def format_of(self, transfer: "Transfer", start: bytes) -> str:
+    def format_of(self, transfer: "Transfer", start: bytes) -> Format:
         if format := self._told_format(transfer):
             return format
         if "html" in _media_type(transfer):
@@ -137,14 +119,12 @@ class Reading:
                 "If it is data, name its --format; --envelope shows it."
             )
         start = start.removeprefix(codecs.BOM_UTF8)
-        return next((format for format, mark in _STARTS.items() if re.match(mark, start)), "jsonl")
+        return next((f for f in READABLE if f.start and re.match(f.start, start)), FORMATS["jsonl"])
 
     def document(self, transfer: "Transfer", body: bytes, ctx: Context) -> Any:
         """The value of a JSON or XML body."""
-        if self.format_of(transfer, body) == "xml":
-            from gratum_cli.formats import xml
-
-            return xml.load(io.BytesIO(body), transfer.name)
+        if loader := self.format_of(transfer, body).loader:
+            return load(loader)(io.BytesIO(body), transfer.name)
         try:
             text = from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx)
             return decode_document(b"".join(read_blocks(text, transfer.name, ctx.note)))
@@ -162,28 +142,29 @@ class Reading:
     def _content(self, transfer: "Transfer", body: bytes, ctx: Context) -> Any:
         """Parsed if it can be, else text, else base64: an error page is often not what it says it is."""
         format = self._told_format(transfer)
-        if format in DOCUMENTS:
+        if format and format.document:
             with suppress(Failure, ValueError):
                 return to_json_value(self.document(transfer, body, ctx), depth=1)
-        if format not in ("xlsx", "parquet"):
+        if not (format and format.binary):
             with suppress(UnicodeError, LookupError):
                 return body.decode(transfer.response.charset_encoding or "utf-8")
         return b64encode(body).decode()
 
-    def _told_format(self, transfer: "Transfer") -> str | None:
+    def _told_format(self, transfer: "Transfer") -> Format | None:
         """By --format, the content type, or the name of the file."""
         media_type = _media_type(transfer)
         if self.format or "html" in media_type:
-            return self.format
-        typed = next((name for name, types in _MEDIA_TYPES.items() if re.fullmatch(types, media_type)), None)
+            return readable(self.format or "")
+        typed = next((f for f in READABLE if media_type and re.fullmatch(f.media_types, media_type)), None)
         attached = re.findall(
             r'filename="?([^";]+)', transfer.response.headers.get("content-disposition", "")
         )
         names = [*attached, transfer.request.url.path, transfer.request.given_url.path]
-        formats = (format_of(name) or extension for name in names if (extension := extension_of(name)))
-        named = next((format for format in formats if format in _MEDIA_TYPES), None)
+        named = next(filter(None, map(readable, map(extension_of, names))), None)
         # Servers call CSV an Excel file, and JSON Lines JSON.
-        return named if not typed or (typed, named) in (("xlsx", "csv"), ("json", "jsonl")) else typed
+        if typed and named and (typed.name, named.name) in (("xlsx", "csv"), ("json", "jsonl")):
+            return named
+        return typed or named
 
 
 def _media_type(transfer: "Transfer") -> str:

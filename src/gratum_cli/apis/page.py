@@ -7,10 +7,11 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from gratum_cli.apis.body import DOCUMENTS, Reading
+from gratum_cli.apis.body import Reading
 from gratum_cli.apis.remarks import Remarks
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import UsageError
+from gratum_cli.formats import Format
 from gratum_cli.values import encode, fields, is_blank
 
 if TYPE_CHECKING:
@@ -29,9 +30,9 @@ class Page:
     @cached_property
     def remarks(self) -> Remarks:
         json = b""
-        if self._body and self._format == "xml":
+        if self._body and self._format.loader:
             json = encode(self._document)
-        elif self._format in ("json", "jsonl"):
+        elif self._format.json:
             json = self._reading.text(self.transfer, self._body, self._ctx)
         return Remarks(self.transfer, json, self._reading.path)
 
@@ -71,7 +72,7 @@ class Page:
 
     def _leaves_out_empty_list(self) -> bool:
         """As XML does, and Google's APIs, whose empty page may hold only the next token."""
-        if self._format == "xml":
+        if self._format.name == "xml":
             return (self._reading.path or "").partition(".")[0] in self._document
         return self._body.strip() == b"{}" or bool(self.remarks.next_field())
 
@@ -101,7 +102,7 @@ class Page:
 
     def check_countable(self) -> None:
         """A page that is taken for one row is never empty, so the counting would not end."""
-        if self.size != 1 or self._reading.path or self._format not in DOCUMENTS:
+        if self.size != 1 or self._reading.path or not self._format.document:
             return
         if isinstance(document := self._document, dict):
             lists = [name for name in fields.paths(document) if type(fields.get(document, name)) is list]
@@ -111,7 +112,7 @@ class Page:
                 )
 
     @cached_property
-    def _format(self) -> str:
+    def _format(self) -> Format:
         return self._reading.format_of(self.transfer, self._body)
 
     @cached_property

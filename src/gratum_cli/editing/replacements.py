@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from gratum_cli.engine import Context, Scope
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.formats import format_of
+from gratum_cli.formats import FORMATS, format_of
 from gratum_cli.values import (
     Row,
     encode,
@@ -57,10 +57,10 @@ class MapFile:
         if path == "-":
             raise UsageError("stdin has the rows, so it cannot be the map too.")
         self._path, self._format = path, format_of(path)
-        self._is_text = self._format in ("csv", "tsv", None)
+        self._is_text = self._format is None or self._format.delimited
         if self._is_text:
             self._source = scope.step("csv", "--no-header", "--text", "--", path)
-        elif self._format == "xlsx":
+        elif self._format == FORMATS["xlsx"]:
             self._source = scope.step("xlsx", "--no-header", "--", path)
         else:
             self._source = scope.step("read", "--", path)
@@ -71,7 +71,7 @@ class MapFile:
             raise Failure(f"{self._path} has no pairs.")
         pairs: Iterable[tuple[Any, Any]] = rows[0].items()
         are_typed = False
-        if self._format != "json" or len(rows) > 1 or self._is_array(ctx):
+        if self._format != FORMATS["json"] or len(rows) > 1 or self._is_array(ctx):
             olds, news = ([row.get(name) for row in rows] for name in self._columns(rows))
             if self._is_text and _is_numeric(news):
                 news = [parse_value(new) if new else None for new in news]

@@ -1,35 +1,23 @@
-"""From bytes to batches (`readers`) and back (`writers`)."""
+"""From bytes to batches (`reading`) and back (`saving`), in the formats that `registry` lists."""
 
-import re
-
-from gratum_cli.locations import path_of
-
-_BY_EXTENSION = {
-    **{name: name for name in ("csv", "tsv", "json", "jsonl", "parquet", "md", "xlsx", "xml")},
-    **dict.fromkeys(("xls", "xlsm", "xlsb", "ods"), "xlsx"),
-    **dict.fromkeys(("ndjson", "jsonlines"), "jsonl"),
-    "tab": "tsv",
-    "geojson": "json",
-    "pq": "parquet",
-}
-
-
-def extension_of(location: str) -> str:
-    """In lower case, and under any compression: `csv` for `A.CSV.gz`. Empty if there is none."""
-    name = re.split(r"[/\\]", path_of(location))[-1].lower()
-    _, dot, extension = re.sub(r"\.(gz|bz2|xz|zst)$", "", name).lstrip(".").rpartition(".")
-    return extension if dot else ""
-
-
-def format_of(location: str) -> str | None:
-    """The format that a name tells: JSON Lines if it has no extension, None for an unknown one."""
-    extension = extension_of(location)
-    return _BY_EXTENSION.get(extension) if extension else "jsonl"
-
+from gratum_cli.formats.registry import (
+    FORMATS,
+    READABLE,
+    WRITABLE,
+    Format,
+    extension_of,
+    format_of,
+    is_delimited,
+    listed,
+    load,
+    readable,
+    writable,
+)
 
 __all__ = [
-    "extension_of", "format_of",
+    "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
+    "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
-    "charset", "csv", "excel", "grid", "json", "lines", "names", "readers", "saving", "splitting", "text",
+    "charset", "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
     "writers", "xml",
 ]  # fmt: skip

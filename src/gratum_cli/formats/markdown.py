@@ -7,7 +7,7 @@ from typing import BinaryIO
 from gratum_cli.engine import Batch
 from gratum_cli.formats.flat import Block, Header, Renderer, texts
 from gratum_cli.formats.text import Note
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 
 _MARKUP = r"\x00-\x1f\x7f-\x9f\\`*\[\]<>|~&$"
 _DOUBTFUL = re.compile(f"[{_MARKUP}_]")
@@ -16,8 +16,8 @@ _SPECIAL = re.compile(rf"\r\n|[{_MARKUP}]|(?<![^\W_])_|_(?![^\W_])")
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;", "\n": "<br>", "\r": "<br>", "\r\n": "<br>"}
 
 
-def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
-    header = Header(layout.columns)
+def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
+    header = Header(options.columns)
     with header.settled(batches, Renderer(_part)) as parts:
         if header.names:
             _write_parts(parts, list(header.names), stream)

@@ -1,34 +1,34 @@
 """One output, from its opening to the moment when it is ready to be committed."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, BinaryIO, cast
 
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, ReaderGone, UsageError
-from gratum_cli.formats import writers
-from gratum_cli.locations import is_special, open_input, open_output
+from gratum_cli.formats.registry import Format, load
+from gratum_cli.formats.writers import WriteOptions
+from gratum_cli.locations import is_special, open_output, try_output
 from gratum_cli.locations.compression import compressing
-from gratum_cli.values import Row, show
-
-_CONTROL = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f]|\r(?!\n)|\xc2[\x80-\x9f]")
+from gratum_cli.values import Row, escape_controls
 
 
 @dataclass
 class Saving:
-    layout: writers.Layout
+    format: Format
+    options: WriteOptions
     allow_empty: bool = False
     force: bool = False
     direct: bool = False
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         """Stage the rows at a location, and return its `path`, `rows` and `bytes`."""
-        format, rows = self.layout.format, 0
-        output = open_output(location, ctx, format in ("json", "jsonl"), one_of_many, self.direct)
-        if format == "xlsx" and output.replaces_data and not self.force:
-            self._spare_other_sheets(location, ctx)
+        format, rows = self.format, 0
+        output = open_output(location, ctx, format.json, one_of_many, self.direct)
+        if format.before_replacing and output.replaces_data and not self.force:
+            load(format.before_replacing)(location, self.options, ctx)
+        chosen = {} if "columns" in format.writer_options else {name: name for name in self.options.columns}
 
         def note(text: str) -> None:
             ctx.note(f"{location}: {text}" if one_of_many else text)
@@ -37,14 +37,14 @@ class Saving:
             nonlocal rows
             for batch in batches:
                 rows += len(batch)
-                yield batch
+                yield batch.clip(chosen) if chosen and batch else batch
                 output.stream.flush()  # a FIFO's reader may be waiting
             if not rows and output.replaces_data and not self.allow_empty:
                 ctx.outputs.refuse_empty(location)
 
         try:
             with compressing(self._screened(output.stream), location) as stream:
-                writers.write(counted(), stream, self.layout, note)
+                load(format.writer)(counted(), stream, self.options, note)
             return {"path": str(location), "rows": rows, "bytes": output.finish()}
         except OSError as error:
             if isinstance(error, BrokenPipeError) and is_special(location):
@@ -52,24 +52,29 @@ class Saving:
             place = "to stdout" if location == "-" else location
             raise Failure(f"cannot write {place}: {error.strerror or error}.") from error
         finally:
-            if format == "json" and location == "-":  # escaped like JSON Lines, but never given an ending
+            # A JSON document is escaped like JSON Lines, but never given an ending.
+            if format.json and format.document and location == "-":
                 ctx.outputs.stdout(json_lines=False)
 
+    def write_by(self, field: str, batches: Iterable[Batch], location: str, ctx: Context) -> list[Row]:
+        """A file for each value of the field."""
+        from gratum_cli.formats.splitting import FileNames, split
+
+        if not self.direct:
+            try_output(FileNames(location).new("gratum-trial"), ctx)
+        names = FileNames(location)
+        files = [
+            self.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in split(batches, field)
+        ]
+        ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {field}")
+        return files
+
     def _screened(self, stream: BinaryIO) -> BinaryIO:
-        if not stream.isatty() or self.layout.format in ("json", "jsonl"):
+        if not stream.isatty() or self.format.json:
             return stream
-        if self.layout.format in ("xlsx", "parquet"):
-            raise UsageError(f"{self.layout.format} is not for a terminal. Redirect it, or use save FILE.")
+        if self.format.binary:
+            raise UsageError(f"{self.format.name} is not for a terminal. Redirect it, or use save FILE.")
         return cast(BinaryIO, _Terminal(stream))
-
-    def _spare_other_sheets(self, location: str, ctx: Context) -> None:
-        from gratum_cli.formats.excel.writer import sheet_names
-
-        with open_input(location, ctx) as stream:
-            names = sheet_names(stream)
-        if len(names) > 1 or (names and self.layout.sheet not in (None, names[0])):
-            others = ", ".join(show(name) for name in names if name != self.layout.sheet)
-            raise Failure(f"{location} has other sheets ({others}). To replace all of it, add --force.")
 
 
 class _Terminal(io.RawIOBase):
@@ -79,5 +84,7 @@ class _Terminal(io.RawIOBase):
         self._stream = stream
 
     def write(self, data: Any) -> int:
-        self._stream.write(_CONTROL.sub(lambda control: b"\\x%02x" % control[0][-1], data))
+        lines = bytes(data).decode(errors="surrogateescape").split("\r\n")
+        text = "\r\n".join(escape_controls(line, keep="\t\n") for line in lines)
+        self._stream.write(text.encode(errors="surrogateescape"))
         return len(data)

@@ -9,7 +9,7 @@ from time import perf_counter
 
 from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Gather, Rejection, Rejections, Step, Table
 from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
-from gratum_cli.formats import format_of
+from gratum_cli.formats import is_delimited
 from gratum_cli.locations import open_unstaged
 from gratum_cli.quality.extent import Header
 from gratum_cli.quality.report import Outcome, Report
@@ -91,7 +91,7 @@ class Gate:
                 yield batch
             for header in self._headers if empty else ():
                 header.expect(file)
-            if empty and self._needs and not ctx.missing_ok and format_of(file) in ("csv", "tsv"):
+            if empty and self._needs and not ctx.missing_ok and is_delimited(file):
                 raise Failure(f"{file} is empty: it has no header with {show(self._needs[0])}.")
         watch.end()
 

@@ -9,7 +9,8 @@ from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import TextColumn
 from gratum_cli.formats.csv.formulas import GUARDED, NEEDS_GUARD, guard, may_need_guard, unguard
-from gratum_cli.formats.writers import Layout, write
+from gratum_cli.formats.csv.writer import write
+from gratum_cli.formats.writers import WriteOptions
 
 FORMULAS = [
     "=1+1",
@@ -50,7 +51,7 @@ def test_every_way_of_writing_guards_and_counts(text):
         Table({"=h": TextColumn(lambda: strings([text]), 1), "n": [-1]}),
     ]
     notes = []
-    write([first, *ways], stream := io.BytesIO(), Layout("tsv", delimiter="\t"), notes.append)
+    write([first, *ways], stream := io.BytesIO(), WriteOptions(delimiter="\t"), notes.append)
     cell = f'"\'{text}"' if "\n" in text else f"'{text}"
     assert stream.getvalue().decode() == "'=h\tn\nx\t-1\n" + f"{cell}\t-1\n" * 3
     assert len(notes) == 1 and "before 4 cells" in notes[0]

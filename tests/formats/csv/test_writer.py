@@ -13,9 +13,10 @@ from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.formats import flat
 from gratum_cli.formats.csv.formulas import guard
+from gratum_cli.formats.csv.writer import write
 from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.formats.text import read_blocks
-from gratum_cli.formats.writers import Layout, write
+from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values.nesting import flatten
 
 BITS = [
@@ -147,7 +148,7 @@ def test_columns_in_arrow_give_the_same_text(seed):
     late = [{"late": 1}] * (seed % 2)
     batches = [Table({name: column(name) for name in names}), Lines.of(late)]
     delimiter = chance.choice(",;\t")
-    write(batches, stream := io.BytesIO(), Layout("csv", delimiter=delimiter), print)
+    write(batches, stream := io.BytesIO(), WriteOptions(delimiter=delimiter), print)
     assert stream.getvalue().decode() == model(rows + late, delimiter)
 
 

@@ -6,7 +6,7 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.rules import Rules
 from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.formats import format_of
+from gratum_cli.formats import is_delimited
 from gratum_cli.quality.gate import Gate
 
 
@@ -51,8 +51,7 @@ def check(
     if texts := [field for rule in built for field in rule.texts]:
         csv.append("--text-fields=" + ",".join('"' + field.replace('"', '""') + '"' for field in texts))
     readers = {
-        file: [scope.step(*(csv if format_of(file) in ("csv", "tsv") else ["read"]), "--", file)]
-        for file in files or ()
+        file: [scope.step(*(csv if is_delimited(file) else ["read"]), "--", file)] for file in files or ()
     }
     if pipeline:
         readers[pipeline] = scope.pipeline(pipeline, source=True, sink=False)

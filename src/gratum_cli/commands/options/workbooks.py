@@ -1,7 +1,6 @@
 """The options of `xlsx` and `xls`."""
 
 from dataclasses import asdict, dataclass
-from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -51,8 +50,7 @@ class Sheets:
     ] = None
 
     def source(self, files: Files) -> Step:
-        from gratum_cli.formats.excel.reader import Options, read
-        from gratum_cli.formats.names import Fields
+        from gratum_cli.formats.excel.reader import Options
 
         if (self.sheet is not None) + self.all_sheets + self.list_sheets > 1:
             raise UsageError("give only one of --sheet, --all-sheets and --list-sheets.")
@@ -60,8 +58,8 @@ class Sheets:
             raise UsageError(f"--date-format takes strftime codes, such as %d/%m/%Y, not {self.date_format}.")
         check_header_rows(self.header_rows, self.no_header or self.columns is not None)
         given = asdict(self)
-        fields = Fields(given.pop("strict"))
+        strict = given.pop("strict")
         given["columns"] = () if self.columns is None else column_names(self.columns)
         variable = given.pop("password_env")
         options = Options(**given, password=None if variable is None else secret_from(variable))
-        return files.source(partial(read, options=options, fields=fields), tabular=not self.all_sheets)
+        return files.source("xlsx", options, strict)

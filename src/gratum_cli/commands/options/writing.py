@@ -8,24 +8,18 @@ from typer import Option
 
 from gratum_cli.commands import Role
 from gratum_cli.errors import UsageError
+from gratum_cli.formats import WRITABLE, Format, listed, writable
 from gratum_cli.formats.csv.delimiter import parse_separator
 from gratum_cli.formats.text import check_encoding
-from gratum_cli.formats.writers import FORMATS, Layout
+from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import parse_fields, show
 
-FORMAT_NAMES = f"{', '.join(FORMATS[:-1])} or {FORMATS[-1]}"
-_OTHER_NAMES = {"ndjson": "jsonl", "jsonlines": "jsonl", "markdown": "md", "tab": "tsv", "pq": "parquet"}
-_CSV_OPTIONS = ("delimiter", "encoding", "crlf", "quote_all", "no_header", "decimal_comma", "excel", "exact")
+FORMAT_NAMES = listed(WRITABLE)
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
 
 
-def known_format(name: str) -> str | None:
-    name = _OTHER_NAMES.get(name.lower(), name.lower())
-    return name if name in FORMATS else None
-
-
 @dataclass
-class LayoutOptions:
+class Writing:
     columns: Annotated[
         str | None,
         Option(metavar="FIELDS", help="Write only these, in this order, as the rows come."),
@@ -47,13 +41,12 @@ class LayoutOptions:
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="xlsx: the name of the sheet.")] = None
 
-    def layout(self, name: str) -> Layout:
-        if not (format := known_format(name)):
+    def for_format(self, name: str) -> tuple[Format, WriteOptions]:
+        if not (format := writable(name)):
             raise UsageError(f"there is no format {show(name)}. Choose {FORMAT_NAMES}.")
         self._check_fit(format)
-        usual = "\t" if format == "tsv" else ","
-        return Layout(
-            format,
+        usual = format.delimiter or ","
+        return format, WriteOptions(
             columns=() if self.columns is None else parse_fields(self.columns),
             delimiter=parse_separator(usual if self.delimiter is None else self.delimiter),
             encoding=check_encoding(self.encoding or "utf-8"),
@@ -66,12 +59,11 @@ class LayoutOptions:
             sheet=self.sheet,
         )
 
-    def _check_fit(self, format: str) -> None:
-        for option in _CSV_OPTIONS:
-            if getattr(self, option) and format not in ("csv", "tsv"):
-                raise UsageError(f"--{option.replace('_', '-')} is for csv and tsv, not for {format}.")
-        if self.sheet is not None and format != "xlsx":
-            raise UsageError(f"--sheet is for xlsx, not for {format}.")
+    def _check_fit(self, format: Format) -> None:
+        for option, value in vars(self).items():
+            if value and option not in ("columns", *format.writer_options):
+                takers = listed((other for other in WRITABLE if option in other.writer_options), " and ")
+                raise UsageError(f"--{option.replace('_', '-')} is for {takers}, not for {format.name}.")
         if self.sheet is not None and not _SHEET_NAME.fullmatch(self.sheet):
             raise UsageError(
                 f"Excel allows no sheet named {show(self.sheet)}. "

@@ -3,13 +3,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.writing import FORMAT_NAMES, LayoutOptions, known_format
+from gratum_cli.commands.options.writing import FORMAT_NAMES, Writing
 from gratum_cli.engine import Batches, Context, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
-from gratum_cli.formats import extension_of
+from gratum_cli.formats import extension_of, writable
 from gratum_cli.formats.saving import Saving
-from gratum_cli.locations import check_writable, literal, try_output
-from gratum_cli.values import Row
+from gratum_cli.locations import check_writable, literal
 
 
 @command(
@@ -23,7 +22,7 @@ def save(
         Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed."),
         Role.OUTPUT,
     ],
-    options: LayoutOptions,
+    options: Writing,
     format: Annotated[
         str | None, Option(metavar="NAME", help=f"{FORMAT_NAMES}, where the extension does not tell.")
     ] = None,
@@ -43,35 +42,16 @@ def save(
     check_writable(file, direct)
     if file == "-" and (emit or by is not None):
         raise UsageError(f"{'--emit' if emit else '--by'} needs a file, not -.")
-    saving = Saving(options.layout(format or _format_of(file)), allow_empty, force, direct)
-
-    def write(batches: Batches, ctx: Context) -> list[Row]:
-        if by is None:
-            return [saving.write(batches, file, ctx)]
-        from gratum_cli.formats.splitting import FileNames, split
-
-        if not direct:
-            try_output(FileNames(file).new("gratum-trial"), ctx)
-        names = FileNames(file)
-        return [
-            saving.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in split(batches, by)
-        ]
-
-    def run(batches: Batches, ctx: Context) -> Batches:
-        files = write(batches, ctx)
-        if by is not None:
-            ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {by}")
-        if emit and ctx.outputs.commit():
-            yield from batches_of(row | {"path": redact(row["path"])} for row in files)
-
-    needs = [*saving.layout.columns, *([] if by is None else [by])]
-    return Sink(run, needs=needs, gives_rows=emit)
-
-
-def _format_of(file: str) -> str:
-    extension = extension_of(file)
-    if extension and not known_format(extension):
+    if not (format or writable(extension := extension_of(file) or "jsonl")):
         raise UsageError(
             f"gratum writes no .{extension} files. Give --format, or end the name in {FORMAT_NAMES}."
         )
-    return extension or "jsonl"
+    saving = Saving(*options.for_format(format or extension), allow_empty, force, direct)
+
+    def run(batches: Batches, ctx: Context) -> Batches:
+        files = [saving.write(batches, file, ctx)] if by is None else saving.write_by(by, batches, file, ctx)
+        if emit and ctx.outputs.commit():
+            yield from batches_of(row | {"path": redact(row["path"])} for row in files)
+
+    needs = [*saving.options.columns, *([] if by is None else [by])]
+    return Sink(run, needs=needs, gives_rows=emit)

@@ -5,11 +5,10 @@ from typer import Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.files import Files, column_names
 from gratum_cli.commands.options.header import HeaderRows, check_header_rows
-from gratum_cli.engine import Source, Step
+from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats.csv.delimiter import parse_separator
-from gratum_cli.formats.csv.options import INFER_ROWS
-from gratum_cli.formats.csv.reader import Options, Reader
+from gratum_cli.formats.csv.options import INFER_ROWS, Options
 from gratum_cli.formats.csv.separator import SEPARATORS
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.values import parse_fields, show
@@ -102,6 +101,4 @@ def csv(
         decimal_mark="," if decimal_comma else "." if decimal_point else None,
         infer_rows=infer_rows,
     )
-    reader = Reader(options, explains_waiting=True)
-    cells = files.source(reader.cells, tabular=True, wants_charset=lambda _: not encoding)
-    return Source(lambda ctx: reader.typed(cells.run(iter(()), ctx), ctx))
+    return files.source("csv", options, strict)

@@ -1,10 +1,7 @@
-from functools import partial
-
 from gratum_cli.commands import command
 from gratum_cli.commands.options.files import Files
 from gratum_cli.commands.options.json import JsonOptions
 from gratum_cli.engine import Step
-from gratum_cli.formats.json.reader import read
 
 
 @command(
@@ -13,4 +10,4 @@ from gratum_cli.formats.json.reader import read
 )
 def json(files: Files, options: JsonOptions) -> Step:
     """Read JSON: a row for each element of an array."""
-    return files.source(partial(read, options=options), wants_charset=lambda _: not options.encoding)
+    return files.source("json", options)

@@ -1,5 +1,4 @@
 import re
-from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -9,7 +8,7 @@ from gratum_cli.commands.options.files import Files
 from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex
-from gratum_cli.formats.lines import Options, read
+from gratum_cli.formats.lines import Options
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.values import parse_fields, show
 
@@ -49,7 +48,7 @@ def lines(
     options = Options(
         pattern, encoding and check_encoding(encoding), fields if text else as_text, nulls or ()
     )
-    return files.source(partial(read, options=options), tabular=True, wants_charset=lambda _: not encoding)
+    return files.source("lines", options)
 
 
 def _with_groups(regex: str) -> re.Pattern[str]:

@@ -1,9 +1,6 @@
-from functools import partial
-
 from gratum_cli.commands import command
 from gratum_cli.commands.options.files import Files
 from gratum_cli.engine import Step
-from gratum_cli.formats import readers
 
 
 @command(
@@ -12,4 +9,4 @@ from gratum_cli.formats import readers
 )
 def parquet(files: Files) -> Step:
     """Read Parquet files."""
-    return files.source(partial(readers.read, "parquet"), tabular=True)
+    return files.source("parquet")

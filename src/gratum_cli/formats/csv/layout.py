@@ -10,7 +10,6 @@ from itertools import accumulate, chain, dropwhile, islice
 from typing import NamedTuple
 
 from gratum_cli.errors import Failure
-from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.advice import NO_QUOTES, advice_on
 from gratum_cli.formats.csv.dialect import Dialect, LostQuote
 from gratum_cli.formats.csv.formulas import unguard
@@ -19,6 +18,7 @@ from gratum_cli.formats.csv.reading import MAX_HEAD_LINES, Reading, is_remark, r
 from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_readings
 from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, two_headers
 from gratum_cli.formats.names import joined_header
+from gratum_cli.formats.registry import format_of
 from gratum_cli.formats.text import Note
 from gratum_cli.values import show
 
@@ -40,7 +40,7 @@ def find_layout(
     lines, passed, named = _head(blocks, options)
     if not lines:
         return None
-    given = options.delimiter or named or ("\t" if format_of(name) == "tsv" else None)
+    given = options.delimiter or named or (format.delimiter if (format := format_of(name)) else None)
     reading = _only_reading(lines, given, options, name, passed)
     if options.has_header:
         end = reading.header_rows[-1].end

@@ -14,15 +14,13 @@ from typing import BinaryIO
 
 from gratum_cli.engine import Batch, Context, FieldWatch
 from gratum_cli.errors import Failure, Interrupted
-from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.rows import Rows
 from gratum_cli.formats.csv.types import Types
 from gratum_cli.formats.names import Fields
+from gratum_cli.formats.registry import format_of
 from gratum_cli.formats.text import read_blocks
-
-__all__ = ["Options", "Reader", "read"]
 
 BLOCK_BYTES = 2**21
 BULK_BYTES = 2_000_000  # from here on Arrow is worth its import
@@ -33,6 +31,10 @@ _is_web_page = re.compile(rb"\s*<(!doctype html|html[\s>])", re.I).match
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
     reader = Reader(options or Options())
     return reader.typed(reader.cells(stream, name, ctx), ctx)
+
+
+def read_tsv(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
+    return read(stream, name, ctx, Options(delimiter="\t"))
 
 
 class Reader:
@@ -68,8 +70,8 @@ class Reader:
         try:
             found = find_layout(blocks, name, options, ctx.note)
         except Failure as failure:
-            if (format := format_of(name)) in ("xlsx", "parquet") and type(failure) is Failure:
-                raise Failure(f"{name} is not CSV. Read it with gratum {format}.") from failure
+            if (format := format_of(name)) and format.binary and type(failure) is Failure:
+                raise Failure(f"{name} is not CSV. Read it with gratum {format.name}.") from failure
             raise
         if found:
             layout, blocks = found

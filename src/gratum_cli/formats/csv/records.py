@@ -8,7 +8,7 @@ from gratum_cli.engine import Column
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.formulas import SIGNS, guard, may_need_guard
 from gratum_cli.formats.flat import Block, has_no_text, texts
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, show
 
 _EXCEL_STARTS = (*SIGNS, "\t", "\r")
@@ -23,7 +23,7 @@ class Records(NamedTuple):
     guarded: int  # cells
 
 
-def plain_records(layout: Layout, block: Block) -> Records:
+def plain_records(layout: WriteOptions, block: Block) -> Records:
     if not layout.encoding.startswith("utf"):
         _check_encodable(block, layout.encoding)
     if not block.columns:
@@ -33,7 +33,7 @@ def plain_records(layout: Layout, block: Block) -> Records:
     return Records(len(columns), text.encode(), sum(guarded))
 
 
-def csv_cells(column: Column, layout: Layout) -> tuple[list[str], int]:
+def csv_cells(column: Column, layout: WriteOptions) -> tuple[list[str], int]:
     """The cells as they are written, and how many of them got a guard."""
     cells, guarded = texts(column), 0
     if not (layout.exact or has_no_text(column)):
@@ -58,7 +58,7 @@ def _guard_for_excel(cell: str) -> str:
     return f"'{cell}" if cell.startswith(_EXCEL_STARTS) and not _is_number(cell) else guard(cell)
 
 
-def _quoted(cells: list[str], layout: Layout) -> list[str]:
+def _quoted(cells: list[str], layout: WriteOptions) -> list[str]:
     whole = "".join(cells)
     if '"' in whole:
         cells = [cell.replace('"', '""') for cell in cells]

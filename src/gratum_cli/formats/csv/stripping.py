@@ -12,13 +12,13 @@ from msgspec import Raw
 from gratum_cli.engine import Column
 from gratum_cli.formats.csv.formulas import SIGNS, SPACES, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 
 _CELL_END, _MARK = b"\0", b"\1"  # no JSON line holds these bytes
 _OPENS_FORMULA = re.compile(f"\"(?=(?:'|{'|'.join(SPACES)})*+[{re.escape(SIGNS)}])".encode())
 
 
-def stripped_records(layout: Layout, width: int, rows: Iterable[Iterable[Raw]]) -> Records:
+def stripped_records(layout: WriteOptions, width: int, rows: Iterable[Iterable[Raw]]) -> Records:
     """The cells that need more than that are cut out, written the plain way, and put back with %."""
     text = b"\n".join(chain([b""], map(_CELL_END.join, rows), [b""]))
     if b"null" in text:

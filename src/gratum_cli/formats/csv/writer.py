@@ -12,7 +12,7 @@ from gratum_cli.formats.csv.records import Records, plain_records
 from gratum_cli.formats.csv.stripping import stripped_records
 from gratum_cli.formats.flat import Block, Header, Renderer
 from gratum_cli.formats.text import Note
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 
 _USUAL_DELIMITERS = (",", ";", "\t", "|")
 # Without quotes, a reader that finds the dialect itself sees a separator, a title or a blank line in these.
@@ -21,7 +21,7 @@ _misleads_alone = re.compile(r'[^",;\t|]*+[,;\t|]|[\s\x1a]*+$').match
 _split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
 
 
-def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
+def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
     header = Header(layout.columns)
     stripped = partial(stripped_records, layout) if _is_usual(layout) else None
     with header.settled(batches, Renderer(partial(_records, layout), stripped)) as parts:
@@ -29,13 +29,13 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note
             stream.writelines(_encoded(_chunks(parts, list(header.names), layout, note), layout))
 
 
-def _is_usual(layout: Layout) -> bool:
+def _is_usual(layout: WriteOptions) -> bool:
     """Whether any character can be written, cells are only quoted where they must be, and no number is."""
     changes_cells = layout.quote_all or layout.decimal_comma or layout.excel
     return layout.encoding.startswith("utf") and layout.delimiter in _USUAL_DELIMITERS and not changes_cells
 
 
-def _records(layout: Layout, block: Block) -> Records:
+def _records(layout: WriteOptions, block: Block) -> Records:
     if _is_usual(layout) and any(column.in_arrow for column in block.columns.values()):
         from gratum_cli.formats.csv.arrow.records import arrow_records
 
@@ -43,7 +43,7 @@ def _records(layout: Layout, block: Block) -> Records:
     return plain_records(layout, block)
 
 
-def _chunks(parts: Iterator[Records], names: list[str], layout: Layout, note: Note) -> Iterator[bytes]:
+def _chunks(parts: Iterator[Records], names: list[str], layout: WriteOptions, note: Note) -> Iterator[bytes]:
     heading = b""  # it waits for the first rows, so that a step that breaks before them prints nothing
     guarded = 0
     if layout.header:
@@ -57,7 +57,7 @@ def _chunks(parts: Iterator[Records], names: list[str], layout: Layout, note: No
         note(f"put ' before {cells} that a spreadsheet would take for a formula; --exact leaves it out")
 
 
-def _heading(names: list[str], layout: Layout) -> tuple[bytes, int]:
+def _heading(names: list[str], layout: WriteOptions) -> tuple[bytes, int]:
     """The header line, and how many of its names got a guard."""
     titles, guarded = [], 0
     for name in names:
@@ -71,7 +71,7 @@ def _heading(names: list[str], layout: Layout) -> tuple[bytes, int]:
     return _completed(line, len(names), len(names), layout), guarded
 
 
-def _completed(data: bytes, width: int, full_width: int, layout: Layout) -> bytes:
+def _completed(data: bytes, width: int, full_width: int, layout: WriteOptions) -> bytes:
     """With empty cells for the columns that came later."""
     if width == full_width > 1:
         return data
@@ -83,6 +83,6 @@ def _completed(data: bytes, width: int, full_width: int, layout: Layout) -> byte
     return (end.join(lines) + end).encode()
 
 
-def _encoded(chunks: Iterator[bytes], layout: Layout) -> Iterator[bytes]:
+def _encoded(chunks: Iterator[bytes], layout: WriteOptions) -> Iterator[bytes]:
     encoding = "utf-8-sig" if layout.excel and layout.encoding == "utf-8" else layout.encoding
     return chunks if encoding == "utf-8" else codecs.iterencode(map(bytes.decode, chunks), encoding)

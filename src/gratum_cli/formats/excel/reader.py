@@ -42,6 +42,7 @@ def read(
 ) -> Iterator[Batch]:
     """`fields` knows the tables that the command has read before."""
     options, fields = options or Options(), fields or Fields()
+    ctx.reading.fixed_columns &= not options.all_sheets
     with ExitStack() as closing:
         book = Book(stream, name, options.password, closing)
         visible = {

@@ -15,13 +15,14 @@ from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.writer.excel import ExcelWriter
 
-from gratum_cli.engine import Batch
+from gratum_cli.engine import Batch, Context
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
 from gratum_cli.formats.excel.typed_cells import Cells
 from gratum_cli.formats.flat import Block, Header, texts
 from gratum_cli.formats.text import Note
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
+from gratum_cli.locations import open_input
 from gratum_cli.values import decode, show
 
 MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -29,15 +30,15 @@ _NARROWEST, _WIDEST = 8, 60
 _INSTEAD = "Save as csv or parquet"
 
 
-def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
-    header, extent = Header(layout.columns), _Extent()
+def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
+    header, extent = Header(options.columns), _Extent()
     with (
         spooled(extent.measure(block) for block in header.blocks(batches)) as parts,
         TemporaryFile(prefix="gratum-") as file,
     ):
         book = Workbook(write_only=True)
         book.properties.creator = "gratum"
-        sheet = book.create_sheet(layout.sheet or "Sheet1")
+        sheet = book.create_sheet(options.sheet or "Sheet1")
         try:
             _fill(sheet, list(header.names), parts, extent)
             with ZipFile(file, "w", ZIP_DEFLATED) as archive:  # it must seek, which the stream may not
@@ -104,16 +105,19 @@ def _as_title(cell: Any) -> Any:
     return cell
 
 
-def sheet_names(stream: BinaryIO) -> list[str]:
-    """Those of an existing workbook; none if it is some other file."""
+def spare_other_sheets(location: str, options: WriteOptions, ctx: Context) -> None:
     from python_calamine import CalamineError, CalamineWorkbook, PasswordError
 
-    data = stream.read()
+    with open_input(location, ctx) as stream:
+        data = stream.read()
     try:
-        return list(CalamineWorkbook.from_filelike(BytesIO(data)).sheet_names)
+        names = CalamineWorkbook.from_filelike(BytesIO(data)).sheet_names
     except CalamineError as error:
         if isinstance(error, PasswordError) or data.startswith(b"\xd0\xcf\x11\xe0"):
             raise Failure(
                 "the old workbook is locked, and may have other sheets. To replace it, add --force."
             ) from error
-        return []
+        return  # it is some other file
+    if len(names) > 1 or (names and options.sheet not in (None, names[0])):
+        others = ", ".join(show(name) for name in names if name != options.sheet)
+        raise Failure(f"{location} has other sheets ({others}). To replace all of it, add --force.")

@@ -13,7 +13,7 @@ from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
 from gratum_cli.formats.flat import Block, Header, texts
 from gratum_cli.formats.text import Note
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import Number, decode, decode_plain, show, to_text
 from gratum_cli.values.digits import fits_double
 
@@ -21,7 +21,7 @@ _GROUP_BYTES = 2**23
 _AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")
 
 
-def write(batches: Iterable[Batch], stream: BinaryIO, layout: Layout, note: Note) -> None:
+def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
     header = Header(layout.columns)
     profiles: defaultdict[str, _Profile] = defaultdict(_Profile)
 

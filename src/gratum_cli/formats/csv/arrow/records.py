@@ -14,16 +14,16 @@ from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
 from gratum_cli.formats.flat import Block, has_no_text
-from gratum_cli.formats.writers import Layout
+from gratum_cli.formats.writers import WriteOptions
 
 
-def arrow_records(layout: Layout, block: Block) -> Records:
+def arrow_records(layout: WriteOptions, block: Block) -> Records:
     arrays, guarded = zip(*(_cells(column, layout) for column in block.columns.values()))
     records = pc.binary_join_element_wise(*arrays, text_scalar(layout.delimiter))
     return Records(len(arrays), joined(records, layout.line_end) + layout.line_end.encode(), sum(guarded))
 
 
-def _cells(column: Column, layout: Layout) -> tuple[Any, int]:
+def _cells(column: Column, layout: WriteOptions) -> tuple[Any, int]:
     if isinstance(column, TextColumn) and (layout.exact or not _has_formula(column.array)):
         return _quoted(pc.coalesce(column.array, text_scalar("")), layout.delimiter), 0
     if isinstance(column, JsonColumn) and has_no_text(column):
