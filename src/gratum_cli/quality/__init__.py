@@ -1,6 +1,3 @@
 """Judging data: the rules and reports of `check`, the profiles of `describe`, the comparison of `diff`."""
 
-__all__ = [
-    # Modules, which are loaded only where they are used:
-    "comparison", "extent", "gate", "profile", "proposal", "rules", "rules_file", "schema",
-]  # fmt: skip
+__all__ = ["checking", "comparison", "profile", "proposal"]  # modules, loaded only where they are used

@@ -2,15 +2,19 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from gratum_cli.engine import (
     INVALID_FORMAT,
     MISSING_DATA,
     Batch,
+    Batches,
     Context,
     Lines,
     Rejection,
+    Rejections,
+    Step,
     Table,
     batches_of,
     row_keys,
@@ -23,31 +27,51 @@ _NO_ROW = b"{}"
 
 
 class Comparison:
-    def __init__(self, new_key: Sequence[str], old_key: Sequence[str], ctx: Context) -> None:
-        self._new_key, self._old_key, self._ctx = new_key, old_key, ctx
+    def __init__(
+        self, new_key: Sequence[str], old_key: Sequence[str], old_rows: Sequence[Step], status: int | None
+    ) -> None:
+        """`status` is the exit status if there is a difference."""
+        self._new_key, self._old_key, self._old_rows, self._status = new_key, old_key, old_rows, status
         self._names = [free_name(field, ("change", "fields")) for field in new_key]
         self._old: dict[Any, bytes | None] = {}  # None once a new row has had the key
-        self.counts: Counter[str] = Counter()
+        self._counts: Counter[str] = Counter()
 
-    def remember(self, batch: Batch) -> None:
-        """Take old rows."""
-        old, unfit = self._old, []
+    def run(self, batches: Batches, ctx: Context) -> Batches:
+        for batch in ctx.run(self._old_rows):
+            self._remember(batch, ctx)
+        for differences in chain(
+            (self._compare(batch, ctx) for batch in batches), batches_of(self._removed())
+        ):
+            if differences and self._status:
+                ctx.exit_with(self._status)
+            yield differences
+        if self._counts.total() == self._counts["the same"]:
+            yield Table({name: [] for name in (*self._names, "change", "fields")})
+        ctx.note(
+            ", ".join(
+                f"{self._counts[kind]:,} {kind}" for kind in ("added", "changed", "removed", "the same")
+            )
+        )
+
+    def _remember(self, batch: Batch, ctx: Context) -> None:
+        old, bad = self._old, []
         keys = row_keys(batch, self._old_key, blank_matches=False)
         for index, (key, line) in enumerate(zip(keys, batch.lines())):
             if key is None or key in old:
-                unfit.append(index)
+                bad.append(index)
             else:
                 old[key] = line
-        self._reject(batch, unfit, self._old_key, "in the old rows, ")
+        ctx.reject(batch, _bad_keys(batch, bad, self._old_key, "in the old rows, "))
+        ctx.flush()
 
-    def compare(self, batch: Batch) -> Batch:
+    def _compare(self, batch: Batch, ctx: Context) -> Batch:
         """The differences that these new rows make."""
-        old, unfit, found = self._old, [], []
+        old, bad, found = self._old, [], []
         keys = row_keys(batch, self._new_key, blank_matches=False)
         for index, (key, line) in enumerate(zip(keys, batch.lines())):
             before = old.get(key, _NO_ROW)
             if key is None or before is None:
-                unfit.append(index)
+                bad.append(index)
                 continue
             old[key] = None
             if before != line:
@@ -56,35 +80,32 @@ class Comparison:
                     found.append(
                         self._row("added" if before is _NO_ROW else "changed", line, self._new_key, fields)
                     )
-        self.counts["the same"] += len(batch) - len(unfit) - len(found)
-        self._reject(batch, unfit, self._new_key, "")
+        self._counts["the same"] += len(batch) - len(bad) - len(found)
+        ctx.reject(batch, _bad_keys(batch, bad, self._new_key, ""))
         return Lines.of(found)
 
-    def removed(self) -> Iterator[Batch]:
-        yield from batches_of(
-            self._row("removed", line, self._old_key, changed_fields(line, _NO_ROW, self._old_key, ()))
-            for line in filter(None, self._old.values())
-        )
-
-    def header(self) -> Batch:
-        return Table({name: [] for name in (*self._names, "change", "fields")})
+    def _removed(self) -> Iterator[Row]:
+        for line in filter(None, self._old.values()):
+            yield self._row("removed", line, self._old_key, changed_fields(line, _NO_ROW, self._old_key, ()))
 
     def _row(self, change: str, line: bytes, key: Sequence[str], fields: Row) -> Row:
-        self.counts[change] += 1
+        self._counts[change] += 1
         row = repeated_keys.checked(line, decode(line))
         return {name: get(row, field) for name, field in zip(self._names, key)} | {
             "change": change,
             "fields": fields,
         }
 
-    def _reject(self, batch: Batch, indexes: list[int], key: Sequence[str], place: str) -> None:
-        columns = {field: batch.column(field) for field in key}
 
-        def rejection(index: int) -> Rejection:
-            for field, column in columns.items():
-                if is_blank(column.values[index]):
-                    return Rejection(MISSING_DATA, f"{place}the key {field} is blank")
-            values = ",".join(show(column.cells[index]) for column in columns.values())
-            return Rejection(INVALID_FORMAT, f"{place}the key {','.join(key)} is {values} again")
+def _bad_keys(batch: Batch, indexes: list[int], key: Sequence[str], place: str) -> Rejections:
+    """Why the rows at these indexes cannot be matched: their key is blank, or not the first."""
+    columns = {field: batch.column(field) for field in key}
 
-        self._ctx.reject(batch, {index: rejection(index) for index in indexes})
+    def rejection(index: int) -> Rejection:
+        for field, column in columns.items():
+            if is_blank(column.values[index]):
+                return Rejection(MISSING_DATA, f"{place}the key {field} is blank")
+        values = ",".join(show(column.cells[index]) for column in columns.values())
+        return Rejection(INVALID_FORMAT, f"{place}the key {','.join(key)} is {values} again")
+
+    return {index: rejection(index) for index in indexes}

@@ -11,7 +11,7 @@ from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Gather, Rejec
 from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
 from gratum_cli.formats import is_delimited
 from gratum_cli.locations import open_unstaged
-from gratum_cli.quality.extent import Header
+from gratum_cli.quality.input_rules import Header
 from gratum_cli.quality.report import Outcome, Report
 from gratum_cli.quality.rules import Finding, Rule
 from gratum_cli.values import show, splits
@@ -39,7 +39,7 @@ class Gate:
         self._unreadable = Outcome("readable rows")
         self._report = Report(" ".join(readers), [self._unreadable, *self._rules.values()])
         self._headers = [rule for rule in rules if isinstance(rule, Header)]
-        # A listed column is no slip of the pen: if it is missing, that is a finding.
+        # A missing column that --columns lists is a finding, not a misspelt field.
         listed = {name for header in self._headers for name in header.names}
         self._needs = [field for rule in rules for field in rule.needs if field not in listed]
         self._touches = [field for rule in rules for field in rule.touches]
@@ -58,9 +58,9 @@ class Gate:
             for batch in self._read(ctx) if self._readers else self._given(batches, ctx):
                 self._rows += len(batch)
                 valid = ctx.reject(batch, self._judge(batch))
-                self._object(ctx, ended=False)
+                self._judge_input(ctx, ended=False)
                 yield valid
-            self._object(ctx, ended=True)
+            self._judge_input(ctx, ended=True)
             self._skip_rules_on_missing_columns()
             if not self._rules:
                 ctx.note(
@@ -85,7 +85,7 @@ class Gate:
             steps[0].touches, empty = [*steps[0].touches, *self._touches], True
             for batch in ctx.run(steps):
                 empty = empty and not (batch or batch.columns())
-                if isinstance(batch, Table) and not empty:
+                if batch.has_header and not empty:
                     self._require(list(batch.columns()), batch.origin or file, ctx)
                 watch.see(batch)
                 yield batch
@@ -111,8 +111,8 @@ class Gate:
         violations: Rejections = {}
         for rule, outcome in self._rules.items():
             broken = rule.judge(batch)
-            if self._no_values and rule.vague:
-                broken = {index: why._replace(reason=rule.vague) for index, why in broken.items()}
+            if self._no_values and rule.masked_reason:
+                broken = {index: why._replace(reason=rule.masked_reason) for index, why in broken.items()}
             outcome.rows += len(broken)
             outcome.add(
                 Finding(why.reason, batch.numbers[index], batch.origin) for index, why in broken.items()
@@ -124,14 +124,14 @@ class Gate:
                 violations[index] = _Violation(category, reason, exception)
         return violations
 
-    def _object(self, ctx: Context, ended: bool) -> None:
+    def _judge_input(self, ctx: Context, ended: bool) -> None:
         for rule, outcome in self._rules.items():
-            if findings := rule.objections(self._rows, ended):
-                if self._no_values and rule.vague:
-                    findings = [finding._replace(reason=rule.vague) for finding in findings]
-                if not outcome.objections:
+            if findings := rule.judge_input(self._rows, ended):
+                if self._no_values and rule.masked_reason:
+                    findings = [finding._replace(reason=rule.masked_reason) for finding in findings]
+                if not outcome.input_faults:
                     ctx.fail(f"{findings[0]}.")
-                outcome.objections += len(findings)
+                outcome.input_faults += len(findings)
                 outcome.add(findings)
 
     def _skip_rules_on_missing_columns(self) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from gratum_cli.engine import redact
-from gratum_cli.quality.extent import counted
+from gratum_cli.quality.input_rules import counted
 from gratum_cli.quality.rules import Finding
 
 SHOWN_FINDINGS = 5
@@ -17,7 +17,7 @@ class Outcome:
 
     name: str
     rows: int = 0  # that broke it
-    objections: int = 0  # to the input as a whole, which --max-rejects never allows
+    input_faults: int = 0  # of the input as a whole, which --max-rejects never allows
     first: list[Finding] = field(default_factory=list)
     skipped: str | None = None  # why it says nothing of the data
 
@@ -30,7 +30,7 @@ class Outcome:
 
     @property
     def details(self) -> list[str]:
-        more = self.rows + self.objections - len(self.first)
+        more = self.rows + self.input_faults - len(self.first)
         return [*map(_printable, map(str, self.first)), *[f"and {more:,} more"] * bool(more)]
 
 
@@ -46,7 +46,7 @@ class Report:
         return [outcome for outcome in self.outcomes if outcome.first]
 
     def fails(self, outcome: Outcome) -> bool:
-        return bool(outcome.objections or (outcome.rows and not self.rows_allowed))
+        return bool(outcome.input_faults or (outcome.rows and not self.rows_allowed))
 
     def text(self) -> str:
         lines = []

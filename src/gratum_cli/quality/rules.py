@@ -31,20 +31,17 @@ class Finding(NamedTuple):
     number: int | None = None  # the row, or its line in `origin`
     origin: str | None = None
 
-    @property
-    def place(self) -> str:
-        parts = [self.origin, self.number and f"{'line' if self.origin else 'row'} {self.number}"]
-        return ", ".join(filter(None, parts))  # type: ignore[arg-type]
-
     def __str__(self) -> str:
-        return f"{self.place}: {self.reason}" if self.place else self.reason
+        row = f"{'line' if self.origin else 'row'} {self.number}" if self.number else None
+        place = ", ".join(filter(None, [self.origin, row]))
+        return f"{place}: {self.reason}" if place else self.reason
 
 
 class Rule:
-    """`vague` is the reason to give where no value may be shown. None if its reasons show none."""
+    """`masked_reason` is for --no-values. None if its own reasons show no value."""
 
-    def __init__(self, name: str, vague: str | None, needs: Sequence[str] = ()) -> None:
-        self.name, self.vague = name, vague
+    def __init__(self, name: str, masked_reason: str | None, needs: Sequence[str] = ()) -> None:
+        self.name, self.masked_reason = name, masked_reason
         self.needs = self.touches = needs
         self.texts: Sequence[str] = ()  # fields that it wants as text, which any cell of a CSV file is
 
@@ -55,7 +52,7 @@ class Rule:
         """Why some of these rows break it."""
         return {}
 
-    def objections(self, rows: int, ended: bool) -> list[Finding]:
+    def judge_input(self, rows: int, ended: bool) -> list[Finding]:
         """What is newly known to be wrong with the input as a whole."""
         return []
 
@@ -164,6 +161,6 @@ class Holds(Rule):
             values = ", ".join(
                 f"{field} is {show(column.cells[index], 40)}" for field, column in shown.items()
             )
-            return Rejection(INVALID_FORMAT, f"{self.vague}{values and f' ({values})'}")
+            return Rejection(INVALID_FORMAT, f"{self.masked_reason}{values and f' ({values})'}")
 
         return {index: raised.get(index) or rejection(index) for index in _where_not(mask)}

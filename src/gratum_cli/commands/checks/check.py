@@ -4,10 +4,10 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.rules import Rules
+from gratum_cli.commands.options.text import read_text
 from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.formats import is_delimited
-from gratum_cli.quality.gate import Gate
+from gratum_cli.quality.checking import Gate, build_rules, strict_readers
 
 
 @command(
@@ -40,19 +40,14 @@ def check(
     become annotations. Any violation fails the pipeline, even with --rejects, unless --max-rejects allows
     it. Only --required and --rule look at blanks.
     """
-    built = rules.build(scope)
+    built = build_rules(rules.rules_files or (), rules.entries(), scope, read_text)
     if not (built or files or pipeline or rules.rules_files):
         raise UsageError("give a rule, such as --required id, or -f FILE. describe --checks writes one.")
     if junit == "-":
         raise UsageError("stdout carries the valid rows, so give --junit a file.")
     if files and pipeline:
         raise UsageError("give either FILE or --from PIPELINE.")
-    csv = ["csv", "--strict", "--missing-ok", *([f"--encoding={encoding}"] if encoding else [])]
-    if texts := [field for rule in built for field in rule.texts]:
-        csv.append("--text-fields=" + ",".join('"' + field.replace('"', '""') + '"' for field in texts))
-    readers = {
-        file: [scope.step(*(csv if is_delimited(file) else ["read"]), "--", file)] for file in files or ()
-    }
+    readers = strict_readers(files or (), encoding, built, scope)
     if pipeline:
         readers[pipeline] = scope.pipeline(pipeline, source=True, sink=False)
     return Gate(built, readers, junit, no_values).step()

@@ -4,7 +4,7 @@ from typer import Option
 
 from gratum_cli.commands import command
 from gratum_cli.commands.options.other import Other
-from gratum_cli.engine import Batches, Context, Gather, Scope, Step
+from gratum_cli.engine import Gather, Scope, Step
 from gratum_cli.quality.comparison import Comparison
 
 DIFFERENT = 3
@@ -28,22 +28,4 @@ def diff(
     or repeated key is a fault.
     """
     (new_key, old_key), old_rows = other.keys(), other.steps(scope)
-
-    def run(batches: Batches, ctx: Context) -> Batches:
-        comparison = Comparison(new_key, old_key, ctx)
-        for batch in ctx.run(old_rows):
-            comparison.remember(batch)
-            ctx.flush()
-        for found in (map(comparison.compare, batches), comparison.removed()):
-            for differences in found:
-                if differences and exit_code:
-                    ctx.exit_with(DIFFERENT)
-                yield differences
-        counts = comparison.counts
-        if counts.total() == counts["the same"]:
-            yield comparison.header()
-        ctx.note(
-            ", ".join(f"{counts[kind]:,} {kind}" for kind in ("added", "changed", "removed", "the same"))
-        )
-
-    return Gather(run, needs=new_key)
+    return Gather(Comparison(new_key, old_key, old_rows, DIFFERENT if exit_code else None).run, needs=new_key)

@@ -1,21 +1,14 @@
 """The rules of check, from its options and from a rules file."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
 from gratum_cli.commands import Role
-from gratum_cli.commands.options.text import read_text
-from gratum_cli.engine import Scope
-from gratum_cli.errors import Failure, UsageError
-from gratum_cli.expressions.conditions import among, matching
-from gratum_cli.quality.extent import Header, MaxRows, MinRows
-from gratum_cli.quality.rules import Holds, References, Required, Rule, Typed, Unique, ValueRule
-from gratum_cli.quality.rules_file import Entry, RulesFile
-from gratum_cli.values import encode, parse_fields, parse_value, show, split_pair, to_json_value
+from gratum_cli.quality.checking import Entry
+from gratum_cli.values import parse_fields, split_pair
 
 Texts = list[str] | None
 
@@ -52,18 +45,8 @@ class Rules:
     min_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at least N rows.")] = None
     max_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at most N rows.")] = None
 
-    def build(self, scope: Scope) -> list[Rule]:
-        rules = []
-        for path in dict.fromkeys(self.rules_files or ()):
-            file = RulesFile(path, read_text(path))
-            for entry in file.entries():
-                try:
-                    rules.append(_rule(entry, scope, os.path.dirname(path)))
-                except Failure as error:
-                    raise file.mistake(entry, str(error)) from error
-        return rules + [_rule(entry, scope, "") for entry in self._entries()]
-
-    def _entries(self) -> Iterator[Entry]:
+    def entries(self) -> Iterator[Entry]:
+        """The rules of all options but -f."""
         header = None if self.columns is None else parse_fields(self.columns)
         whole = {"columns": header, "min-rows": self.min_rows, "max-rows": self.max_rows}
         yield from (Entry(key, value) for key, value in whole.items() if value is not None)
@@ -79,50 +62,3 @@ class Rules:
                 yield Entry(key, value, field)
         yield from (Entry("rule", code) for code in self.rule or ())
         yield from (Entry("schema", file) for file in self.schema or ())
-
-
-def _rule(entry: Entry, scope: Scope, folder: str) -> Rule:
-    """`folder` is where the files that it names are looked for."""
-    value, field = entry.value, entry.field or ""
-    match entry.key:
-        case "columns":
-            return Header(value)
-        case "min-rows":
-            return MinRows(value)
-        case "max-rows":
-            return MaxRows(value)
-        case "required":
-            return Required(value)
-        case "unique":
-            return Unique([value] if type(value) is str else value)
-        case "type":
-            return Typed(field, value)
-        case "match":
-            return ValueRule(f"match {field}", field, matching(f"_={value}").holds, f"does not match {value}")
-        case "in":
-            return _listed(field, value)
-        case "references":
-            file, _, theirs = value.rpartition(":")
-            if not (file and theirs):
-                raise UsageError(f"{show(value)} is not of the form FILE:FIELD.")
-            return References(field, file if "://" in file else os.path.join(folder, file), theirs, scope)
-        case "rule":
-            return Holds(value, scope)
-    from gratum_cli.quality.schema import Schema
-
-    return Schema(os.path.join(folder, value), read_text)
-
-
-def _listed(field: str, values: str | list[Any]) -> Rule:
-    if isinstance(values, str):
-        test, shown = among(f"{field}={values}"), values
-        field = test.field
-    else:
-        try:
-            values = to_json_value(values)
-        except ValueError as error:
-            raise UsageError("nan and inf are no values that a row can have.") from error
-        # As on the command line, "12.50" also finds the number.
-        typed = [parse_value(value) for value in values if type(value) is str]
-        test, shown = among(f"_:={encode([*values, *typed]).decode()}"), show(values, 80)
-    return ValueRule(f"in {field}", field, test.holds, f"is not among {shown}")

@@ -15,7 +15,7 @@ from gratum_cli.values.spellings.date_patterns import (
     DatePattern,
     compile_shapes,
     is_real,
-    layout_of,
+    pattern_of,
     read_all,
     refusing,
 )
@@ -49,22 +49,22 @@ def reader(formats: Sequence[str]) -> Callable[[list[str]], list[Any]]:
     why = f"is no real date in the form {' or '.join(formats)}"
 
     @lru_cache(maxsize=4096)
-    def layout_for(shape: bytes) -> DatePattern:
-        fitting = [layout for find in finders if (layout := find(shape.decode()))]
+    def pattern_for(shape: bytes) -> DatePattern:
+        fitting = [pattern for find in finders if (pattern := find(shape.decode()))]
         if fitting:
             return fitting[0] if len(fitting) == 1 else partial(_first_real, fitting)
         # What is a date already, such as a workbook's date cell among typed ones, stays one.
         return (lambda iso: iso.replace("Z", "+00:00")) if _ISO_SHAPE.fullmatch(shape) else refusing(why)
 
     if formats[0] == "epoch":
-        return lambda texts: from_whole_seconds(texts) or read_all(texts, layout_for, why)
-    return lambda texts: read_all(texts, layout_for, why)
+        return lambda texts: from_whole_seconds(texts) or read_all(texts, pattern_for, why)
+    return lambda texts: read_all(texts, pattern_for, why)
 
 
 def _first_real(fitting: list[DatePattern], text: str) -> str:
-    for layout in fitting[:-1]:
+    for pattern in fitting[:-1]:
         with suppress(ValueError):
-            if is_real(iso := layout(text)):
+            if is_real(iso := pattern(text)):
                 return iso
     return fitting[-1](text)
 
@@ -76,7 +76,7 @@ def _spelt_out(format: str) -> str:
 
 
 def _finder(format: str) -> Callable[[str], DatePattern | None]:
-    """From a shape to its layout in this format, if it can be in it."""
+    """From a shape to its pattern in this format, if it can be in it."""
     if format in READERS:
         return lambda shape: READERS[format] if re.fullmatch(r"-?9{1,20}(\.9{1,20})?", shape) else None
     pieces = _DIRECTIVE.split(format.strip().replace("%-", "%"))
@@ -84,14 +84,14 @@ def _finder(format: str) -> Callable[[str], DatePattern | None]:
     if directives.isdisjoint(("%Y", "%y", "%G", "%c", "%x")):
         raise UsageError(f"the format {show(format)} has no year. Write it as for strptime, like %d/%m/%Y.")
     if directives <= _PARTS.keys() and not any(map(str.isdigit, format)):
-        pattern = "".join(
+        regex = "".join(
             _PARTS.get(piece) or re.sub(r"(\\\s)+", r"\\s+", re.escape(piece)) for piece in pieces
         )
         with suppress(re.error):
-            match = compile_shapes(pattern)
-            return lambda shape: layout_of(found) if (found := match(shape)) else None
-    layout = _by_strptime("".join(pieces), timed=not directives.isdisjoint(("%H", "%I", "%X", "%c")))
-    return lambda shape: layout
+            match = compile_shapes(regex)
+            return lambda shape: pattern_of(found) if (found := match(shape)) else None
+    pattern = _by_strptime("".join(pieces), timed=not directives.isdisjoint(("%H", "%I", "%X", "%c")))
+    return lambda shape: pattern
 
 
 def _by_strptime(format: str, timed: bool) -> DatePattern:

@@ -36,24 +36,24 @@ def shape_of(text: str) -> bytes:
     return text.encode().translate(_NINES)
 
 
-def read_all(texts: list[str], layout_for: Callable[[bytes], DatePattern], unreal: str) -> list[Any]:
-    """For each text its ISO text, None if it is empty, or an `Unfit`. `unreal` is why 30 February is one."""
+def read_all(texts: list[str], pattern_for: Callable[[bytes], DatePattern], why_invalid: str) -> list[Any]:
+    """For each text its ISO text, None if it is empty, or an `Unfit`. 30 February gets `why_invalid`."""
     shapes = shape_of("\n".join(texts)).split(b"\n")
     if len(shapes) != len(texts):
         shapes = list(map(shape_of, texts))
-    layouts = {shape: layout_for(shape) for shape in set(shapes)}
+    patterns = {shape: pattern_for(shape) for shape in set(shapes)}
     check = datetime.fromisoformat
-    if len(layouts) == 1 and isinstance(only := layouts[shapes[0]], _Moves) and shapes[0].isascii():
+    if len(patterns) == 1 and isinstance(only := patterns[shapes[0]], _Rearrangement) and shapes[0].isascii():
         with suppress(ValueError):
             if all(map(check, moved := only.for_all(texts))):
                 return moved
     results: list[Any] = []
-    for text, layout in zip(texts, map(layouts.__getitem__, shapes)):
+    for text, pattern in zip(texts, map(patterns.__getitem__, shapes)):
         try:
-            check(iso := layout(text))
+            check(iso := pattern(text))
             results.append(iso)
         except (Unfit, ValueError) as error:
-            results.append(Unfit(str(error) if isinstance(error, Unfit) else unreal) if text else None)
+            results.append(Unfit(str(error) if isinstance(error, Unfit) else why_invalid) if text else None)
     return results
 
 
@@ -72,12 +72,12 @@ def refusing(why: str) -> DatePattern:
     return refuse
 
 
-def compile_shapes(pattern: str) -> Callable[[str], re.Match[str] | None]:
-    return re.compile(pattern.replace(r"\s", "[ \t\u00a0\u202f]"), re.IGNORECASE | re.ASCII).fullmatch
+def compile_shapes(regex: str) -> Callable[[str], re.Match[str] | None]:
+    return re.compile(regex.replace(r"\s", "[ \t\u00a0\u202f]"), re.IGNORECASE | re.ASCII).fullmatch
 
 
-def layout_of(found: re.Match[str], swapped: bool = False) -> DatePattern:
-    """The layout of a shape whose parts are found. `swapped` takes its day for the month."""
+def pattern_of(found: re.Match[str], swapped: bool = False) -> DatePattern:
+    """The pattern of a shape whose parts are found. `swapped` takes its day for the month."""
     parts = {name: text for name, text in found.groupdict().items() if text}
 
     def digits(name: str, otherwise: str = "00") -> list[int | str]:
@@ -93,13 +93,13 @@ def layout_of(found: re.Match[str], swapped: bool = False) -> DatePattern:
         plan += [".", *digits("fraction")] if "fraction" in parts else []
         if "zone" in parts:
             plan += [parts.get("sign", "+"), *digits("zone_hour"), ":", *digits("zone_minute")]
-    layout: DatePattern = _Moves(plan, found.string)
-    layout = _with_century(layout) if "short_year" in parts else layout
-    return _with_24_hours(layout, parts["half"] in "pP") if "half" in parts and "hour" in parts else layout
+    pattern: DatePattern = _Rearrangement(plan, found.string)
+    pattern = _with_century(pattern) if "short_year" in parts else pattern
+    return _with_24_hours(pattern, parts["half"] in "pP") if "half" in parts and "hour" in parts else pattern
 
 
-class _Moves:
-    """The layout that follows a plan, which gives each character or the place to take it from."""
+class _Rearrangement:
+    """The pattern that follows a plan, which gives each character or the place to take it from."""
 
     def __init__(self, plan: list[int | str], shape: str) -> None:
         template, pieces = "", [slice(0)]
@@ -129,23 +129,23 @@ class _Moves:
         return target.decode().splitlines()
 
 
-def _with_century(layout: DatePattern) -> DatePattern:
+def _with_century(pattern: DatePattern) -> DatePattern:
     """As in strptime, 69 is 1969 and 68 is 2068."""
 
     def dated(text: str) -> str:
-        iso = layout(text)
+        iso = pattern(text)
         return "19" + iso[2:] if iso >= "2069" else iso
 
     return dated
 
 
-def _with_24_hours(layout: DatePattern, afternoon: bool) -> DatePattern:
+def _with_24_hours(pattern: DatePattern, afternoon: bool) -> DatePattern:
     hours = {
         f"{hour:02}": f"{hour % 12 + 12 * afternoon:02}" for hour in range(afternoon, 24 if afternoon else 13)
     }
 
     def timed(text: str) -> str:
-        iso = layout(text)
+        iso = pattern(text)
         return f"{iso[:11]}{hours.get(iso[11:13], '??')}{iso[13:]}"
 
     return timed

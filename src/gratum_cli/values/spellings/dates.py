@@ -21,7 +21,7 @@ from gratum_cli.values.spellings.date_patterns import (
     DatePattern,
     compile_shapes,
     is_real,
-    layout_of,
+    pattern_of,
     read_all,
     refusing,
     shape_of,
@@ -50,24 +50,24 @@ def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
     `day_first` is the order in 04/05/2021. Without it, only what has one reading is taken.
     """
 
-    def layout_for(shape: bytes) -> DatePattern:
-        layout, month_first = _layouts(shape)
+    def pattern_for(shape: bytes) -> DatePattern:
+        pattern, month_first = _patterns(shape)
         if month_first is None:
-            return layout
+            return pattern
         if day_first is None:
-            return partial(_only_reading, layout, month_first)
-        return layout if day_first else month_first
+            return partial(_only_reading, pattern, month_first)
+        return pattern if day_first else month_first
 
     order = "" if day_first is None else f" with the {'day' if day_first else 'month'} first"
-    return read_all(texts, layout_for, f"is no real date or time{order}")
+    return read_all(texts, pattern_for, f"is no real date or time{order}")
 
 
 def orders_of(text: str) -> set[bool]:
     """The values of `day_first` that give a real date. Empty where the order makes no difference."""
-    day_first, month_first = _layouts(shape_of(text))
+    day_first, month_first = _patterns(shape_of(text))
     if month_first is None or day_first(text) == month_first(text):
         return set()
-    return {order for order, layout in ((True, day_first), (False, month_first)) if is_real(layout(text))}
+    return {order for order, pattern in ((True, day_first), (False, month_first)) if is_real(pattern(text))}
 
 
 def _only_reading(day_first: DatePattern, month_first: DatePattern, text: str) -> str:
@@ -80,14 +80,14 @@ def _only_reading(day_first: DatePattern, month_first: DatePattern, text: str) -
 
 
 @lru_cache(maxsize=4096)
-def _layouts(shape: bytes) -> tuple[DatePattern, DatePattern | None]:
-    """The layout of a shape. If that may have the day first or the month first, both."""
+def _patterns(shape: bytes) -> tuple[DatePattern, DatePattern | None]:
+    """The pattern of a shape. If that may have the day first or the month first, both."""
     text = shape.decode() if len(shape) < 100 else ""
-    for pattern in _ONE_READING:
-        if found := _compiled(pattern)(text):
-            return layout_of(found), None
+    for regex in _ONE_READING:
+        if found := _compiled(regex)(text):
+            return pattern_of(found), None
     if found := _compiled(_TWO_READINGS)(text):
-        return layout_of(found), layout_of(found, swapped=True)
+        return pattern_of(found), pattern_of(found, swapped=True)
     if _compiled(_SHORT_YEAR)(text):
         return refusing("has no century. Give its form, as in --format %d/%m/%y"), None
     if re.fullmatch(r"-?9+(\.9+)?", text):

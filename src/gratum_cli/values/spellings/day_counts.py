@@ -26,7 +26,7 @@ def _from_epoch(places: int, text: str) -> str:
 
 
 def from_whole_seconds(texts: list[str]) -> list[str] | None:
-    """The short way for `epoch`, if every text is such a count."""
+    """The fast path for `epoch`, if every text is such a count."""
     if not all(map(_is_whole_seconds, texts)):
         return None
     moments = map(_EPOCH.__add__, map(timedelta, repeat(0), map(int, texts)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gratum_cli.engine import Batch, Rejections, Table
+from gratum_cli.engine import Batch, Rejections
 from gratum_cli.quality.rules import Finding, Rule
 from gratum_cli.values import show
 
@@ -16,7 +16,7 @@ class MinRows(Rule):
         super().__init__(f"min-rows {least}", None)
         self._least = least
 
-    def objections(self, rows: int, ended: bool) -> list[Finding]:
+    def judge_input(self, rows: int, ended: bool) -> list[Finding]:
         too_few = ended and rows < self._least
         return [Finding(f"the input has {counted(rows)}, fewer than {self._least:,}")] * too_few
 
@@ -26,7 +26,7 @@ class MaxRows(Rule):
         super().__init__(f"max-rows {most}", None)
         self._most, self._said = most, False
 
-    def objections(self, rows: int, ended: bool) -> list[Finding]:
+    def judge_input(self, rows: int, ended: bool) -> list[Finding]:
         if self._said or rows <= self._most:
             return []
         self._said = True
@@ -40,7 +40,7 @@ class Header(Rule):
         super().__init__("columns", "the columns are not the listed ones")
         self.names = names
         self._seen: dict[str | None, dict[str, None]] = {}  # by file
-        self._objections: list[Finding] = []
+        self._findings: list[Finding] = []
 
     def judge(self, batch: Batch) -> Rejections:
         names = list(batch.columns())
@@ -52,8 +52,8 @@ class Header(Rule):
         seen = self._seen[batch.origin]
         for name in names:
             if name not in seen and name not in self.names:
-                row = None if isinstance(batch, Table) else batch.numbers[batch.named(name).present.index(1)]
-                self._objections.append(Finding(f"the column {show(name)} is not listed", row, batch.origin))
+                row = None if batch.has_header else batch.numbers[batch.named(name).present.index(1)]
+                self._findings.append(Finding(f"the column {show(name)} is not listed", row, batch.origin))
         seen |= dict.fromkeys(names)
         return {}
 
@@ -62,11 +62,11 @@ class Header(Rule):
         for found, wanted in zip((name for name in names if name in listed), listed):
             if found != wanted:
                 reason = f"the column {show(found)} comes before {show(wanted)}, not after it"
-                self._objections.append(Finding(reason, None, origin))
+                self._findings.append(Finding(reason, None, origin))
                 return
 
-    def objections(self, rows: int, ended: bool) -> list[Finding]:
-        found, self._objections = self._objections, []
+    def judge_input(self, rows: int, ended: bool) -> list[Finding]:
+        found, self._findings = self._findings, []
         for origin, seen in self._seen.items() if ended else ():
             missing = [name for name in self.names if name not in seen]
             found += [Finding(f"the column {show(name)} is missing", None, origin) for name in missing]
