@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 import pytest
 from support import GRATUM, gratum, jsonl, rows, saved, shell
 
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 from gratum_cli.values.spellings.dates import read_dates
 
 
@@ -214,7 +214,7 @@ def test_any_text_is_a_real_date_or_unfit():
             at = rng.randrange(len(letters))
             letters[at : at + rng.randint(0, 2)] = rng.choice(["", *"0129 -:/.TZ%é٣\n"])
         [iso] = read_dates(["".join(letters).strip()])
-        if isinstance(iso, Unfit):
+        if isinstance(iso, Unconvertible):
             continue
         read += 1
         normal = datetime.fromisoformat(iso).isoformat()

@@ -8,9 +8,9 @@ from typing import Any
 from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, PureMap, Rejection, Rejections, Step
 from gratum_cli.values import NUMBERS, parse_fields, show, to_text
 from gratum_cli.values import fields as paths
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
-# A column's new cells, with an `Unfit` for each value that has none. None if nothing changes.
+# A column's new cells, with an `Unconvertible` for each value that has none. None if nothing changes.
 Change = Callable[[Column], list[Any] | None]
 TEXT_OR_NULL = frozenset({str, type(None)})
 
@@ -21,7 +21,7 @@ def changing(fields: str, change: Change, fills: bool = False) -> Step:
 
 
 def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fills: bool = False) -> Batch:
-    """Rows with an unfit value are rejected. Rows that lack a field gain it only with `fills`."""
+    """Rows with an unconvertible value are rejected. Rows that lack a field gain it only with `fills`."""
     changed: dict[str, list[Any]] = {}
     lacks = False
     faults: Rejections = {}
@@ -33,8 +33,8 @@ def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fil
         elif cells is None:
             continue
         changed[field] = cells
-        if Unfit in set(map(type, cells)):
-            for index in [index for index, cell in enumerate(cells) if type(cell) is Unfit]:
+        if Unconvertible in set(map(type, cells)):
+            for index in [index for index, cell in enumerate(cells) if type(cell) is Unconvertible]:
                 reason = f"{field} is {show(column.exact[index])}, which {cells[index]}"
                 faults.setdefault(index, Rejection(INVALID_FORMAT, reason))
                 cells[index] = None
@@ -62,7 +62,7 @@ def _filled(batch: Batch, columns: Mapping[str, list[Any]]) -> Batch:
 
 
 def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None:
-    """A `Change` from a function of one value, which may raise `Unfit`. It never sees null."""
+    """A `Change` from a function of one value, which may raise `Unconvertible`. It never sees null."""
     values = column.exact
     if column.kinds <= TEXT_OR_NULL:
         results = once_each(values, partial(attempt, change))
@@ -89,11 +89,11 @@ def once_each(texts: list[Any], convert: Callable[[list[Any]], list[Any]]) -> li
 
 
 def attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
-    """Each value changed, or why it is unfit. Nulls and what is unfit already stay."""
+    """Each value changed, or why it is unconvertible. Nulls and what is unconvertible already stay."""
     results = []
     for value in values:
         try:
-            results.append(value if value is None or type(value) is Unfit else change(value))
-        except Unfit as unfit:
-            results.append(Unfit(*unfit.args))  # without the traceback, which holds on to the batch
+            results.append(value if value is None or type(value) is Unconvertible else change(value))
+        except Unconvertible as error:
+            results.append(Unconvertible(*error.args))  # without the traceback, which holds on to the batch
     return results

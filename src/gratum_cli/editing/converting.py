@@ -9,7 +9,7 @@ from msgspec import Raw
 from gratum_cli.editing.changing import TEXT_OR_NULL, Change, each_value, texts_of
 from gratum_cli.engine import Column
 from gratum_cli.values import NUMBERS, key, to_text
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 from gratum_cli.values.spellings.amounts import read_number, whole_number
 from gratum_cli.values.spellings.booleans import read_boolean
 
@@ -37,7 +37,7 @@ def to_doubles(decimal_comma: bool) -> Change:
                 return Raw(value)
             return Raw(read_number(value, decimal_comma)) if value.strip() else None
         if type(value) not in NUMBERS:
-            raise Unfit("is not a number")
+            raise Unconvertible("is not a number")
         return value
 
     return _to_numbers({*NUMBERS}, plain, convert)

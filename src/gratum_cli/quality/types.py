@@ -7,7 +7,7 @@ from typing import Any
 
 from gratum_cli.engine import Column
 from gratum_cli.values import is_plain_number, key, to_text
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 from gratum_cli.values.spellings.booleans import read_boolean
 
 _is_whole = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.0+)?").fullmatch
@@ -42,7 +42,7 @@ def _is_number(value: Any) -> bool:
 def _is_boolean(value: Any) -> bool:
     try:
         read_boolean(to_text(value))
-    except Unfit:
+    except Unconvertible:
         return False
     return True
 

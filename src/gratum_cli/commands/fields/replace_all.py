@@ -10,7 +10,7 @@ from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex
 from gratum_cli.values import parse_fields, show, to_text
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
 
 @command(
@@ -41,7 +41,7 @@ def replace_all(
         if type(value) is str:
             return substitute(template, value)
         if type(value) in (list, dict):  # passing it on could let through what was to be masked
-            raise Unfit("is not text. Name a field inside it, or use as-text first")
+            raise Unconvertible("is not text. Name a field inside it, or use as-text first")
         digits = to_text(value)
         result = substitute(template, digits)
         return value if result == digits else result

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
 _MAX_DIGITS = 4300  # what Python turns into an int
 _OTHER_SEPARATORS = " \u00a0\u2009\u202f'\u2019"
@@ -32,13 +32,13 @@ def read_number(text: str, decimal_comma: bool = False) -> str:
     """The same digits as a JSON number."""
     found = (_WITH_COMMA if decimal_comma else _WITH_POINT)(text)
     if not found:
-        raise Unfit(_why_not(text, decimal_comma))
+        raise Unconvertible(_why_not(text, decimal_comma))
     before, whole, mark, fraction, exponent, after = found.groups("")
     sign = _sign(before, after) if before or after else ""
     whole = whole.replace(mark or ",", "").lstrip("0") or "0"
     digits = f"{sign}{whole}.{fraction}{exponent}" if fraction else f"{sign}{whole}{exponent}"
     if len(digits) > _MAX_DIGITS or (exponent and math.isinf(float(digits))):
-        raise Unfit("is too large a number")
+        raise Unconvertible("is too large a number")
     return digits
 
 
@@ -49,12 +49,12 @@ def whole_number(digits: str) -> int:
         from decimal import Decimal
 
         if math.isinf(float(digits)):
-            raise Unfit("is too large a number")
+            raise Unconvertible("is too large a number")
         if len(digits.lower().partition("e")[2]) < 10 and (exact := Decimal(digits)) == int(exact):
             return int(exact)
     elif not fraction.strip("0"):
         return int(whole)
-    raise Unfit("is not a whole number. Use as-double")
+    raise Unconvertible("is not a whole number. Use as-double")
 
 
 @lru_cache(maxsize=1024)
@@ -63,7 +63,7 @@ def _sign(before: str, after: str) -> str:
     around = "".join("$" if _is_currency(mark) else mark for mark in around)
     sign = _SIGNS.get(re.sub(r"[A-Z]{1,2}\$(?=.*#)", "$", around))  # US$, R$
     if sign is None:
-        raise Unfit("is not a number")
+        raise Unconvertible("is not a number")
     return sign
 
 

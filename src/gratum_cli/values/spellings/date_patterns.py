@@ -10,7 +10,7 @@ from datetime import datetime
 from operator import itemgetter
 from typing import Any
 
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
 # It may raise ValueError, and what it gives may still be no real date, such as 30 February.
 DatePattern = Callable[[str], str]
@@ -37,7 +37,7 @@ def shape_of(text: str) -> bytes:
 
 
 def read_all(texts: list[str], pattern_for: Callable[[bytes], DatePattern], why_invalid: str) -> list[Any]:
-    """For each text its ISO text, None if it is empty, or an `Unfit`. 30 February gets `why_invalid`."""
+    """For each text its ISO text, None if it is empty, or an error: for 30 February, `why_invalid`."""
     shapes = shape_of("\n".join(texts)).split(b"\n")
     if len(shapes) != len(texts):
         shapes = list(map(shape_of, texts))
@@ -52,8 +52,12 @@ def read_all(texts: list[str], pattern_for: Callable[[bytes], DatePattern], why_
         try:
             check(iso := pattern(text))
             results.append(iso)
-        except (Unfit, ValueError) as error:
-            results.append(Unfit(str(error) if isinstance(error, Unfit) else why_invalid) if text else None)
+        except (Unconvertible, ValueError) as error:
+            results.append(
+                Unconvertible(str(error) if isinstance(error, Unconvertible) else why_invalid)
+                if text
+                else None
+            )
     return results
 
 
@@ -67,7 +71,7 @@ def is_real(iso: str) -> bool:
 
 def refusing(why: str) -> DatePattern:
     def refuse(text: str) -> str:
-        raise Unfit(why)
+        raise Unconvertible(why)
 
     return refuse
 

@@ -7,7 +7,7 @@ import re
 from functools import lru_cache, partial
 from typing import Any
 
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 from gratum_cli.values.spellings.date_patterns import (
     DAY,
     FRACTION,
@@ -45,7 +45,7 @@ _compiled = lru_cache(maxsize=None)(compile_shapes)  # on first use, as help imp
 
 
 def read_dates(texts: list[str], day_first: bool | None = None) -> list[Any]:
-    """For each text its ISO text, None if it is empty, or an `Unfit`.
+    """For each text its ISO text, None if it is empty, or an `Unconvertible`.
 
     `day_first` is the order in 04/05/2021. Without it, only what has one reading is taken.
     """
@@ -75,7 +75,7 @@ def _only_reading(day_first: DatePattern, month_first: DatePattern, text: str) -
     if one[5:7] > "12":
         return other
     if other[5:7] <= "12" and one != other and is_real(one):
-        raise Unfit("has two readings. Add --day-first or --month-first")
+        raise Unconvertible("has two readings. Add --day-first or --month-first")
     return one
 
 

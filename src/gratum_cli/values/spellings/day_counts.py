@@ -8,7 +8,7 @@ from itertools import repeat
 
 from msgspec import to_builtins  # several times as fast as isoformat
 
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
 _EPOCH, _EXCEL_EPOCH = datetime(1970, 1, 1), datetime(1899, 12, 30)
 _DAY = 86400
@@ -60,7 +60,7 @@ def _to_excel(iso: str) -> int | float:
     days = (datetime.fromisoformat(iso).replace(tzinfo=None) - _EXCEL_EPOCH) / timedelta(days=1)
     days -= days < _LEAP_DAY_1900 + 1
     if days < 1:
-        raise Unfit("is before 1900, where Excel's days start")
+        raise Unconvertible("is before 1900, where Excel's days start")
     return int(days) if days.is_integer() else days
 
 

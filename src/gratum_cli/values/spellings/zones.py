@@ -10,7 +10,7 @@ from msgspec import to_builtins  # several times as fast as isoformat
 from gratum_cli.errors import UsageError
 from gratum_cli.values.fields import nearest
 from gratum_cli.values.json_values import show
-from gratum_cli.values.spellings import Unfit
+from gratum_cli.values.spellings import Unconvertible
 
 _SECONDS_END = len("2024-03-01T08:07:00")
 
@@ -45,7 +45,7 @@ def in_zone(zone: tzinfo, iso: str) -> str:
     before, after = _offsets(zone, iso)
     if before != after:
         how = "never came" if before < after else "came twice"
-        raise Unfit(f"{how} in {zone}, as the clocks changed. Give a fixed offset with --timezone")
+        raise Unconvertible(f"{how} in {zone}, as the clocks changed. Give a fixed offset with --timezone")
     return iso + _spelling(before)
 
 
@@ -70,7 +70,7 @@ def in_utc(iso: str) -> str:
     try:
         moment = datetime.fromisoformat(iso[:_SECONDS_END]) - _duration(offset)
     except OverflowError:
-        raise Unfit("is outside the years 1 to 9999 in UTC") from None
+        raise Unconvertible("is outside the years 1 to 9999 in UTC") from None
     return f"{to_builtins(moment)}{iso[_SECONDS_END : -len(offset)]}+00:00"
 
 
