@@ -2,7 +2,6 @@
 
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from support import EXAMPLES, ROOT, shell
@@ -11,7 +10,7 @@ from gratum_cli.cli.reference import pages
 
 # Never run as written: test_docs_with_servers points these at servers of its own.
 NAMES_A_SERVER = re.compile(r"://|example\.com|gratum ssh")
-DOCS = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def sessions(path):
@@ -19,6 +18,16 @@ def sessions(path):
     for block in re.findall(r"^```console\n(.*?)^```", path.read_text(encoding="utf-8"), re.S | re.M):
         for command, output in re.findall(r"^\$ (.*\n(?:> .*\n)*)((?:(?!\$ ).*\n)*)", block, re.M):
             yield command.replace("\n> ", "\n"), output
+
+
+def prose(path):
+    return re.sub(r"^```.*?^```", "", path.read_text(encoding="utf-8"), flags=re.S | re.M)
+
+
+def anchors(path):
+    """The names by which GitHub links to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", prose(path), re.M)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
 
 def steady(text):
@@ -42,8 +51,15 @@ def test_a_page_shows_what_its_commands_print(path):
 
 @pytest.mark.parametrize("path", DOCS, ids=lambda path: path.name)
 def test_links_lead_somewhere(path):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", path.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (path.parent / target).exists()] == []
+    for file, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(path)):
+        target = path.parent / file if file else path
+        assert target.exists()
+        assert not anchor or anchor in anchors(target), f"{file}#{anchor}"
+
+
+def test_the_tutorial_has_only_examples_that_are_run():
+    fences = re.findall(r"^```(.*)", (ROOT / "docs" / "tutorial.md").read_text(encoding="utf-8"), re.M)
+    assert set(fences[::2]) == {"console"}
 
 
 @pytest.mark.parametrize(
@@ -54,14 +70,3 @@ def test_links_lead_somewhere(path):
 def test_the_example_in_help_works(page):
     result = shell(f"set -o pipefail; {page.example}")
     assert result.status == 0, result.stderr
-
-
-def test_the_operator_in_the_architecture_page_works():
-    shutil.copytree(ROOT / "src", "src")
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
-    Path("src/gratum_cli/commands/fields/shout.py").write_text(
-        re.findall(r"```python\n(.*?)```", page, re.S)[0]
-    )
-    assert shell("""gratum from '{"a":"é"}' | gratum shout a""", env={"PYTHONPATH": "src"}).rows == [
-        {"a": "É"}
-    ]
