@@ -8,18 +8,16 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, Annotated, Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
-from typer import Option
 
 from gratum_cli.apis.remarks import Remarks
 from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, listed, load, readable
-from gratum_cli.formats.charset import from_charset
+from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, load, readable
 from gratum_cli.formats.json.lines import decode_document
-from gratum_cli.formats.text import read_blocks
+from gratum_cli.formats.text import from_charset, read_blocks
 from gratum_cli.locations.chunks import chunks_of, limited, spooled, stream_of
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.values import to_json_value
@@ -33,20 +31,9 @@ _SHORT_BYTES = 2**16
 
 @dataclass
 class Reading:
-    format: Annotated[
-        str | None,
-        Option(metavar="FORMAT", help=f"One of {listed(READABLE)}, whatever the content type says."),
-    ] = None
-    path: Annotated[
-        str | None, Option(metavar="FIELD", help="Where the rows are in JSON or XML, such as data.items.")
-    ] = None
-    envelope: Annotated[
-        bool, Option("--envelope", help="Give one row of url, status, headers and body, for any status.")
-    ] = False
-
-    def __post_init__(self) -> None:
-        if self.format is not None and not readable(self.format):
-            raise UsageError(f"--format is one of {listed(READABLE)}, not {self.format}.")
+    format: str | None = None
+    path: str | None = None
+    envelope: bool = False
 
     def rows(self, transfer: "Transfer", ctx: Context, first_page_only: bool) -> Iterator[Batch]:
         """Those of an answer that is not followed to further pages."""
@@ -88,7 +75,7 @@ class Reading:
 
     def text(self, transfer: "Transfer", body: bytes, ctx: Context) -> bytes:
         """As UTF-8, if the server names another charset."""
-        return from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx).read()
+        return from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx.note).read()
 
     def whole(self, transfer: "Transfer") -> bytes:
         stream = decompressed(stream_of(transfer.body(_HELD_BYTES)), transfer.name)
@@ -107,7 +94,7 @@ class Reading:
             options = Options(path=self.path)
         stream = stream_of(chain([start], chunks))
         if format.takes_charset:
-            stream = from_charset(stream, transfer.charset, transfer.name, ctx)
+            stream = from_charset(stream, transfer.charset, transfer.name, ctx.note)
         yield from load(format.reader)(stream, transfer.name, ctx, options)
 
     def format_of(self, transfer: "Transfer", start: bytes) -> Format:
@@ -126,7 +113,7 @@ class Reading:
         if loader := self.format_of(transfer, body).loader:
             return load(loader)(io.BytesIO(body), transfer.name)
         try:
-            text = from_charset(io.BytesIO(body), transfer.charset, transfer.name, ctx)
+            text = io.BytesIO(self.text(transfer, body, ctx))
             return decode_document(b"".join(read_blocks(text, transfer.name, ctx.note)))
         except (msgspec.DecodeError, RecursionError) as error:
             raise Failure(f"{transfer.name} is not one JSON or XML document: {error}.") from error

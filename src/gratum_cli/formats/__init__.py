@@ -1,23 +1,110 @@
-"""From bytes to batches (`reading`) and back (`saving`), in the formats that `registry` lists."""
+"""The table of formats: all that is known of each. `reading` and `saving` put them to work."""
 
-from gratum_cli.formats.registry import (
-    FORMATS,
-    READABLE,
-    WRITABLE,
-    Format,
-    extension_of,
-    format_of,
-    is_delimited,
-    listed,
-    load,
-    readable,
-    writable,
-)
+import re
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from gratum_cli.locations import path_of
+
+
+class Format(NamedTuple):
+    """Its functions are named as `module:function` within this package, and imported when first used."""
+
+    name: str  # also its extension
+    reader: str = ""  # (stream, name, ctx, options) -> batches; `options` are its own, or None
+    writer: str = ""  # (batches, stream, options, note); the stream may not seek, and stays open
+    aliases: tuple[str, ...] = ()  # other names and extensions
+    also_reads: tuple[str, ...] = ()  # extensions that are read, but not written
+    media_types: str = ""  # a regex
+    start: bytes = b""  # a regex for the first bytes, where a server tells nothing
+    tabular: bool = False  # all rows of a file have the same fields
+    binary: bool = False
+    json: bool = False
+    document: bool = False  # one nested value, which is read whole
+    loader: str = ""  # (stream, name) -> that value, for a document that is not JSON
+    states_encoding: bool = False  # so a server's charset does not count
+    delimited: bool = False  # one CSV reader takes all such files of a command, so that their types agree
+    delimiter: str | None = None  # else the reader finds it, and the writer takes a comma
+    shares_fields: bool = False  # the reader also takes `fields`, which compares the headers of all files
+    writer_options: tuple[str, ...] = ()  # those of `save` that the writer applies itself
+    before_replacing: str = ""  # (location, options, ctx) refuses a file that only --force may replace
+
+    @property
+    def takes_charset(self) -> bool:
+        return not (self.binary or self.states_encoding)
+
+
+_CSV_OPTIONS = (
+    "columns", "delimiter", "encoding", "crlf", "quote_all", "no_header", "decimal_comma", "excel", "exact",
+)  # fmt: skip
+_TABLE = [
+    Format("csv", "csv.reader:read", "csv.writer:write", media_types=r".*[/-](csv|comma-separated-values)",
+           tabular=True, delimited=True, writer_options=_CSV_OPTIONS),
+    Format("tsv", "csv.reader:read_tsv", "csv.writer:write", aliases=("tab",),
+           media_types=r"text/(tsv|tab-separated-values)",
+           tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS),
+    Format("json", "json.reader:read", "json.writer:write", also_reads=("geojson",),
+           media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True),
+    Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
+           media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True),
+    Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
+           media_types=r".*(spreadsheet|ms-excel).*", start=rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+           tabular=True, binary=True, shares_fields=True, writer_options=("columns", "sheet"),
+           before_replacing="excel.writer:spare_other_sheets"),
+    Format("parquet", "parquet.reader:read", "parquet.writer:write", aliases=("pq",),
+           media_types=r".*parquet", start=rb"PAR1", tabular=True, binary=True, writer_options=("columns",)),
+    Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",)),
+    Format("xml", "xml:read", media_types=r"(?!.*xhtml).*[/+]xml", start=rb"\s*<\?xml",
+           document=True, loader="xml:load", states_encoding=True),
+    Format("lines", "lines:read", tabular=True),
+]  # fmt: skip
+
+FORMATS = {name: format for format in _TABLE for name in (format.name, *format.aliases, *format.also_reads)}
+READABLE = [format for format in _TABLE if format.reader]
+WRITABLE = [format for format in _TABLE if format.writer]
+
+
+def load(function: str) -> Callable[..., Any]:
+    module, _, name = function.partition(":")
+    found: Callable[..., Any] = getattr(import_module(f"{__package__}.{module}"), name)
+    return found
+
+
+def listed(formats: Iterable[Format], last: str = " or ") -> str:
+    return last.join(", ".join(format.name for format in formats).rsplit(", ", 1))
+
+
+def readable(name: str) -> Format | None:
+    format = FORMATS.get(name.lower())
+    return format if format and format.reader else None
+
+
+def writable(name: str) -> Format | None:
+    format = FORMATS.get(name.lower())
+    return format if format and format.writer and name.lower() not in format.also_reads else None
+
+
+def extension_of(location: str) -> str:
+    """In lower case, and under any compression: `csv` for `A.CSV.gz`. Empty if there is none."""
+    name = re.split(r"[/\\]", path_of(location))[-1].lower()
+    _, dot, extension = re.sub(r"\.(gz|bz2|xz|zst)$", "", name).lstrip(".").rpartition(".")
+    return extension if dot else ""
+
+
+def format_of(location: str) -> Format | None:
+    """The format that a name tells: JSON Lines if it has no extension, None for an unknown one."""
+    return FORMATS.get(extension_of(location) or "jsonl")
+
+
+def is_delimited(location: str) -> bool:
+    return bool((format := format_of(location)) and format.delimited)
+
 
 __all__ = [
     "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
-    "charset", "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
+    "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
     "writers", "xml",
 ]  # fmt: skip

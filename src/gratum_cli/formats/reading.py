@@ -6,9 +6,9 @@ from typing import Any, BinaryIO
 
 from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
 from gratum_cli.errors import UsageError
-from gratum_cli.formats.charset import from_charset
+from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, format_of, listed, load
 from gratum_cli.formats.names import Fields
-from gratum_cli.formats.registry import FORMATS, READABLE, Format, extension_of, format_of, listed, load
+from gratum_cli.formats.text import from_charset
 from gratum_cli.locations import expand, open_with_charset, shown
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
@@ -59,7 +59,7 @@ class FileSet:
                     )
                 ctx.reading.fixed_columns = format.tabular and len(locations) == 1
                 if format.takes_charset and not encoding:
-                    stream = from_charset(stream, charset, name, ctx)
+                    stream = from_charset(stream, charset, name, ctx.note)
                 for batch in parse(format, stream, name, ctx):
                     yield self._marked(batch, name)
 

@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, cast
 
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, ReaderGone, UsageError
-from gratum_cli.formats.registry import Format, load
+from gratum_cli.formats import Format, load
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import is_special, open_output, try_output
 from gratum_cli.locations.compression import compressing

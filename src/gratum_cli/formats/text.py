@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
+from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.values import MAX_ROW_BYTES, count_rare, show
 
 BLOCK_BYTES = 2**20
@@ -177,3 +178,15 @@ def _whole_lines(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
             held.append(chunk[end:])
     if held:
         yield b"".join(held)
+
+
+def from_charset(stream: BinaryIO, charset: str | None, name: str, note: Note) -> BinaryIO:
+    """From the charset that a server names to UTF-8, unless a BOM says that the text is so already."""
+    if charset is None:
+        return stream
+    head = stream.read(len(codecs.BOM_UTF8))
+    stream = stream_of(chain([head], chunks_of(stream)))
+    if head == codecs.BOM_UTF8:
+        return stream
+    note(f"read the text as {charset}, which its server names")
+    return stream_of(read_blocks(stream, name, note, charset))

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role
+from gratum_cli.errors import UsageError
 from gratum_cli.formats.reading import FileSet
 from gratum_cli.values import parse_fields
 
@@ -32,3 +33,13 @@ def column_names(columns: str) -> list[str]:
 
     parse_fields(columns)
     return next(reader([columns], skipinitialspace=True))
+
+
+HeaderRows = Annotated[
+    int, Option(metavar="N", min=1, max=20, help="The header has N rows, whose names are joined.")
+]
+
+
+def check_header_rows(header_rows: int, headless: bool) -> None:
+    if header_rows > 1 and headless:
+        raise UsageError("--no-header and --columns say that there is no header, so leave out --header-rows.")

@@ -6,8 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import Role
-from gratum_cli.commands.options.files import Files, column_names
-from gratum_cli.commands.options.header import HeaderRows, check_header_rows
+from gratum_cli.commands.options.files import Files, HeaderRows, check_header_rows, column_names
 from gratum_cli.engine import Step, secret_from
 from gratum_cli.errors import UsageError
 

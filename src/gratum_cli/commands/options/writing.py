@@ -9,7 +9,7 @@ from typer import Option
 from gratum_cli.commands import Role
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import WRITABLE, Format, listed, writable
-from gratum_cli.formats.csv.delimiter import parse_separator
+from gratum_cli.formats.csv.options import parse_separator
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import parse_fields, show

@@ -3,12 +3,10 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.files import Files, column_names
-from gratum_cli.commands.options.header import HeaderRows, check_header_rows
+from gratum_cli.commands.options.files import Files, HeaderRows, check_header_rows, column_names
 from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
-from gratum_cli.formats.csv.delimiter import parse_separator
-from gratum_cli.formats.csv.options import INFER_ROWS, Options
+from gratum_cli.formats.csv.options import INFER_ROWS, Options, parse_separator
 from gratum_cli.formats.csv.separator import SEPARATORS
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.values import parse_fields, show

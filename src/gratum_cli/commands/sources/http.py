@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from contextlib import closing
+from dataclasses import dataclass
 from functools import partial
 from typing import Annotated
 
@@ -12,6 +13,25 @@ from gratum_cli.commands.options.paging import PagingOptions
 from gratum_cli.commands.options.request import CallOptions
 from gratum_cli.engine import Batch, Context, Source, Step
 from gratum_cli.errors import UsageError
+from gratum_cli.formats import READABLE, listed, readable
+
+
+@dataclass
+class ReadingOptions(Reading):
+    format: Annotated[
+        str | None,
+        Option(metavar="FORMAT", help=f"One of {listed(READABLE)}, whatever the content type says."),
+    ] = None
+    path: Annotated[
+        str | None, Option(metavar="FIELD", help="Where the rows are in JSON or XML, such as data.items.")
+    ] = None
+    envelope: Annotated[
+        bool, Option("--envelope", help="Give one row of url, status, headers and body, for any status.")
+    ] = False
+
+    def __post_init__(self) -> None:
+        if self.format is not None and not readable(self.format):
+            raise UsageError(f"--format is one of {listed(READABLE)}, not {self.format}.")
 
 
 @command(
@@ -21,7 +41,7 @@ from gratum_cli.errors import UsageError
 )
 def http(
     call: CallOptions,
-    reading: Reading,
+    reading: ReadingOptions,
     paging: PagingOptions,
     timeout: Annotated[
         float, Option(metavar="SECONDS", min=0.001, max=10**6, help="Give up on a server this long silent.")

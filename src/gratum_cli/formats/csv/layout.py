@@ -10,6 +10,7 @@ from itertools import accumulate, chain, dropwhile, islice
 from typing import NamedTuple
 
 from gratum_cli.errors import Failure
+from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.advice import NO_QUOTES, advice_on
 from gratum_cli.formats.csv.dialect import Dialect, LostQuote
 from gratum_cli.formats.csv.formulas import unguard
@@ -18,7 +19,6 @@ from gratum_cli.formats.csv.reading import MAX_HEAD_LINES, Reading, is_remark, r
 from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_readings
 from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, two_headers
 from gratum_cli.formats.names import joined_header
-from gratum_cli.formats.registry import format_of
 from gratum_cli.formats.text import Note
 from gratum_cli.values import show
 

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from gratum_cli.errors import UsageError
 from gratum_cli.formats.csv.dialect import Dialect
+from gratum_cli.values import show
 
 INFER_ROWS = 10_000
 
@@ -39,3 +41,10 @@ class Options:
 
     def dialect(self, separator: str | None) -> Dialect:
         return Dialect(separator, self.quote, self.escape, self.comment)
+
+
+def parse_separator(text: str, quotes: bool = True) -> str:
+    separator = "\t" if text.lower() == "tab" else text.replace("\\t", "\t")
+    if not separator or "\n" in separator or "\r" in separator or (quotes and '"' in separator):
+        raise UsageError(f"{show(text)} cannot be a separator: that is text with no quote or line end.")
+    return separator

@@ -14,12 +14,12 @@ from typing import BinaryIO
 
 from gratum_cli.engine import Batch, Context, FieldWatch
 from gratum_cli.errors import Failure, Interrupted
+from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.rows import Rows
 from gratum_cli.formats.csv.types import Types
 from gratum_cli.formats.names import Fields
-from gratum_cli.formats.registry import format_of
 from gratum_cli.formats.text import read_blocks
 
 BLOCK_BYTES = 2**21

@@ -19,6 +19,7 @@ from gratum_cli.engine import Batch, Column, Context, Table
 from gratum_cli.engine.batches.arrow.arrays import text_scalar
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.errors import Failure
+from gratum_cli.formats.text import Note
 from gratum_cli.locations.chunks import CHUNK_BYTES, as_file
 from gratum_cli.values import MAX_ROW_BYTES, free_name, to_text
 from gratum_cli.values.spellings.durations import iso_duration
@@ -29,7 +30,6 @@ _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _DAY = 86_400 * 10**9
 _CYCLE_DAYS = 146_097  # the calendar repeats after 400 years
 _NOT_FINITE = {"nan": None, "inf": "Infinity", "-inf": "-Infinity"}
-Note = Callable[[str], None]
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
