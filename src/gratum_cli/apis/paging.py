@@ -66,7 +66,7 @@ class Pager:
         request = self._start(request)
         # A repeat may be real rows, or a server that is stuck. The pages after it tell which.
         repeats: list[Page] = []
-        has_moved = False  # a repeats page came for another request than the page before it
+        has_moved = False  # a repeated page came for another request than the page before it
         previous = request
         for number in count(1):
             page = self._fetch(request, number)

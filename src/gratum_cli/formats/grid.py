@@ -1,6 +1,5 @@
 """Rows as aligned text. Rich measures the characters; its own tables take a millisecond a row."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -10,11 +9,10 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 from gratum_cli.engine import Batch
 from gratum_cli.engine.spool import Spool
 from gratum_cli.formats.flat import Header, texts
-from gratum_cli.values import NUMBERS
+from gratum_cli.values import NUMBERS, escape_controls
 
 _GAP = "  "
 _READABLE = 16  # text is cut no shorter than this; the table is split instead
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 Style = Callable[[str], str]
 
 
@@ -87,9 +85,8 @@ def vertical(batches: Iterable[Batch], room: int, bold: Style) -> Iterator[list[
 
 
 def _harmless(cells: list[str]) -> list[str]:
-    if not _CONTROL.search("".join(cells)):
-        return cells
-    return [_CONTROL.sub(lambda control: ascii(control[0])[1:-1], cell) for cell in cells]
+    joined = "".join(cells)
+    return cells if escape_controls(joined) == joined else list(map(escape_controls, cells))
 
 
 def _cut(text: str, width: int) -> str:

@@ -59,7 +59,7 @@ def as_file(stream: BinaryIO, name: str, held: bool = False) -> BinaryIO:
     except OSError:
         descriptor = None
     if descriptor is None:
-        return spooled(limited(chunks_of(stream), name) if held else _within_room(chunks_of(stream), name))
+        return spooled(limited(chunks_of(stream), name, None if held else temporary_room()))
     if held:
         check_held(os.fstat(descriptor).st_size, name)
     file = open(os.dup(descriptor), "rb")  # noqa: SIM115
@@ -67,11 +67,15 @@ def as_file(stream: BinaryIO, name: str, held: bool = False) -> BinaryIO:
     return file
 
 
-def limited(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
+def limited(chunks: Iterable[bytes], name: str, room: int | None = None) -> Iterator[bytes]:
+    """They must fit in memory, or else in this much `room` on disk."""
     size = 0
     for chunk in chunks:
         size += len(chunk)
-        check_held(size, name)
+        if room is None:
+            check_held(size, name)
+        else:
+            check_room(size, room, name)
         yield chunk
 
 
@@ -81,14 +85,6 @@ def check_held(size: int, name: str) -> None:
             f"{name} is more than {MAX_HELD_BYTES >> 30} GiB once unpacked, the limit for what is held in "
             "memory. Split it, or use a format that streams: CSV, JSON Lines or Parquet."
         )
-
-
-def _within_room(chunks: Iterable[bytes], name: str) -> Iterator[bytes]:
-    size, room = 0, temporary_room()
-    for chunk in chunks:
-        size += len(chunk)
-        check_room(size, room, name)
-        yield chunk
 
 
 def temporary_room() -> int:

@@ -34,39 +34,27 @@ class Pgp:
     password_env: str | None
     output_dir: str | None
 
-    def encrypting(self, armor: bool) -> Step:
-        if self.keys and self.password_env is not None:
+    def step(self, encrypts: bool, armor: bool = False) -> Step:
+        if encrypts and self.keys and self.password_env is not None:
             raise UsageError("a public key needs no password. Give either --key or --password-env.")
-        return _Files(self, encrypts=True, armor=armor).step()
-
-    def decrypting(self) -> Step:
-        return _Files(self, encrypts=False).step()
-
-
-class _Files:
-    def __init__(self, options: Pgp, encrypts: bool, armor: bool = False) -> None:
-        if options.recipients and not options.keys:
+        if self.recipients and not self.keys:
             raise UsageError("--recipient picks among the keys of --key FILE, so give that too.")
-        self._options, self._encrypts, self._armor = options, encrypts, armor
-        self._conversion = cache(self._load_keys)
-        self._inputs = set(map(_identity, options.keys or ()))
+        self._encrypts, self._conversion = encrypts, cache(lambda: self._load_keys(armor))
+        self._inputs = set(map(_identity, self.keys or ()))
         self._made_from: dict[str, str] = {}
+        return Scan(self._each, lambda ctx: self._conversion(), needs=[self.field], drains=True)
 
-    def step(self) -> Step:
-        return Scan(self._each, lambda ctx: self._conversion(), needs=[self._options.field], drains=True)
-
-    def _load_keys(self) -> Callable[[str, str], None]:
+    def _load_keys(self, armor: bool) -> Callable[[str, str], None]:
         from gratum_cli.pgp.crypto import decrypter, encrypter
 
-        options = self._options
-        password = None if options.password_env is None else secret_from(options.password_env)
-        if not (password or options.keys):
+        password = None if self.password_env is None else secret_from(self.password_env)
+        if not (password or self.keys):
             raise UsageError("give --key FILE, or --password-env with a password that is not empty.")
-        secrets = options.keys or (), options.recipients or (), password or None
-        return encrypter(*secrets, self._armor) if self._encrypts else decrypter(*secrets)
+        secrets = self.keys or (), self.recipients or (), password or None
+        return encrypter(*secrets, armor) if self._encrypts else decrypter(*secrets)
 
     def _each(self, batch: Batch, ctx: Context) -> Batch:
-        field = self._options.field
+        field = self.field
         sources = batch.column(field).exact
         self._inputs.update(_identity(source) for source in sources if _is_path(source))
         targets: list[Any] = [None] * len(batch)
@@ -93,18 +81,26 @@ class _Files:
             raise Rejected(f"{source} would overwrite {target}, made from an earlier row", RUNTIME_ERROR)
         if place not in self._made_from:
             try:
-                with _on_disk(source, ctx) as path, _replacing(target, ctx, not self._encrypts) as partial:
-                    self._conversion()(path, partial)
+                self._write(source, target, ctx)
             except Undecipherable as error:
                 raise Rejected(f"{source} {error}", RUNTIME_ERROR) from error
             self._made_from[place] = origin
         return target
 
+    def _write(self, source: str, target: str, ctx: Context) -> None:
+        """The target appears at once, since the next step may read it."""
+        with _on_disk(source, ctx) as path, open_unstaged(target, ctx, local_file=True) as output:
+            if not (self._encrypts or os.path.exists(target)):
+                os.chmod(str(output.partial), 0o600)
+            self._conversion()(path, str(output.partial))
+            output.finish()
+            with ctx.outputs.signals.shield():
+                output.commit()
+
     def _target(self, source: str) -> str:
         folder, name = os.path.split(source) if os.path.exists(source) else ("", name_of(source))
-        return os.path.join(
-            self._options.output_dir or folder, f"{name}.gpg" if self._encrypts else _plain_name(name)
-        )
+        renamed = f"{name}.gpg" if self._encrypts else _plain_name(name)
+        return os.path.join(self.output_dir or folder, renamed)
 
 
 def _is_path(value: Any) -> bool:
@@ -133,16 +129,3 @@ def _on_disk(location: str, ctx: Context) -> Iterator[str]:
         except (OSError, Failure) as error:
             raise Rejected(str(as_failure(error)).rstrip("."), RUNTIME_ERROR) from error
         yield copy.name
-
-
-@contextmanager
-def _replacing(target: str, ctx: Context, private: bool) -> Iterator[str]:
-    """A path to write to. It takes the target's place at once if all goes well, and is removed if not."""
-    with open_unstaged(target, ctx, local_file=True) as output:
-        partial = str(output.partial)
-        if private and not os.path.exists(target):
-            os.chmod(partial, 0o600)
-        yield partial
-        output.finish()
-        with ctx.outputs.signals.shield():
-            output.commit()

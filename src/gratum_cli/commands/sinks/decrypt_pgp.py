@@ -15,4 +15,4 @@ def decrypt_pgp(pgp: PgpOptions) -> Step:
     It writes x for x.gpg, x.pgp or x.asc, and points the field at it. A damaged file is rejected as
     RUNTIME_ERROR, and leaves no plain text. Signatures are not checked.
     """
-    return pgp.decrypting()
+    return pgp.step(encrypts=False)

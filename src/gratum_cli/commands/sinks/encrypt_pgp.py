@@ -20,4 +20,4 @@ def encrypt_pgp(
     It writes x.gpg for every key of --key, or with a password, and points the field at it. The plain
     file stays.
     """
-    return pgp.encrypting(armor)
+    return pgp.step(encrypts=True, armor=armor)

@@ -73,8 +73,8 @@ class Sftp(paramiko.SFTPClient):  # type: ignore[misc]
             raise OSError(errno.EIO, f"it shrank from {expected:,} to {size:,} bytes while it was read", path)
         has_changed = (before.st_size, before.st_mtime) != (after.st_size, after.st_mtime)
         # Times are in whole seconds, so a quick rewrite shows only in the bytes.
-        in_doubt = has_changed or (expected > len(start) and not self._starts_with(handle, start))
-        if in_doubt and self._checksum(handle, given) != checksum:
+        may_differ = has_changed or (expected > len(start) and not self._starts_with(handle, start))
+        if may_differ and self._checksum(handle, given) != checksum:
             raise OSError(errno.EIO, "it was rewritten while it was read", path)
         self._call(wire.CMD_CLOSE, handle)
 
