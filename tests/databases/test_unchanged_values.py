@@ -65,12 +65,12 @@ def test_what_postgres_would_round_or_cut(postgres):
 
 
 def test_money_in_another_locale():
-    from gratum_cli.databases.column_types import Unfit
-    from gratum_cli.databases.dialects.postgres_types import column_type
+    from gratum_cli.databases.adapters import UnstorableValue
+    from gratum_cli.databases.dialects.postgres_types import adapter_for
 
-    assert column_type("money", "1,00 €").one(1234.5) == "1234,5"
-    with pytest.raises(Unfit):
-        column_type("money", "¥1").one(1.5)
+    assert adapter_for("money", "1,00 €").one(1234.5) == "1234,5"
+    with pytest.raises(UnstorableValue):
+        adapter_for("money", "¥1").one(1.5)
 
 
 def test_what_mysql_would_reread_or_pad(either_mysql):

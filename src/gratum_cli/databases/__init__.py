@@ -2,5 +2,5 @@
 
 __all__ = [
     # Modules, which are loaded only where they are used:
-    "address", "database", "dialects", "load", "mongo", "query", "statement", "tables",
+    "address", "database", "dialects", "load", "mongo", "results", "statement", "tables",
 ]  # fmt: skip

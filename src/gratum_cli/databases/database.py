@@ -11,13 +11,12 @@ from typing import Any, NamedTuple, Self, TypeVar
 import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SAWarning, SQLAlchemyError
 
-from gratum_cli.databases import column_types as types
-from gratum_cli.databases import tls
-from gratum_cli.databases.load.profile import Profile
+from gratum_cli.databases import adapters, tls
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Number, show, to_text
+from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
 
 Result = sa.CursorResult[Any]
 _T = TypeVar("_T")
@@ -232,36 +231,36 @@ class Database:
             return [
                 TableColumn(
                     found["name"],
-                    self.column_type(found["type"], required=not found["nullable"]),
+                    self.adapter_for(found["type"], required=not found["nullable"]),
                     found["default"] is not None or "identity" in found,
                     generated="computed" in found,
                 )
                 for found in inspector.get_columns(*table)
             ]
 
-    def column_type(self, found: Any, required: bool) -> types.ColumnType:
+    def adapter_for(self, found: Any, required: bool) -> adapters.Adapter:
         declared = self.spell_type(found)
         if isinstance(found, sa.String):
-            return types.Text(declared, found.length)
+            return adapters.Text(declared, found.length)
         if isinstance(found, sa.Boolean):
-            return types.Boolean(declared)
+            return adapters.Boolean(declared)
         if isinstance(found, sa.Integer):
-            return types.Whole(declared)
+            return adapters.Whole(declared)
         if isinstance(found, sa.Float):
-            return types.Double(declared, single=declared.startswith(("REAL", "FLOAT")))
+            return adapters.Double(declared, single=declared.startswith(("REAL", "FLOAT")))
         if isinstance(found, sa.Numeric):
-            return types.Exact(declared, found.scale or (0 if found.precision else None))
+            return adapters.Exact(declared, found.scale or (0 if found.precision else None))
         if isinstance(found, sa.JSON):
-            return types.Json(declared, required)
+            return adapters.Json(declared, required)
         if isinstance(found, sa.Date):
-            return types.Moment(declared)
+            return adapters.Moment(declared)
         if isinstance(found, sa.DateTime):
-            return types.Moment(declared, self.second_places(found), found.timezone)
+            return adapters.Moment(declared, self.second_places(found), found.timezone)
         if isinstance(found, sa.Time) and not found.timezone:
-            return types.TimeOfDay(declared, self.second_places(found))
+            return adapters.TimeOfDay(declared, self.second_places(found))
         if "BLOB" in declared or "BINARY" in declared or isinstance(found, sa.LargeBinary):
-            return types.Binary(declared)
-        return types.ColumnType(declared)
+            return adapters.Binary(declared)
+        return adapters.Adapter(declared)
 
     def second_places(self, found: Any) -> int:
         places = getattr(found, "precision", None)
@@ -270,13 +269,13 @@ class Database:
     def spell_type(self, kind: Any) -> str:
         return "" if isinstance(kind, sa.types.NullType) else str(kind.compile(self.engine.dialect))
 
-    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
+    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
         """The type of a new column, which may be one of several in the key."""
-        if profile.kind == "integer" and profile.int64:
+        if column.kind == "integer" and column.precision.fits_int64:
             return self.spell_type(sa.BigInteger())
-        if profile.kind in ("integer", "decimal") and profile.whole_digits + profile.places <= 38:
-            return self.spell_type(sa.Numeric(38, profile.places))
-        if profile.kind == "boolean":
+        if column.kind in NUMBER_KINDS and column.precision.digits <= 38:
+            return self.spell_type(sa.Numeric(38, column.precision.places))
+        if column.kind == "boolean":
             return self.spell_type(sa.Boolean())
         return self.spell_type(sa.String(255) if key_columns else sa.Text())
 

@@ -4,7 +4,7 @@ import csv
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from gratum_cli.databases.column_types import ColumnType
+from gratum_cli.databases.adapters import Adapter
 from gratum_cli.errors import UsageError
 from gratum_cli.values import show
 
@@ -28,7 +28,7 @@ class TableName(NamedTuple):
 
 class TableColumn(NamedTuple):
     name: str
-    type: ColumnType
+    adapter: Adapter
     has_default: bool = False
     generated: bool = False  # the database computes it from other columns
     fixed: bool = False  # it can be inserted, but not updated

@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -16,7 +16,7 @@ from gratum_cli.errors import Failure, UsageError, import_extra
 from gratum_cli.query.decimals import DIVISION, Scaling
 from gratum_cli.query.json import object_json, to_json
 from gratum_cli.query.store import Store
-from gratum_cli.query.types import Shape, quoted
+from gratum_cli.query.types import quoted
 from gratum_cli.values import free_name, show
 
 _READING = ("SELECT", "CREATE", "SET")
@@ -62,7 +62,6 @@ class Database:
         if not self._statements:
             raise UsageError("the query is empty.")
         self._connection, self._sql, self._unbound = connection, sql, unbound
-        self._new_shape = partial(Shape, Scaling.of(sql))
         self._stores: list[Store] = []
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
 
@@ -75,7 +74,7 @@ class Database:
 
     def load(self, name: str, batches: Iterable[Batch]) -> list[str]:
         """Make a table of these rows. Returns notes on the columns that may surprise."""
-        store = Store(self._connection, f"gratum_rows_{len(self._stores)}", self._new_shape)
+        store = Store(self._connection, f"gratum_rows_{len(self._stores)}", Scaling.of(self._sql))
         for batch in batches:
             store.add(batch)
         self._stores.append(store)
@@ -85,7 +84,7 @@ class Database:
         for column, field in store.fields.items():
             if field != column:
                 notes.append(f"the field {show(field)} of {name} is the column {column}")
-            if store.shapes[field].is_mixed and column.lower() in self._sql.lower():
+            if store.types[field].kind == "mixed" and column.lower() in self._sql.lower():
                 notes.append(
                     f"{column} has values of several types, so it sorts and compares as JSON text; "
                     "as-double or as-text before this step gives it one"
@@ -126,8 +125,8 @@ class Database:
 
     def _is_padded(self, column: str, type: Any) -> bool:
         """Whether the zeros that end a result's decimals may come from an input's type, not its values."""
-        copied = [shape for store, source in self._sources(column) if (shape := store.copied(source, type))]
-        return any(shape.is_padded for shape in copied) if copied else self._names_padded_column
+        copied = [own for store, source in self._sources(column) if (own := store.copied(source, type))]
+        return any(own.is_padded for own in copied) if copied else self._names_padded_column
 
     @cached_property
     def _names_padded_column(self) -> bool:
@@ -135,7 +134,7 @@ class Database:
             re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._sql, re.I)
             for store in self._stores
             for name, field in store.fields.items()
-            if store.shapes[field].is_padded
+            if store.types[field].is_padded
         )
 
     def _wait_for(self, work: Callable[[Any], Any], argument: Any) -> Any:

@@ -1,7 +1,6 @@
 """One input of a query. Its cells are stored as JSON text, and typed by a view once all have been seen."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import accumulate, chain
 from typing import Any
 
@@ -9,17 +8,22 @@ from msgspec import Raw
 
 from gratum_cli.engine import Batch
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
+from gratum_cli.engine.profiling import Profiler
+from gratum_cli.query.decimals import Scaling
 from gratum_cli.query.json import to_json
-from gratum_cli.query.types import Shape, quoted
+from gratum_cli.query.types import DuckType, quoted
 from gratum_cli.values import encode_lines, free_name
+
+_MAX_DEPTH = 20
 
 
 class Store:
     """A field's cells are in a column of their own, but for those of sparse rows, which are in one map."""
 
-    def __init__(self, connection: Any, table: str, new_shape: Callable[[], Shape]) -> None:
-        self._connection, self._table = connection, table
-        self.shapes: defaultdict[str, Shape] = defaultdict(new_shape)
+    def __init__(self, connection: Any, table: str, scaling: Scaling) -> None:
+        self._connection, self._table, self._scaling = connection, table, scaling
+        self._profiler = Profiler(depth=_MAX_DEPTH)
+        self.types: dict[str, DuckType] = {}  # by field
         self.fields: dict[str, str] = {}  # by their column in the view
         self._columns: dict[str, str] = {}
         self._map_keys: dict[str, int] = {}
@@ -42,37 +46,36 @@ class Store:
         else:
             columns = batch.columns()
             cells |= {self._column(field): _json_texts(column.cells) for field, column in columns.items()}
-        for field, column in columns.items():
-            self.shapes[field].see(column)
+        self._profiler.see(columns)
         self._connection.register("gratum_batch", pyarrow.table(cells))
         self._connection.execute(f"INSERT INTO {self._table} BY NAME FROM gratum_batch")
         self._connection.unregister("gratum_batch")
 
     def show_as(self, view: str) -> None:
-        self.fields = _by_column_name(self.shapes)
+        self.types = {field: DuckType(found, self._scaling) for field, found in self._profiler.types.items()}
+        self.fields = _by_column_name(self.types)
         typed = ", ".join(f"{self._value(field)} AS {quoted(name)}" for name, field in self.fields.items())
         self._connection.execute(
             f"CREATE TEMP VIEW {quoted(view)} AS SELECT {typed or 'nothing'} FROM {self._table}"
         )
 
-    def copied(self, column: str, type: Any) -> Shape | None:
-        """The shape of this column, if a result of this type may be a copy of it."""
-        shape = self.shapes[self.fields[column]] if column in self.fields else None
-        own = shape.type() if shape else None
-        return shape if own and type == self._connection.sqltype(own) else None
+    def copied(self, column: str, type: Any) -> DuckType | None:
+        """This column's own type, if a result of that type may be a copy of it."""
+        own = self.types[self.fields[column]] if column in self.fields else None
+        return own if own and own.sql and type == self._connection.sqltype(own.sql) else None
 
     def spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
         """For a result that may be a copy of this column: how the input spelt what DuckDB spells otherwise.
 
         A value that came in several spellings has the first.
         """
-        shape = self.copied(column, type)
-        if shape is None or not shape.is_respelt:
+        own = self.copied(column, type)
+        if own is None or not own.is_respelt:
             return {}
         field = self.fields[column]
         found = self._connection.execute(
             f"SELECT encode(theirs), encode(arg_min(ours, place)) AS spelling FROM ("
-            f"SELECT {to_json('typed', type, shape.is_padded)} AS theirs, ours, place FROM ("
+            f"SELECT {to_json('typed', type, own.is_padded)} AS theirs, ours, place FROM ("
             f"SELECT {self._value(field)} AS typed, {self._text(field)} AS ours, rowid AS place "
             f"FROM {self._table}) WHERE ours <> 'null') GROUP BY theirs HAVING spelling <> encode(theirs)"
         )
@@ -92,7 +95,7 @@ class Store:
         return f"coalesce({self._columns[field]}, {in_map})" if field in self._columns else in_map
 
     def _value(self, field: str) -> str:
-        return self.shapes[field].from_json(self._text(field))
+        return self.types[field].from_json(self._text(field))
 
 
 def _json_texts(cells: list[Any]) -> Any:

@@ -55,7 +55,7 @@ def load(
             columns, fields = job.try_target(database), 0
             for batch in batches:
                 job.spool.add(_with_keys(batch, keys, ctx))
-                if fields != (fields := len(job.spool.profiles)):
+                if fields != (fields := len(job.spool.types)):
                     job.match(database, columns)
         except BaseException:
             job.spool.close()

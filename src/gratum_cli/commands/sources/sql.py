@@ -43,7 +43,7 @@ def sql(
             raise UsageError(f":{name} has no value. Give --param {name}=VALUE.")
 
     def read(ctx: Context) -> Batches:
-        from gratum_cli.databases.query import query
+        from gratum_cli.databases.results import query
 
         ctx.reading.fixed_columns, database.note = True, ctx.note
         ctx.inputs.add(database.identity)

@@ -11,17 +11,16 @@ from pymysql.constants import FIELD_TYPE
 from pymysql.converters import conversions
 from sqlalchemy.dialects import mysql
 
-from gratum_cli.databases import column_types as types
-from gratum_cli.databases import tls
+from gratum_cli.databases import adapters, tls
 from gratum_cli.databases.database import Answer, Database, Result, driver_error
 from gratum_cli.databases.dialects import mysql_types
 from gratum_cli.databases.dialects.mysql_types import MAX_DIGITS, MAX_PLACES
-from gratum_cli.databases.load import precision as numbers
-from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import decode
+from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
+from gratum_cli.values.digits import shortest_single
 
 MAX_KEY_CHARACTERS = 760
 # What PyMySQL calls operational: a wrong date, a missing value, a trigger, a CHECK, invalid JSON.
@@ -141,9 +140,7 @@ class MySQL(Database):
             raise Failure(
                 f"the server would round the FLOAT {name} to six digits. Select it as {name} + 0e0."
             ) from error
-        return Answer(
-            result, first.names, {**first.readers, **dict.fromkeys(singles, numbers.shortest_single)}
-        )
+        return Answer(result, first.names, {**first.readers, **dict.fromkeys(singles, shortest_single)})
 
     def begin_load(self) -> None:
         self.run("SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')")
@@ -173,10 +170,10 @@ class MySQL(Database):
             return [column._replace(has_default=True) for column in columns]
         return columns
 
-    def column_type(self, found: Any, required: bool) -> types.ColumnType:
+    def adapter_for(self, found: Any, required: bool) -> adapters.Adapter:
         declared = self.spell_type(found).partition(" CHARACTER SET")[0].partition(" COLLATE")[0]
         if isinstance(found, mysql.BIT):
-            return types.Whole(declared)
+            return adapters.Whole(declared)
         if isinstance(found, mysql.YEAR):
             return mysql_types.Year(declared)
         if isinstance(found, mysql.ENUM):
@@ -190,26 +187,26 @@ class MySQL(Database):
         if isinstance(found, sa.JSON):
             return mysql_types.Json(declared, required)
         if isinstance(found, mysql.TIMESTAMP):
-            return types.Moment(declared, self.second_places(found), zoned=True)
+            return adapters.Moment(declared, self.second_places(found), zoned=True)
         if isinstance(found, sa.Float) and getattr(found, "scale", None) is not None:
             return mysql_types.RoundedDouble(declared, declared.startswith("FLOAT"), found.scale or 0)
-        column_type = super().column_type(found, required)
-        column_type.declared = declared
-        return column_type
+        adapter = super().adapter_for(found, required)
+        adapter.declared = declared
+        return adapter
 
     def second_places(self, found: Any) -> int:
         return found.fsp or 0
 
-    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
-        if profile.kind == "integer" and profile.int64:
+    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
+        if column.kind == "integer" and column.precision.fits_int64:
             return "BIGINT"
-        if profile.kind in ("integer", "decimal"):
-            if profile.places <= MAX_PLACES and profile.whole_digits + profile.places <= MAX_DIGITS:
-                return f"DECIMAL({MAX_DIGITS}, {profile.places})"
-            if profile.doubles:
+        if column.kind in NUMBER_KINDS:
+            if column.precision.places <= MAX_PLACES and column.precision.digits <= MAX_DIGITS:
+                return f"DECIMAL({MAX_DIGITS}, {column.precision.places})"
+            if column.precision.fits_double:
                 return "DOUBLE"
-        if profile.kind in _TYPES and not (key_columns and profile.kind == "json"):
-            return _TYPES[profile.kind]
+        if column.kind in _TYPES and not (key_columns and column.kind == "json"):
+            return _TYPES[column.kind]
         if not key_columns:
             return "LONGTEXT CHARACTER SET utf8mb4"
         # By the usual collations "a", "A" and "a " are one key.
@@ -253,7 +250,7 @@ class MySQL(Database):
                 super().index_for_upsert(table, keys)
 
     def lend_index(self, table: TableName, keys: Sequence[str], name: str) -> str:
-        types_of = {column.name: column.type.declared for column in self.columns(table) or ()}
+        types_of = {column.name: column.adapter.declared for column in self.columns(table) or ()}
         parts = (self.quote(key) + "(64)" * types_of[key].endswith(("TEXT", "BLOB")) for key in keys)
         self.run(f"CREATE INDEX {name} ON {self.quote(table)} ({', '.join(parts)})")
         return f"DROP INDEX {name} ON {self.quote(table)}"

@@ -6,17 +6,17 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from gratum_cli.databases import column_types as types
-from gratum_cli.databases.load import precision as numbers
+from gratum_cli.databases import adapters
 from gratum_cli.engine import Column
 from gratum_cli.values import Number, decode, to_text
+from gratum_cli.values.digits import count_digits, fits_double
 
 MAX_DIGITS, MAX_PLACES = 65, 30
 _may_have_long_number = re.compile(r"[\d.]{16}|\d[eE][-+]?\d").search
 
 
 @dataclass
-class Enum(types.ColumnType):
+class Enum(adapters.Adapter):
     """The server would take digits for a position in the list, and "A" for "a"."""
 
     members: Collection[str]
@@ -26,7 +26,7 @@ class Enum(types.ColumnType):
 
     def one(self, value: Any) -> str:
         if (text := to_text(value)) not in self.members:
-            raise types.Unfit("does not list")
+            raise adapters.UnstorableValue("does not list")
         return text
 
 
@@ -41,35 +41,37 @@ class Set(Enum):
         return text
 
 
-class Char(types.Text):
+class Char(adapters.Text):
     def all_at_once(self, column: Column) -> list[Any] | None:
         return None if b' "' in column.json else super().all_at_once(column)
 
     def one(self, value: Any) -> str:
         if (text := super().one(value)).endswith(" "):
-            raise types.Unfit("would keep without its last space. Trim it, or make the column VARCHAR")
+            raise adapters.UnstorableValue(
+                "would keep without its last space. Trim it, or make the column VARCHAR"
+            )
         return text
 
 
 @dataclass
-class FixedBinary(types.Binary):
+class FixedBinary(adapters.Binary):
     length: int
 
     def one(self, value: Any) -> bytes:
         if len(data := super().one(value)) < self.length:
-            raise types.Unfit("would pad with zeros")
+            raise adapters.UnstorableValue("would pad with zeros")
         return data
 
 
-class Year(types.ColumnType):
+class Year(adapters.Adapter):
     def one(self, value: Any) -> int:
-        if 0 < (year := types.Whole(self.declared).one(value)) < 100:
-            raise types.Unfit("would give a century")
+        if 0 < (year := adapters.Whole(self.declared).one(value)) < 100:
+            raise adapters.UnstorableValue("would give a century")
         return year
 
 
 @dataclass
-class RoundedDouble(types.Double):
+class RoundedDouble(adapters.Double):
     """FLOAT(M, D) and DOUBLE(M, D)."""
 
     places: int = 0
@@ -78,7 +80,7 @@ class RoundedDouble(types.Double):
         return None
 
     def one(self, value: Any) -> float | str:
-        types.Exact(self.declared, self.places).one(value)
+        adapters.Exact(self.declared, self.places).one(value)
         return super().one(value)
 
 
@@ -89,7 +91,7 @@ class Sql:
     text: str
 
 
-class Json(types.Json):
+class Json(adapters.Json):
     """MySQL rounds long numbers as it parses JSON, but not as it builds it. MariaDB's JSON is text."""
 
     def one(self, value: Any) -> Any:
@@ -109,9 +111,9 @@ def _built(value: Any) -> str:
     if value is None or type(value) is bool:
         return to_text(value) or "NULL"
     text = to_text(value)
-    if type(value) is Number and numbers.is_double(text):
+    if type(value) is Number and fits_double(text):
         return f"{float(text):.17e}"
-    whole_digits, places = numbers.digits(Column([value]))
+    whole_digits, places = count_digits(text)
     if places > MAX_PLACES or whole_digits + places > MAX_DIGITS:
-        raise types.Unfit("would round. Make the column LONGTEXT")
+        raise adapters.UnstorableValue("would round. Make the column LONGTEXT")
     return format(Decimal(text), "f")

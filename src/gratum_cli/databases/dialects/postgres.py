@@ -15,16 +15,15 @@ from psycopg.adapt import Buffer, Loader
 from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
 
-from gratum_cli.databases import column_types as types
-from gratum_cli.databases import tls
+from gratum_cli.databases import adapters, tls
 from gratum_cli.databases.database import Database, driver_error
 from gratum_cli.databases.dialects import postgres_catalogue as catalogue
-from gratum_cli.databases.dialects.postgres_types import MAX_NAME_BYTES, column_type
-from gratum_cli.databases.load.profile import Profile
+from gratum_cli.databases.dialects.postgres_types import MAX_NAME_BYTES, adapter_for
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure
 from gratum_cli.values import decode, encode, show
+from gratum_cli.values.column_types import ColumnType
 
 _T = TypeVar("_T")
 _NOT_IN_TRANSACTION = ("25001", "2D000")  # such as CREATE DATABASE, and a procedure that commits
@@ -162,8 +161,8 @@ class Postgres(Database):
     def columns(self, table: TableName) -> list[TableColumn] | None:
         columns = []
         for found in self._about(table, catalogue.COLUMNS):
-            kind = column_type(found.spelt, found.one_unit)
-            if isinstance(kind, types.Json):
+            kind = adapter_for(found.spelt, found.one_unit)
+            if isinstance(kind, adapters.Json):
                 kind.required = found.required
             columns.append(TableColumn(found.name, kind, found.has_default, found.generated, found.fixed))
         return columns if columns or self.has_table(table) else None
@@ -191,12 +190,12 @@ class Postgres(Database):
                 )
         return [sequence.name for sequence in loaded if not sequence.allowed]
 
-    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
-        if profile.kind == "integer":
-            return "BIGINT" if profile.int64 else "NUMERIC"
-        if profile.kind == "json" and key_columns:
+    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
+        if column.kind == "integer":
+            return "BIGINT" if column.precision.fits_int64 else "NUMERIC"
+        if column.kind == "json" and key_columns:
             return "JSONB"
-        return _TYPES.get(profile.kind or "", "TEXT")  # JSON, since JSONB reorders an object's fields
+        return _TYPES.get(column.kind, "TEXT")  # JSON, since JSONB reorders an object's fields
 
     def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
         try:

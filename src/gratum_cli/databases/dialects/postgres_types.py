@@ -4,87 +4,87 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from gratum_cli.databases import column_types as types
-from gratum_cli.databases.load import precision as numbers
+from gratum_cli.databases import adapters
 from gratum_cli.engine import Column
+from gratum_cli.engine.profiling import spellings
 from gratum_cli.values import to_text
 
 MAX_NAME_BYTES = 63
 
 
-def column_type(spelt: str, one_unit: str) -> types.ColumnType:
+def adapter_for(spelt: str, one_unit: str) -> adapters.Adapter:
     """`spelt` is what format_type gives, and `one_unit` is how the server writes 1 as money."""
     declared = spelt.upper()
     if spelt.endswith("[]"):
-        return _Array(declared, column_type(spelt[:-2], one_unit))
+        return _Array(declared, adapter_for(spelt[:-2], one_unit))
     modifiers = re.search(r"\((.*)\)", spelt)
     sizes = [int(size) for size in re.findall(r"-?\d+", modifiers[1])] if modifiers else []
     places = sizes[0] if sizes else 6  # of a second
     match re.sub(r"\(.*\)", "", spelt):
         case "text" | "citext" | "character varying" | "character" | "bpchar":
-            return types.Text(declared, *sizes)
+            return adapters.Text(declared, *sizes)
         case "name":
             return _Short(declared, MAX_NAME_BYTES)
         case '"char"':
             return _Short(declared, 1)
         case "boolean":
-            return types.Boolean(declared)
+            return adapters.Boolean(declared)
         case "smallint" | "integer" | "bigint":
             return _Integer(declared)
         case "real" | "double precision":
-            return types.Double(declared, single=spelt == "real")
+            return adapters.Double(declared, single=spelt == "real")
         case "numeric":
-            return types.Exact(declared, *sizes[1:])
+            return adapters.Exact(declared, *sizes[1:])
         case "money":
             return _Money(declared, one_unit)
         case "json" | "jsonb":
-            return types.Json(declared)
+            return adapters.Json(declared)
         case "bytea":
             return _Bytea(declared)
         case "date":
-            return types.Moment(declared)
+            return adapters.Moment(declared)
         case "timestamp without time zone" | "timestamp with time zone" as name:
-            return types.Moment(declared, places, zoned="without" not in name)
+            return adapters.Moment(declared, places, zoned="without" not in name)
         case "time without time zone":
-            return types.TimeOfDay(declared, places)
+            return adapters.TimeOfDay(declared, places)
         case "time with time zone" | "interval" | "interval second" | "interval day to second":
             return _Seconds(declared, places)
-    return types.ColumnType(declared)
+    return adapters.Adapter(declared)
 
 
-class _Integer(types.Whole):
+class _Integer(adapters.Whole):
     def all_at_once(self, column: Column) -> list[Any] | None:
-        return numbers.spellings(column) if column.kinds <= numbers.WHOLE else None  # COPY takes text
+        return spellings(column) if column.kinds <= adapters.WHOLE else None  # COPY takes text
 
 
-class _Bytea(types.Binary):
+class _Bytea(adapters.Binary):
     def one(self, value: Any) -> Any:
         return r"\x" + super().one(value).hex()
 
 
 @dataclass
-class _Short(types.ColumnType):
+class _Short(adapters.Adapter):
     most_bytes: int
     keeps_empty_text = True
 
     def one(self, value: Any) -> str:
         if len((text := to_text(value)).encode()) > self.most_bytes:
-            raise types.Unfit("would cut short")
+            raise adapters.UnstorableValue("would cut short")
         return text
 
 
 @dataclass
-class _Seconds(types.ColumnType):
+class _Seconds(adapters.Adapter):
     places: int
 
     def one(self, value: Any) -> str:
         text = to_text(value)
         for seconds in re.findall(r":\d+\.\d+|\.\d+(?=\s*s|$)", text, re.IGNORECASE):
-            types.check_fraction(seconds, self.places)
+            adapters.check_fraction(seconds, self.places)
         return text
 
 
-class _Money(types.ColumnType):
+class _Money(adapters.Adapter):
     """The server's locale decides the places, the decimal sign and the currency."""
 
     def __init__(self, declared: str, one_unit: str) -> None:
@@ -97,14 +97,14 @@ class _Money(types.ColumnType):
     def one(self, value: Any) -> str:
         if type(value) is str and self._currency and self._currency in value:  # as `sql` gives it
             if re.search(rf"{re.escape(self._point)}\d{{{self._places}}}0*[1-9]", value):
-                raise types.Unfit("would round")
+                raise adapters.UnstorableValue("would round")
             return value
-        return types.Exact(self.declared, self._places).positional(value).replace(".", self._point)
+        return adapters.Exact(self.declared, self._places).positional(value).replace(".", self._point)
 
 
 @dataclass
-class _Array(types.ColumnType):
-    element: types.ColumnType
+class _Array(adapters.Adapter):
+    element: adapters.Adapter
 
     def one(self, value: Any) -> str:
         return "{" + ",".join(map(self._item, value)) + "}" if type(value) is list else to_text(value)

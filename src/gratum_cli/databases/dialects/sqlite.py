@@ -14,15 +14,16 @@ from typing import Any, Self
 import msgspec
 import sqlalchemy as sa
 
-from gratum_cli.databases import column_types as types
+from gratum_cli.databases import adapters
 from gratum_cli.databases.database import Database, Result
-from gratum_cli.databases.load import precision as numbers
-from gratum_cli.databases.load.profile import Profile
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine import Column
+from gratum_cli.engine.profiling import DATE, NULL, TIMESTAMP, all_doubles, all_int64, shapes
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.values import decode, to_text
+from gratum_cli.values.column_types import ColumnType
+from gratum_cli.values.digits import INT64, fits_double
 
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
 _looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch
@@ -127,8 +128,8 @@ class SQLite(Database):
         if isinstance(value, date):
             return str(value)
         if isinstance(value, Decimal):
-            return float(value) if numbers.is_double(str(value)) else str(value)
-        return str(value) if type(value) is int and value not in numbers.INT64 else super().parameter(value)
+            return float(value) if fits_double(str(value)) else str(value)
+        return str(value) if type(value) is int and value not in INT64 else super().parameter(value)
 
     def insert(self, table: TableName, chunks: Iterable[Chunk]) -> None:
         super().insert(table, map(_with_quick_nulls, chunks))
@@ -189,13 +190,13 @@ class SQLite(Database):
         if not self.ask(view, name=table.name):
             super().index_for_upsert(table, keys)
 
-    def type_for(self, profile: Profile, key_columns: int = 0) -> str:
-        if profile.kind == "integer" and profile.int64:
+    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
+        if column.kind == "integer" and column.precision.fits_int64:
             return "INTEGER"
-        if profile.kind == "decimal" and profile.doubles:
+        if column.kind == "decimal" and column.precision.fits_double:
             return "REAL"
         # With no type, a column keeps whatever a later load brings. JSON alone would convert numbers.
-        return {None: "", "boolean": "BOOLEAN", "json": "JSON TEXT"}.get(profile.kind, "TEXT")
+        return {"null": "", "boolean": "BOOLEAN", "json": "JSON TEXT"}.get(column.kind, "TEXT")
 
     def delete_rows(self, table: TableName) -> None:
         self.run("PRAGMA defer_foreign_keys = ON")  # the rows that others point to may come back
@@ -212,48 +213,48 @@ class SQLite(Database):
         return f"DROP INDEX {index}"
 
 
-def _column_type(declared: str, required: bool) -> types.ColumnType:
+def _column_type(declared: str, required: bool) -> adapters.Adapter:
     """By SQLite's rules for a column's affinity."""
     name = declared.upper()
     if name.startswith("JSON"):
-        return types.Json(declared, required)
+        return adapters.Json(declared, required)
     only_numbers = bool(re.search(_NUMBER_TYPES, name))
     if "INT" in name:
         return _Numeric(declared, only_numbers)
     if re.search("CHAR|CLOB|TEXT", name):
-        return types.Text(declared)
+        return adapters.Text(declared)
     if "BLOB" in name:
-        return types.Binary(declared)
+        return adapters.Binary(declared)
     if name in ("", "ANY"):
         return _Untyped(declared)
     return _Numeric(declared, only_numbers, real=bool(re.search("REAL|FLOA|DOUB", name)))
 
 
 @dataclass
-class _Numeric(types.ColumnType):
+class _Numeric(adapters.Adapter):
     only_numbers: bool = False  # SQLite treats DATE, UUID and any unknown type as numeric too
     real: bool = False
 
     def all_at_once(self, column: Column) -> list[Any] | None:
-        if column.kinds <= types.TEXTS:
-            fits = types.shapes(column) <= (set() if self.only_numbers else {types.DATE, types.TIMESTAMP})
-        elif column.kinds <= numbers.WHOLE and not self.real:
-            fits = numbers.all_int64(column)
-        elif column.kinds <= numbers.NUMERIC:
-            fits = numbers.all_doubles(column) and numbers.all_int64(column)
+        if column.kinds <= adapters.TEXTS:
+            fits = shapes(column) <= (set() if self.only_numbers else {DATE, TIMESTAMP})
+        elif column.kinds <= adapters.WHOLE and not self.real:
+            fits = all_int64(column)
+        elif column.kinds <= adapters.NUMERIC:
+            fits = all_doubles(column) and all_int64(column)
         else:
-            fits = column.kinds <= {bool, numbers.NULL}
+            fits = column.kinds <= {bool, NULL}
         return column.values if fits else None
 
     def one(self, value: Any) -> Any:
         is_text = isinstance(value, list | dict) or (type(value) is str and not _looks_like_number(value))
         if is_text and not self.only_numbers:  # else sum() would take it for 0, and > for the largest
             return to_text(value)
-        text = types.number_text(value)
-        if not self.real and text.lstrip("-").isdigit() and int(text) in numbers.INT64:
+        text = adapters.number_text(value)
+        if not self.real and text.lstrip("-").isdigit() and int(text) in INT64:
             return int(text)
-        if not numbers.is_double(text):
-            raise types.Unfit("would round")
+        if not fits_double(text):
+            raise adapters.UnstorableValue("would round")
         return float(text)
 
 
@@ -261,7 +262,7 @@ class _Untyped(_Numeric):
     keeps_empty_text = True
 
     def all_at_once(self, column: Column) -> list[Any] | None:
-        return column.values if column.kinds <= types.TEXTS else super().all_at_once(column)
+        return column.values if column.kinds <= adapters.TEXTS else super().all_at_once(column)
 
     def one(self, value: Any) -> Any:
         return value if type(value) is str else super().one(value)

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from gratum_cli.databases.column_types import Unfit
+from gratum_cli.databases.adapters import UnstorableValue
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.load.rows import SpooledRows
 from gratum_cli.databases.load.upsert import Upsert
@@ -41,7 +41,7 @@ class Load:
 
     def match(self, database: Database, columns: list[TableColumn] | None) -> dict[str, TableColumn | None]:
         """The column for each field, or None where it needs a new one."""
-        fields = self.spool.profiles
+        fields = self.spool.types
         exact = {column.name: column for column in columns or ()}
         folded = {name.lower(): column for name, column in exact.items() if name not in fields}
         matches = {name: exact.get(name) or folded.get(name.lower()) for name in fields}
@@ -70,11 +70,11 @@ class Load:
             return
         for name, column in matches.items():
             if not column:
-                profile = self.spool.profiles[name]
-                new[name] = database.type_for(profile, len(self.keys) * (name in self.keys))
-                if "TEXT" in new[name] and profile.kinds & {"integer", "decimal", "boolean"}:
+                found = self.spool.types[name]
+                new[name] = database.type_for(found, len(self.keys) * (name in self.keys))
+                if "TEXT" in new[name] and found.is_changed_as_text:
                     self.ctx.note(f"{name} is a text column, since no other type holds all its values")
-                elif "TEXT" in new[name] and not profile.kinds:
+                elif "TEXT" in new[name] and found.kind == "null":
                     self.ctx.note(f"{name} is a text column, since all its values are blank")
         if columns is not None:
             database.add_columns(self.table, new)
@@ -136,12 +136,12 @@ class Load:
 
     def _fitted(self, name: str, column: Column, target: TableColumn, numbers: Sequence[int]) -> list[Any]:
         try:
-            return target.type.fit(column)
-        except Unfit as unfit:
-            kind = f"{target.type.declared} column".strip()
+            return target.adapter.fit(column)
+        except UnstorableValue as error:
+            kind = f"{target.adapter.declared} column".strip()
             raise Failure(
-                f"row {numbers[unfit.index]}: {name} is {show(column.exact[unfit.index])}, "
-                f"which the {kind} of {self.table} {unfit}."
+                f"row {numbers[error.index]}: {name} is {show(column.exact[error.index])}, "
+                f"which the {kind} of {self.table} {error}."
             ) from None
 
     def _write(self, database: Database, write: Write, chunks: Callable[[], Iterator[Chunk]]) -> None:

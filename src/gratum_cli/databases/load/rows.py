@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from gratum_cli.databases.load.profile import Profile
 from gratum_cli.engine import Batch, Column
+from gratum_cli.engine.profiling import Profiler
 from gratum_cli.engine.spool import Spool
 
 
@@ -13,16 +13,16 @@ class SpooledRows:
     def __init__(self) -> None:
         self._spool = Spool()
         self.rows = 0
-        self.profiles: dict[str, Profile] = {}
+        self._profiler = Profiler(reads_text=True)
+        self.types = self._profiler.types
 
     def add(self, batch: Batch) -> None:
         columns = batch.columns()
         spooled = {name: _Spooled(column, len(batch)) for name, column in columns.items()}
-        if batch:  # before a profile decodes anything that would be written too
+        if batch:  # before the profiler decodes anything that would be written too
             self._spool.put((batch.numbers, spooled))
             self.rows += len(batch)
-        for name, column in spooled.items():
-            self.profiles.setdefault(name, Profile()).see(column)
+        self._profiler.see(spooled)
 
     def __iter__(self) -> Iterator[tuple[Sequence[int], dict[str, Column]]]:
         """Each batch's row numbers and columns, as often as asked."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from gratum_cli.databases.column_types import Whole
+from gratum_cli.databases.adapters import Whole
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure
@@ -65,7 +65,7 @@ class Upsert:
         """
         database, keys = self.database, {key: chunk.columns[key] for key in self.keys}
         if self._compares_exactly or all(
-            isinstance(self.columns[key].type, Whole) or set(map(type, values)) == {int}
+            isinstance(self.columns[key].adapter, Whole) or set(map(type, values)) == {int}
             for key, values in keys.items()
         ):
             return {}

@@ -8,7 +8,7 @@ from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.datetime import to_excel
 
 from gratum_cli.values import Number, to_text
-from gratum_cli.values.digits import fits_double
+from gratum_cli.values.digits import fits_spreadsheet
 
 # Excel has no time zones, and nothing finer than a millisecond.
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(:\d\d(\.\d{3}(?:000)?)?)?)?", re.ASCII)
@@ -47,7 +47,7 @@ class Cells:
         return self._cell("s", _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", text))
 
     def _fraction(self, digits: str) -> Any:
-        if not fits_double(digits):
+        if not fits_spreadsheet(digits):
             return self.text(digits)
         decimals = digits.partition(".")[2]
         shows_zeros = decimals.isdigit() and decimals.endswith("0") and 1 < len(decimals) <= _EXACT_DIGITS

@@ -1,4 +1,4 @@
-"""Values as a column of each type takes them. What it would round, cut or reread is refused."""
+"""Adapters turn values into what a table's column takes, and refuse what it would round, cut or reread."""
 
 import base64
 import re
@@ -9,28 +9,22 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.databases.load import precision as numbers
-from gratum_cli.databases.load.precision import NULL, NUMERIC, WHOLE
 from gratum_cli.engine import Column
+from gratum_cli.engine.profiling import DATE, NULL, TIMESTAMP, all_doubles, shapes, spellings
 from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
+from gratum_cli.values.digits import as_single, fits_double, most_digits
 
-DATE = b'"0000-00-00"'
-TIMESTAMP = b'"0000-00-00T00:00:00"'
 TEXTS = frozenset({str, NULL})
-_AS_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+WHOLE = frozenset({int, NULL})
+NUMERIC = frozenset({int, float, NULL})
 _is_number = re.compile(rf"{PLAIN_NUMBER}|-?[1-9][0-9]*").fullmatch
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
 
-class Unfit(Exception):
+class UnstorableValue(Exception):
     """Says what the column would do to a value."""
 
     index = 0
-
-
-def shapes(column: Column) -> set[bytes]:
-    """The spellings among a column's texts, with each digit as 0."""
-    return set(column.json[1:-1].translate(_AS_ZEROS).split(b",")) - {b"null"}
 
 
 def number_text(value: Any) -> str:
@@ -39,12 +33,12 @@ def number_text(value: Any) -> str:
     text = to_text(value)
     if isinstance(value, int | float) or _is_number(text):
         return text
-    raise Unfit("cannot hold as it is written. Convert it with as-int or as-double")
+    raise UnstorableValue("cannot hold as it is written. Convert it with as-int or as-double")
 
 
 @dataclass
-class ColumnType:
-    """A type that only the server knows: it gets each value's text."""
+class Adapter:
+    """This one is for a type that only the server knows: it gets each value's text."""
 
     declared: str
     keeps_empty_text = False
@@ -58,8 +52,8 @@ class ColumnType:
             for value in column.exact:
                 blank = value is None if self.keeps_empty_text else is_blank(value)
                 values.append(None if blank else self.one(value))
-        except Unfit as unfit:
-            unfit.index = len(values)
+        except UnstorableValue as error:
+            error.index = len(values)
             raise
         return values
 
@@ -72,7 +66,7 @@ class ColumnType:
 
 
 @dataclass
-class Text(ColumnType):
+class Text(Adapter):
     length: int | None = None
     keeps_empty_text = True
 
@@ -86,33 +80,33 @@ class Text(ColumnType):
     def one(self, value: Any) -> str:
         text = to_text(value)
         if self.length and len(text) > self.length:
-            raise Unfit("would cut short")
+            raise UnstorableValue("would cut short")
         return text
 
 
-class Whole(ColumnType):
+class Whole(Adapter):
     def all_at_once(self, column: Column) -> list[Any] | None:
         return column.values if column.kinds <= WHOLE else None
 
     def one(self, value: Any) -> int:
         number = Decimal(number_text(value))
         if number != number.to_integral_value():
-            raise Unfit("would round")
+            raise UnstorableValue("would round")
         if number.adjusted() > 100:
-            raise Unfit("cannot hold")
+            raise UnstorableValue("cannot hold")
         return int(number)
 
 
 @dataclass
-class Exact(ColumnType):
+class Exact(Adapter):
     places: int | None = None
 
     def all_at_once(self, column: Column) -> list[Any] | None:
         if not column.kinds <= NUMERIC or (
-            self.places is not None and numbers.digits(column)[1] > self.places
+            self.places is not None and most_digits(column.json)[1] > self.places
         ):
             return None
-        return numbers.spellings(column)
+        return spellings(column)
 
     def one(self, value: Any) -> str:
         if value in _NOT_FINITE:
@@ -121,53 +115,53 @@ class Exact(ColumnType):
         _, figures, exponent = Decimal(text).as_tuple()
         excess = 0 if self.places is None else -int(exponent) - self.places
         if excess > 0 and any(figures[-excess:]):
-            raise Unfit("would round. Round it first, or give the column more places")
+            raise UnstorableValue("would round. Round it first, or give the column more places")
         return text
 
     def positional(self, value: Any) -> str:
         """With no exponent."""
-        if not numbers.is_double(text := self.one(value)) and "e" in text.lower():
-            raise Unfit("cannot hold")
+        if not fits_double(text := self.one(value)) and "e" in text.lower():
+            raise UnstorableValue("cannot hold")
         return format(Decimal(text), "f")
 
 
 @dataclass
-class Double(ColumnType):
+class Double(Adapter):
     single: bool = False
 
     def all_at_once(self, column: Column) -> list[Any] | None:
-        fits = not self.single and column.kinds <= NUMERIC and numbers.all_doubles(column)
+        fits = not self.single and column.kinds <= NUMERIC and all_doubles(column)
         return column.values if fits else None
 
     def one(self, value: Any) -> float | str:
         if value in _NOT_FINITE:
             return str(value)
         text = number_text(value)
-        if not numbers.is_double(text) or (self.single and not _is_single(float(text))):
-            raise Unfit("would round")
+        if not fits_double(text) or (self.single and not _is_single(float(text))):
+            raise UnstorableValue("would round")
         return float(text)
 
 
 def _is_single(number: float) -> bool:
     if abs(number) > 3.4e38:
         return False
-    stored = numbers.as_single(number)
+    stored = as_single(number)
     return any(float(f"{stored:.{figures}g}") == number for figures in (6, 7, 8, 9, 17))
 
 
-class Boolean(ColumnType):
+class Boolean(Adapter):
     def all_at_once(self, column: Column) -> list[Any] | None:
         return column.values if column.kinds <= {bool, NULL} else None
 
     def one(self, value: Any) -> bool:
         text = to_text(value).lower()
         if text not in ("true", "t", "1", "false", "f", "0"):
-            raise Unfit("cannot hold. Convert it with as-boolean")
+            raise UnstorableValue("cannot hold. Convert it with as-boolean")
         return text in ("true", "t", "1")
 
 
 @dataclass
-class Json(ColumnType):
+class Json(Adapter):
     required: bool = False  # where NULL is not allowed, null and "" can only be JSON's own
 
     def fit(self, column: Column) -> list[Any]:
@@ -187,18 +181,18 @@ class Json(ColumnType):
         return encode(value).decode()
 
 
-class Binary(ColumnType):
+class Binary(Adapter):
     keeps_empty_text = True
 
     def one(self, value: Any) -> bytes:
         try:
             return base64.b64decode(value, validate=True)
         except (ValueError, TypeError):
-            raise Unfit("takes only as base64") from None
+            raise UnstorableValue("takes only as base64") from None
 
 
 @dataclass
-class Moment(ColumnType):
+class Moment(Adapter):
     """A date or a timestamp. Only ISO text goes in, since a server guesses at 04/05/2021."""
 
     places: int | None = None  # of a second; None for a date
@@ -214,13 +208,13 @@ class Moment(ColumnType):
         try:
             moment = datetime.fromisoformat(value)
         except (ValueError, TypeError):
-            raise Unfit("takes only as ISO text. Convert it with as-date") from None
+            raise UnstorableValue("takes only as ISO text. Convert it with as-date") from None
         if self.places is None:
             if moment.time() != time():
-                raise Unfit("would cut to its date")
+                raise UnstorableValue("would cut to its date")
             return moment.date().isoformat()
         if moment.utcoffset() and not self.zoned:
-            raise Unfit("would keep without its offset. Convert it with as-date --utc")
+            raise UnstorableValue("would keep without its offset. Convert it with as-date --utc")
         check_fraction(value, self.places)
         if moment.tzinfo:  # the session's time zone is UTC
             moment = moment.astimezone(UTC).replace(tzinfo=None)
@@ -228,16 +222,16 @@ class Moment(ColumnType):
 
 
 @dataclass
-class TimeOfDay(ColumnType):
+class TimeOfDay(Adapter):
     places: int = 0
 
     def one(self, value: Any) -> str:
         if type(value) is not str or not re.fullmatch(r"-?\d+:\d\d(:\d\d(\.\d+)?)?", value):
-            raise Unfit("takes only as HH:MM:SS")
+            raise UnstorableValue("takes only as HH:MM:SS")
         check_fraction(value, self.places)
         return value
 
 
 def check_fraction(text: str, places: int) -> None:
     if re.search(rf"[.,]\d{{{places}}}0*[1-9]", text):
-        raise Unfit(f"would round to {places} places of a second")
+        raise UnstorableValue(f"would round to {places} places of a second")

@@ -1,0 +1,132 @@
+"""Finding the type that holds every value of a column. Numbers are read from their JSON, at C speed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+from gratum_cli.engine.batches import Column
+from gratum_cli.values import Number, encode, is_blank
+from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType, Kind, Precision
+from gratum_cli.values.digits import AS_ZEROS, DOUBLE_DIGITS, INT64, fits_double, most_digits
+
+NULL = type(None)
+DATE = b'"0000-00-00"'
+TIMESTAMP = b'"0000-00-00T00:00:00"'
+_SCALARS: dict[type, Kind] = {
+    bool: "boolean",
+    int: "integer",
+    float: "decimal",
+    Number: "decimal",
+    str: "text",
+}
+_MAX_MEMBERS = 200
+_has_last_zero = re.compile(rb"\.[0-9]*0[],]").search
+
+
+class Profiler:
+    """The type of each field that it has seen.
+
+    With `reads_text`, empty text counts as null, and ISO text as a date or timestamp. Lists and objects get
+    types for their parts down to `depth` levels; below that they are JSON.
+    """
+
+    def __init__(self, reads_text: bool = False, depth: int = 0) -> None:
+        self._reads_text, self._depth = reads_text, depth
+        self.types: defaultdict[str, ColumnType] = defaultdict(ColumnType)
+
+    def see(self, columns: Mapping[str, Column]) -> None:
+        for name, column in columns.items():
+            self.types[name] = self._widened(self.types[name], column, self._depth)
+
+    def _widened(self, known: ColumnType, column: Column, depth: int) -> ColumnType:
+        if self._reads_text and "text" in known.kinds:  # settled, so the column need not be decoded
+            return known
+        classes = column.kinds - {NULL}
+        if self._reads_text and classes == {str}:
+            return ColumnType(known.kinds | _kinds_of_text(column), known.precision)
+        if self._reads_text and str in classes and "" in column.values:
+            return self._widened(known, Column([v for v in column.exact if not is_blank(v)]), depth)
+        if not classes:
+            return known
+        kinds = known.kinds | {_kind(found, depth) for found in classes}
+        if kinds <= NUMBER_KINDS:
+            precision = _precision(column, known.precision)
+            return ColumnType(kinds, known.precision.widened(precision) if known.kinds else precision)
+        if kinds == {"list"}:
+            items = Column([item for items in filter(None, column.exact) for item in items])
+            return ColumnType(kinds, element=self._widened(known.element or ColumnType(), items, depth - 1))
+        if kinds == {"object"} and (known.members or not known.kinds):
+            return ColumnType(kinds, members=self._members(known, column, depth))
+        return ColumnType(kinds)
+
+    def _members(self, known: ColumnType, column: Column, depth: int) -> dict[str, ColumnType] | None:
+        objects = [value for value in column.exact if value is not None]
+        members = known.members or dict.fromkeys(objects[0], ColumnType())
+        if len(members) > _MAX_MEMBERS or set(map(tuple, objects)) != {tuple(members)}:
+            return None
+        return {
+            name: self._widened(member, Column([found[name] for found in objects]), depth - 1)
+            for name, member in members.items()
+        }
+
+
+def _kind(found: type, depth: int) -> Kind:
+    if found in _SCALARS:
+        return _SCALARS[found]
+    return "json" if not depth else "list" if found is list else "object"
+
+
+def _kinds_of_text(column: Column) -> set[Kind]:
+    """Text counts as a date or timestamp only in the spelling that a database gives back."""
+    found = shapes(column) - {b'""'}
+    if not found <= {DATE, TIMESTAMP}:
+        return {"text"}
+    try:
+        set(map(datetime.fromisoformat, set(filter(None, column.values))))
+    except ValueError:
+        return {"text"}
+    return {"date" if shape == DATE else "timestamp" for shape in found}
+
+
+def _precision(column: Column, known: Precision) -> Precision:
+    """What `known` has settled is not looked for again."""
+    json = column.json
+    whole_digits, places, places_vary = most_digits(json)
+    is_short = whole_digits + places <= DOUBLE_DIGITS
+    return Precision(
+        whole_digits,
+        places,
+        fits_int64=is_short or (known.fits_int64 and all_int64(column)),
+        fits_double=is_short or (known.fits_double and all_doubles(column)),
+        places_vary=places_vary,
+        has_last_zero=known.has_last_zero or bool(places and _has_last_zero(json)),
+        has_exponent=b"e" in json or b"E" in json,
+    )
+
+
+def shapes(column: Column) -> set[bytes]:
+    """The spellings among a column's texts, with each digit as 0."""
+    return set(column.json[1:-1].translate(AS_ZEROS).split(b",")) - {b"null"}
+
+
+def spellings(column: Column) -> list[Any]:
+    """Each number as it was written, or None."""
+    texts = column.json[1:-1].decode().split(",")
+    return [None if text == "null" else text for text in texts] if NULL in column.kinds else texts
+
+
+def all_doubles(column: Column) -> bool:
+    zeros = column.json.translate(AS_ZEROS, b".")
+    if b"e" not in zeros and b"0" * (DOUBLE_DIGITS + 1) not in zeros:
+        return True
+    if Number not in column.kinds and encode(column.values) == column.json:  # each float is as it was spelt
+        return all(fits_double(str(v)) for v in column.values if type(v) is int and abs(v) > 2**53)
+    return all(map(fits_double, filter(None, spellings(column))))
+
+
+def all_int64(column: Column) -> bool:
+    if b"0" * 19 not in column.json.translate(AS_ZEROS):
+        return True
+    return all(value in INT64 for value in column.values if type(value) is int)
