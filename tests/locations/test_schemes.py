@@ -59,7 +59,8 @@ def test_a_new_scheme_saves_globs_lists_and_reads():
 
 
 def test_a_failed_pipeline_commits_only_its_report():
-    assert gratum("run", "read missing.csv | check --junit memo://top/r.xml | save memo://top/x.csv").status
+    job = "check --min-rows 2 --junit memo://top/r.xml | save memo://top/x.csv"
+    assert "fewer than 2" in gratum("run", job, stdin=[{"k": "a"}]).stderr
     assert list(FILES) == ["memo://top/r.xml"]
 
 
