@@ -3,6 +3,7 @@
 import ast
 import graphlib
 import importlib
+import re
 import subprocess
 import sys
 from functools import cache
@@ -90,6 +91,34 @@ def test_operators_use_only_the_context():
     }
     assert used
     assert [(module, name) for module, name in used if name not in public] == []
+
+
+def nodes_outside(*folders):
+    for module, tree in modules().items():
+        if not "/".join(module).startswith(folders):
+            yield from (("/".join(module), node) for node in ast.walk(tree))
+
+
+def test_only_batches_know_how_a_batch_is_held():
+    def leaks(node):
+        match node:
+            case ast.Call(func=ast.Name(id="isinstance"), args=[_, kinds]):
+                return any(getattr(kind, "id", None) in ("Table", "Lines") for kind in ast.walk(kinds))
+            case ast.Import() | ast.ImportFrom():
+                return re.search(r"engine\.batches.*\b(splicing|tails)\b", ast.unparse(node))
+
+    assert [module for module, node in nodes_outside("engine/batches/") if leaks(node)] == []
+
+
+def test_columns_do_not_look_into_each_other():
+    sources = [path.read_text(encoding="utf-8") for path in (PACKAGE / "engine" / "batches").rglob("*.py")]
+    assert set(re.findall(r"\bvars\((.*?)\)", "".join(sources))) <= {"self", "batch"}
+
+
+def test_arrow_stays_in_its_folders():
+    outside = nodes_outside("engine/batches/arrow/", "formats/csv/arrow/", "formats/parquet/", "query/")
+    statements = [(module, node) for module, node in outside if isinstance(node, ast.Import | ast.ImportFrom)]
+    assert [module for module, node in statements if "pyarrow" in ast.unparse(node)] == []
 
 
 def test_small_jobs_and_help_import_nothing_heavy():

@@ -6,8 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from gratum_cli.editing.reshaping import reshaped
-from gratum_cli.engine import Batch, Lines, Table
-from gratum_cli.engine.batches import splicing
+from gratum_cli.engine import Batch
 from gratum_cli.errors import UsageError
 from gratum_cli.values import Row, decoder_for, encode, show
 from gratum_cli.values import fields as paths
@@ -22,26 +21,20 @@ class Renaming:
         """`others` gives the names of a top-level field that is not listed: none to drop it."""
         self._new_names, self._others = new_names, others
         self._targets = [new for names in new_names.values() for new in names]
+        self._first_names = {old: names[0] for old, names in new_names.items()}
+        # Each field has one new name, and no two the same.
+        self._is_simple = others is unchanged and 0 < len(self._targets) == len({*self._first_names.values()})
         self._parents = [parent for name in (*new_names, *self._targets) for parent, _ in paths.splits(name)]
         self._plan = lru_cache(maxsize=1024)(self._sources)  # most rows have the same few sets of names
 
     def apply(self, batch: Batch) -> Batch:
-        if isinstance(batch, Lines) and (lines := self._spliced(batch)) is not None:
-            return Lines(lines, batch.numbers, batch.origin)
+        if self._is_simple and (renamed := batch.renamed(self._first_names)) is not None:
+            return renamed
         if any(dict in batch.named(parent).kinds for parent in self._parents):
             return reshaped(batch, batch.rows(), self._nested)
-        if isinstance(batch, Table):
-            return batch.clip(self._sources(batch.columns()))
+        if batch.has_header:
+            return batch.clip(self._sources(batch.names()))
         return reshaped(batch, batch.raw_rows(), self._flat)
-
-    def _spliced(self, batch: Lines) -> bytes | None:
-        """The short way, where each field has one new name and that is free."""
-        simple = {old: names[0] for old, names in self._new_names.items()}
-        if not simple or self._others is not unchanged or len(set(simple.values())) < len(self._targets):
-            return None
-        if any(batch.has(new) for new in self._targets if new not in simple):
-            return None
-        return splicing.renamed(batch, simple)
 
     def _sources(self, names: Iterable[str]) -> dict[str, str]:
         """`{new name: old name}` for a row with these names."""

@@ -7,7 +7,7 @@ from time import perf_counter
 from typing import Any
 
 from gratum_cli.engine.account import Account
-from gratum_cli.engine.batches import Batch, Table
+from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.step import Scan, Sink, Step
 from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
@@ -138,7 +138,7 @@ class _StepRun:
                 batch = batch.numbered(range(start, start + len(batch)))
             ctx.tally.received += len(batch)
             batch.load(fields)
-            self.watch.see(batch, isinstance(batch, Table) and self._columns_known())
+            self.watch.see(batch, batch.has_header and self._columns_known())
             ctx.session.report_missing(self.watch, self.watch.error())
             ctx.received = batch
             yield batch

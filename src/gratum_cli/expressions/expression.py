@@ -6,7 +6,7 @@ from functools import cached_property
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, Table, floats_are_exact
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats_are_exact
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
@@ -56,7 +56,7 @@ class Expression:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
         if self.field:
             return batch.column(self.field), {}
-        if self._is_in_arrow(batch) and (column := _kernels().evaluate(self._tree, batch)):
+        if batch.in_arrow(self.touches) and (column := _kernels().evaluate(self._tree, batch)):
             return column, {}
         results, errors = self._run(batch, condition=False)
         column, unwritable = to_column(results)
@@ -65,7 +65,7 @@ class Expression:
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
         """A mask of the rows where it holds, and why it could not tell for some (theirs is 0)."""
-        if self._is_in_arrow(batch) and (mask := _kernels().test(self._tree, batch)):
+        if batch.in_arrow(self.touches) and (mask := _kernels().test(self._tree, batch)):
             return mask, {}
         results, errors = self._run(batch, condition=True)
         return bytes(bytearray(results)), self._explain(batch, errors)
@@ -89,10 +89,6 @@ class Expression:
         tree = parse(self.text, "eval").body
         names = Resolver(self._scope, {*self._own, *bound_in([tree])})
         return names.visit(tree), names
-
-    def _is_in_arrow(self, batch: Batch) -> bool:
-        is_table = isinstance(batch, Table) and len(batch) > 0
-        return is_table and any(batch.named(field).in_arrow for field in self.touches)
 
     def _run(self, batch: Batch, condition: bool) -> tuple[list[Any], dict[int, Exception]]:
         batch.load(self.touches)

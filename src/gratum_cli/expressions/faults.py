@@ -7,7 +7,7 @@ from typing import Any
 
 from gratum_cli.engine import SCRIPT_ERROR, Rejected, Rejection
 from gratum_cli.errors import Failure
-from gratum_cli.expressions.operations import Unfit
+from gratum_cli.expressions.operations import OperandError
 from gratum_cli.values import MAX_DIGITS, show
 
 
@@ -21,8 +21,8 @@ def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:
         error = OverflowError(f"the result would have more than {MAX_DIGITS:,} digits")
     elif isinstance(error, InvalidOperation):
         error = ValueError(f"this is no number, or one of more than {MAX_DIGITS:,} digits")
-    exception = f"{'TypeError' if isinstance(error, Unfit) else type(error).__name__}: {error}"
-    if isinstance(error, Unfit):
+    exception = f"{'TypeError' if isinstance(error, OperandError) else type(error).__name__}: {error}"
+    if isinstance(error, OperandError):
         for field, value in fields.items():
             if type(value) is type(error.value) and value == error.value:
                 joint = "," if error.problem.startswith("and") else ", which"

@@ -27,7 +27,7 @@ _PLAIN_NUMBERS = frozenset({int, float})
 _padding = re.compile(r"(?s)(?:(?:(\D)|\d)?[<>=^])?[-+ ]?z?#?(\d*)").match
 
 
-class Unfit(TypeError):
+class OperandError(TypeError):
     """An operand of the wrong sort. Whoever knows the row can name the field that held it."""
 
     def __init__(self, value: Any, problem: str) -> None:
@@ -41,7 +41,7 @@ def number(value: Any) -> Any:
         return value
     found = to_number(value)
     if found is None and value:
-        raise Unfit(value, "is not a number")
+        raise OperandError(value, "is not a number")
     return found
 
 
@@ -99,7 +99,7 @@ def add(left: Any, right: Any) -> Any:
 
 def add_fields(left: Any, right: Any) -> Any:
     if type(left) is str is type(right) and is_plain_number(left) and is_plain_number(right):
-        raise Unfit(
+        raise OperandError(
             left, f"and {show(right)} are both text, so + could add or join them: use Decimal() or str()"
         )
     return add(left, right)
@@ -117,7 +117,7 @@ def augment(operation: Binary, target: Any, value: Any) -> Any:
         return target
     result = operation(target, value)
     if result is None:
-        raise Unfit(
+        raise OperandError(
             value if target is not None else None, "cannot be part of a running value: use coalesce()"
         )
     return settle(result)

@@ -72,7 +72,7 @@ class Header:
             yield from parts or self.parts(batch, renderer)
 
     def parts(self, batch: Batch, renderer: Renderer[Part]) -> list[Part]:
-        if renderer.cells and self.names and isinstance(batch, Lines) and batch:
+        if renderer.cells and self.names and batch and not batch.has_header:
             with suppress(ValidationError):
                 return [renderer.cells(len(self.names), flat_cells(batch.json(), batch.lines(), self.names))]
         return list(map(renderer.block, self.blocks([batch])))
@@ -82,10 +82,10 @@ class Header:
         held, size = [], 0
         for batch in () if self.names else batches:
             held.append(batch)
-            size += sum(map(len, batch.lines())) if isinstance(batch, Lines) else _PREVIEW_BYTES
+            size += _PREVIEW_BYTES if batch.has_header else sum(map(len, batch.lines()))
             if size >= _PREVIEW_BYTES:
                 break
-        start = [batch for batch in held if isinstance(batch, Lines)]
+        start = [batch for batch in held if not batch.has_header]
         if any(b"null" in batch.json() for batch in start):
             self._admit(self._flat_columns(Lines.concatenated(start)))
         return chain(held, batches)
@@ -106,7 +106,7 @@ class Header:
 
     def _flat_columns(self, batch: Batch) -> dict[str, Column]:
         columns = batch.columns()
-        if not any(map(_has_objects, columns.values())):
+        if not any(column.has_objects for column in columns.values()):
             return columns
         leaves = list(_leaves(columns, self.objects))
         if len(flat := dict(leaves)) == len(leaves) and all(
@@ -145,7 +145,7 @@ class _Rendering:
 
 def _slices(batch: Batch) -> list[Batch]:
     """The cells of a few hundred rows stay in the processor's cache, which saves a third of the time."""
-    if not isinstance(batch, Lines):
+    if batch.has_header:
         return [batch]
     cuts = [slice(start, start + _SLICE_ROWS) for start in range(0, len(batch), _SLICE_ROWS)]
     return [Lines(batch.lines()[cut], batch.numbers[cut]) for cut in cuts]
@@ -155,20 +155,10 @@ def _is_null(column: Column) -> bool:
     return column.kinds <= {type(None)}
 
 
-def _has_objects(column: Column) -> bool:
-    if column.in_arrow:
-        from gratum_cli.engine.batches.arrow.columns import TextColumn
-
-        if isinstance(column, TextColumn):
-            return False
-    json = column.json
-    return b"{" in json and (json.startswith(b"[{") or (b",{" in json and dict in column.kinds))
-
-
 def _leaves(columns: dict[str, Column], objects: set[str], prefix: str = "") -> Iterator[tuple[str, Column]]:
     """What `flatten` does to a row, by column. It adds the paths of the objects to `objects`."""
     for name, column in columns.items():
-        if not _has_objects(column):
+        if not column.has_objects:
             yield prefix + name, column
             continue
         lines = Lines.of(column.cells).lines()

@@ -1,6 +1,6 @@
 from gratum_cli.commands import command
 from gratum_cli.editing.reshaping import reshaped
-from gratum_cli.engine import Batch, Context, PureMap, Step, Table
+from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import nesting
 
 
@@ -12,12 +12,6 @@ def flatten() -> Step:
     """
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        return reshaped(batch, batch.rows(), nesting.flatten) if _may_nest(batch) else batch
+        return reshaped(batch, batch.rows(), nesting.flatten) if batch.may_nest() else batch
 
     return PureMap(each)
-
-
-def _may_nest(batch: Batch) -> bool:
-    if isinstance(batch, Table):
-        return any(dict in column.kinds for column in batch.columns().values())
-    return batch.json().count(b"{") > len(batch)

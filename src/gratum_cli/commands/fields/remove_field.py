@@ -1,11 +1,10 @@
-from itertools import compress
 from typing import Annotated
 
 from typer import Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.fields import Fields
-from gratum_cli.engine import Batch, Context, Lines, PureMap, Scope, Step
+from gratum_cli.engine import Batch, Context, PureMap, Scope, Step
 from gratum_cli.expressions import Expression
 from gratum_cli.values import parse_fields
 
@@ -29,11 +28,6 @@ def remove_field(
 
     def each(batch: Batch, ctx: Context) -> Batch:
         mask, faults = condition.test(batch)
-        if 1 in mask:
-            lines = list(batch.lines())
-            for index, line in zip(compress(range(len(batch)), mask), batch.keep(mask).remove(names).lines()):
-                lines[index] = line
-            batch = Lines(lines).numbered(batch.numbers, batch.origin)
-        return ctx.reject(batch, faults)
+        return ctx.reject(batch.edited(mask, lambda chosen: chosen.remove(names)), faults)
 
     return PureMap(each, needs=[*names, *condition.needs], touches=condition.touches)

@@ -5,7 +5,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.editing.changing import apply_changes, changing
-from gratum_cli.engine import Batch, Column, Context, PureMap, Step, Table
+from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 
 # Unicode's white space, and the two zero-width spaces that come along when text is pasted.
 _SPACES = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -35,7 +35,7 @@ def _trimmed(column: Column) -> list[Any] | None:
 
 
 def _trim_all(batch: Batch, ctx: Context) -> Batch:
-    if isinstance(batch, Table):
+    if batch.has_header:
         return apply_changes(batch, ctx, dict.fromkeys(batch.columns(), _trimmed))
     # By row, since these rows may have few fields in common.
     rows, changed = batch.rows(), False

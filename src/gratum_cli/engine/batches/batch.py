@@ -9,6 +9,7 @@ from typing import Any, Self, TypeVar
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.tails import appended, tails_of
 from gratum_cli.values import Row, decoder_for, encode_lines
 from gratum_cli.values import fields as paths
 
@@ -33,6 +34,14 @@ class Batch(ABC):
         """Every top-level field, in first-seen order."""
 
     @abstractmethod
+    def names(self) -> list[str]:
+        """Their names alone, which for sparse rows is much cheaper."""
+
+    @abstractmethod
+    def may_nest(self) -> bool:
+        """False only if no field holds an object."""
+
+    @abstractmethod
     def named(self, name: str) -> Column: ...
 
     @abstractmethod
@@ -44,12 +53,12 @@ class Batch(ABC):
         """New dicts of opaque cells: cheaper than `rows` where values are only moved."""
 
     @abstractmethod
-    def with_rows(self, rows: Iterable[Row]) -> "Batch":
-        """The same positions with new content: one dict of JSON values or cells for each row."""
-
-    @abstractmethod
     def clip(self, fields: Mapping[str, str]) -> "Batch":
         """Only these fields, as `{new name: field}`. What a row lacks stays absent."""
+
+    @abstractmethod
+    def with_lines(self, lines: list[bytes] | bytes) -> "Batch":
+        """The same positions with new content: one line for each row."""
 
     @abstractmethod
     def _select(self, selection: Selection) -> "Batch": ...
@@ -70,6 +79,10 @@ class Batch(ABC):
         gives None it has taken every row apart.
         """
         return None
+
+    def in_arrow(self, names: Iterable[str]) -> bool:
+        """Whether it has rows, and any of these columns is in Arrow. This decodes nothing."""
+        return False
 
     def lines(self) -> list[bytes]:
         """Each row as JSON, with its line end."""
@@ -97,6 +110,11 @@ class Batch(ABC):
     def has(self, field: str) -> bool:
         """Whether any row has the field."""
         return 1 in self.column(field).present
+
+    def has_any(self, names: Collection[str]) -> bool:
+        """Whether any row has any of these top-level fields."""
+        self.load(names)
+        return any(1 in self.named(name).present for name in names)
 
     def keep(self, mask: Iterable[int]) -> "Batch":
         """The rows whose flag is True."""
@@ -134,12 +152,44 @@ class Batch(ABC):
                 paths.delete(row, field)
         return self.with_rows(rows)
 
+    def with_rows(self, rows: Iterable[Row]) -> "Batch":
+        """The same positions with new content: one dict of JSON values or cells for each row."""
+        return self.with_lines(encode_lines(rows))
+
+    def edited(self, mask: bytes, edit: Callable[["Batch"], "Batch"]) -> "Batch":
+        """With what `edit` makes of the rows whose flag is True, each in its place."""
+        if 1 not in mask:
+            return self
+        if 0 not in mask:
+            return edit(self)
+        new = iter(edit(self.keep(mask)).lines())
+        return self.with_lines([next(new) if chosen else line for chosen, line in zip(mask, self.lines())])
+
+    def tails(self, names: Mapping[str, str]) -> list[bytes]:
+        """Each row's fields as `{name: new name}`, null if it lacks them, ready for `extended`."""
+        self.load(names)
+        return tails_of({new: self.named(name) for name, new in names.items()}, len(self))
+
+    def extended(self, tails: list[bytes]) -> "Batch":
+        """Each row with the fields of one tail at its end. No row has one of them."""
+        return self.with_lines(appended(self.lines(), tails))
+
+    def renamed(self, fields: Mapping[str, str]) -> "Batch | None":
+        """With `{field: new field}`, if there is a quick way and no new name is taken."""
+        return None
+
+    def prepended(self, columns: Mapping[str, Column]) -> "Batch":
+        """With these fields in front. No row has one of them."""
+        heads = zip(*(column.cells for column in columns.values()))
+        return self.with_rows(dict(zip(columns, head)) | row for head, row in zip(heads, self.raw_rows()))
+
     def numbered(self, numbers: Sequence[int], origin: str | None = None) -> Self:
         batch = copy(self)
         batch.numbers, batch.origin = numbers, origin
         return batch
 
     def __copy__(self) -> Self:
+        """Not by `__reduce__`, which is for other processes."""
         batch = object.__new__(type(self))
         vars(batch).update(vars(self))
         return batch

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from itertools import repeat
 from operator import is_not
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
@@ -39,6 +39,10 @@ class Column:
     @cached_property
     def cells(self) -> list[Any]:
         raise NotImplementedError  # a lazy subclass makes them here instead
+
+    def has_made(self, view: Literal["json", "values", "kinds", "numbers"]) -> bool:
+        """Whether that view costs nothing now."""
+        return view in vars(self)
 
     @cached_property
     def _plain_kinds(self) -> frozenset[type] | None:
@@ -87,13 +91,18 @@ class Column:
     @cached_property
     def present(self) -> bytes:
         """A mask of the rows that have the field."""
-        if self.is_plain or ("json" in vars(self) and b"null" not in self.json):
+        if self.is_plain or (self.has_made("json") and b"null" not in self.json):
             return b"\1" * len(self.cells)
         return bytes(map(is_not, self.cells, repeat(ABSENT)))
 
     @cached_property
     def has_blanks(self) -> bool:
         return type(None) in self.kinds or (str in self.kinds and "" in self.values)
+
+    @property
+    def has_objects(self) -> bool:
+        json = self.json
+        return b"{" in json and (json.startswith(b"[{") or (b",{" in json and dict in self.kinds))
 
     @cached_property
     def numbers(self) -> "Numbers | None":
@@ -156,14 +165,15 @@ class _Selected(Column):
 
     @cached_property
     def values(self) -> list[Any]:
-        if "values" in vars(self._whole):
+        if self._whole.has_made("values"):
             return self._selection.of(self._whole.values)
         return self.cells if self.is_plain else self._decode()
 
     @cached_property
     def kinds(self) -> frozenset[type]:
-        kinds: frozenset[type] = vars(self._whole).get("kinds", ())
-        return kinds if len(kinds) == 1 and self._selection else frozenset(map(type, self.values))
+        if self._selection and self._whole.has_made("kinds") and len(self._whole.kinds) == 1:
+            return self._whole.kinds
+        return frozenset(map(type, self.values))
 
     @cached_property
     def present(self) -> bytes:

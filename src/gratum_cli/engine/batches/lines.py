@@ -1,10 +1,10 @@
 """Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from io import BytesIO
-from itertools import islice
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple
 
 import msgspec
@@ -14,6 +14,7 @@ from gratum_cli.engine.batches.batch import Batch, Made
 from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Unpacked, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.tails import appended, tails_of
 from gratum_cli.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
@@ -136,12 +137,18 @@ class Lines(Batch):
     def json(self) -> bytes:
         return b"".join(self._lines) if self._joined is None else self._joined
 
+    def names(self) -> list[str]:
+        return list(dict.fromkeys(chain.from_iterable(decoding.raw_rows(self._lines))))
+
+    def may_nest(self) -> bool:
+        return self.json().count(b"{") > len(self)
+
     def raw_rows(self) -> list[Row]:
         self.demand.whole.add("rows")
         return self._spare.pop("rows", None) or decoding.raw_rows(self._lines)
 
-    def with_rows(self, rows: Iterable[Row]) -> "Lines":
-        return self._derive(encode_lines(rows), {})
+    def with_lines(self, lines: list[bytes] | bytes) -> Batch:
+        return self._derive(lines, {})
 
     def clip(self, fields: Mapping[str, str]) -> Batch:
         self.load(fields.values())
@@ -164,6 +171,18 @@ class Lines(Batch):
         lines = splicing.removed(self, fields)
         return super().remove(fields) if lines is None else self._spliced(lines, fields)
 
+    def renamed(self, fields: Mapping[str, str]) -> Batch | None:
+        if any(self.has(new) for new in fields.values() if new not in fields):
+            return None
+        lines = splicing.renamed(self, fields)
+        return None if lines is None else self.with_lines(lines)
+
+    def prepended(self, columns: Mapping[str, Column]) -> Batch:
+        if not all(map(bytes.startswith, self._lines, repeat(b'{"'))):
+            return super().prepended(columns)
+        heads = BytesIO(encode_columns(columns, len(self)))
+        return self.with_lines([b"%b,%b" % (head[:-2], line[1:]) for head, line in zip(heads, self._lines)])
+
     def _spliced(self, lines: bytes, fields: Iterable[str]) -> Batch:
         changed = top_level(fields)
         return self._derive(
@@ -177,9 +196,9 @@ class Lines(Batch):
         return batch
 
     def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
-        if create and not self._has_any(columns):
-            tails = splicing.tails(columns, len(self))
-            lines = splicing.appended(self._lines, tails, may_be_empty=not self._has_field_in_all())
+        if create and not self.has_any(columns):
+            tails = tails_of(columns, len(self))
+            lines = appended(self._lines, tails, may_be_empty=not self._has_field_in_all())
             return self._derive(lines, self._known | dict(columns))
         rows = self.raw_rows()
         for name, column in columns.items():
@@ -189,13 +208,9 @@ class Lines(Batch):
         unchanged = {name: column for name, column in self._known.items() if name not in columns}
         return self._derive(encode_lines(rows), unchanged | dict(columns) if create else unchanged)
 
-    def _has_any(self, names: Collection[str]) -> bool:
-        self.load(names)
-        return any(1 in self.named(name).present for name in names)
-
     def _has_field_in_all(self) -> bool:
         return any(
-            "kinds" in vars(column) and type(None) not in column.kinds for column in self._known.values()
+            column.has_made("kinds") and type(None) not in column.kinds for column in self._known.values()
         )
 
     def _remove(self, names: Sequence[str]) -> Batch:

@@ -7,20 +7,17 @@ rows have the field, each of those places is the field. Where that is not sure, 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
-from io import BytesIO
 from itertools import compress, repeat
-from operator import contains
 from typing import Any, NamedTuple
 
 import msgspec
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns, record_type
-from gratum_cli.values import count_rare, encode, encode_lines, splits
+from gratum_cli.engine.batches.column import ABSENT, Column, record_type
+from gratum_cli.values import encode, encode_lines, splits
 
 _MAX_FIELDS = 4  # each takes a pass over the bytes
-_QUOTE = ord('"')
 _is_plain = re.compile(r'\w[^"\\/\x00-\x1f]*').fullmatch
 _escapes_ascii = re.compile(rb"\\u00[2-7]").search
 
@@ -72,26 +69,6 @@ def overwritten(batch: Batch, columns: Mapping[str, Column], create: bool) -> by
         parts[2::3] = encode_lines(_where_present(column.cells, place)).split(b"\n")[:-1]
         data = b"".join(parts)
     return data
-
-
-def tails(columns: Mapping[str, Column], size: int) -> list[bytes]:
-    """For each row, what puts these fields in the place of a line's closing brace."""
-    if len(columns) > 1:
-        text = b"," + encode_columns(columns, size)[1:].replace(b"\n{", b"\n,")
-    else:
-        ((name, column),) = columns.items()
-        opening = b",%b:" % encode(name)
-        text = opening + encode_lines(column.cells).replace(b"\n", b"}\n" + opening)
-    return BytesIO(text).readlines()[:size]
-
-
-def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) -> bytes:
-    """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
-    if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
-        data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
-        if count_rare(data, b"\n") == len(lines):  # else some line ends in spaces
-            return data
-    return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])
 
 
 def removed(batch: Batch, fields: Sequence[str]) -> bytes | None:

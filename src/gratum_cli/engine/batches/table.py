@@ -8,7 +8,7 @@ from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns
 from gratum_cli.engine.batches.lines import Lines
 from gratum_cli.engine.batches.selection import Selection
-from gratum_cli.values import Row, encode_lines
+from gratum_cli.values import Row
 
 
 class Table(Batch):
@@ -24,10 +24,23 @@ class Table(Batch):
         self.numbers = numbers
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._as_lines().__reduce__() if self else (Table, ({name: [] for name in self._columns},))
+        return (
+            self.with_lines(self.json()).__reduce__()
+            if self
+            else (Table, ({name: [] for name in self._columns},))
+        )
 
     def columns(self) -> dict[str, Column]:
         return dict(self._columns)
+
+    def names(self) -> list[str]:
+        return list(self._columns)
+
+    def may_nest(self) -> bool:
+        return any(dict in column.kinds for column in self._columns.values())
+
+    def in_arrow(self, names: Iterable[str]) -> bool:
+        return bool(self) and any(self.named(name).in_arrow for name in names)
 
     def named(self, name: str) -> Column:
         return self._columns.get(name) or Column([ABSENT] * len(self))
@@ -43,13 +56,16 @@ class Table(Batch):
         rows = zip(*(column.cells for column in columns.values())) if columns else [()] * len(self)
         return [dict(zip(columns, cells)) for cells in rows]
 
-    def with_rows(self, rows: Iterable[Row]) -> Batch:
-        return Lines(encode_lines(rows), self.numbers, self.origin)
+    def with_lines(self, lines: list[bytes] | bytes) -> Lines:
+        return Lines(lines, self.numbers, self.origin)
+
+    def prepended(self, columns: Mapping[str, Column]) -> Batch:
+        return self._derive({name: column.filled() for name, column in columns.items()} | self._columns)
 
     def clip(self, fields: Mapping[str, str]) -> Batch:
         if all(field in self._columns for field in fields.values()):
             return self._derive({name: self._columns[field] for name, field in fields.items()})
-        return self._as_lines().clip(fields)
+        return self.with_lines(self.json()).clip(fields)
 
     def _select(self, selection: Selection) -> Batch:
         batch = self._derive({name: column.select(selection) for name, column in self._columns.items()})
@@ -67,6 +83,3 @@ class Table(Batch):
         batch = copy(self)
         batch._columns = columns
         return batch
-
-    def _as_lines(self) -> Lines:
-        return Lines(self.json(), self.numbers, self.origin)

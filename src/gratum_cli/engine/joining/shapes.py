@@ -1,10 +1,9 @@
 """The two shapes of a joined row. Right rows are held as JSON, and named by their index."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
 from typing import Any
 
-from gratum_cli.engine.batches import Batch, Lines, Table, splicing
+from gratum_cli.engine.batches import Batch, Lines, Table
 from gratum_cli.errors import Failure
 from gratum_cli.values import Row, show
 from gratum_cli.values import fields as paths
@@ -35,7 +34,7 @@ class Paired:
     def joined(self, left: Batch, rights: list[int]) -> Batch:
         if not left:
             return Table({"left": [], "right": []})
-        return Lines(self._pairs(map(bytes.strip, left.lines()), rights)).numbered(left.numbers, left.origin)
+        return left.with_lines(self._pairs(map(bytes.strip, left.lines()), rights))
 
     def alone(self, rights: list[int]) -> Batch:
         return Lines(self._pairs([b"null"] * len(rights), rights))
@@ -59,14 +58,14 @@ class Merged:
 
     def hold(self, right: Batch) -> None:
         self._rights += right.lines()
-        if new := [n for n in _names_in(right) if n not in self._names and n not in self._right_keys]:
+        if new := [n for n in right.names() if n not in self._names and n not in self._right_keys]:
             self._name([*self._names, *new])
 
     def see(self, left: Batch) -> None:
         """Learn the names of left rows, or of a header, before any of them is joined."""
         if self._gave_rows and not self._pads_left and not self._may_clash(left):
             return
-        self._left_names |= _names_in(left)
+        self._left_names |= dict.fromkeys(left.names())
         if clashes := [name for name in self._names.values() if name in self._left_names]:
             if self._gave_rows and self._prefix is None:
                 row = left.numbers[left.named(clashes[0]).present.index(1)] if left else None
@@ -85,13 +84,12 @@ class Merged:
         return map(padding.__add__, self.sizes(rights))
 
     def joined(self, left: Batch, rights: list[int]) -> Batch:
-        if not left and isinstance(left, Table):
-            return Table({name: [] for name in (*left.columns(), *self._names.values())})
+        if not left and left.has_header:
+            return Table({name: [] for name in (*left.names(), *self._names.values())})
         if not (left and self._names):
             return left
         self._gave_rows = True
-        lines = splicing.appended(left.lines(), list(map(self._all_tails().__getitem__, rights)))
-        return Lines(lines, left.numbers, left.origin)
+        return left.extended(list(map(self._all_tails().__getitem__, rights)))
 
     def alone(self, rights: list[int]) -> Batch:
         right = Lines(list(map(self._rights.__getitem__, rights)))
@@ -117,18 +115,11 @@ class Merged:
     def _make_tails(self) -> Iterator[bytes]:
         rows, count = [*self._rights, b"{}\n"], 1 + _CELLS_AT_ONCE // len(self._names)
         for start in range(0, len(rows), count):
-            right = Lines(rows[start : start + count])
-            right.load(self._names)
-            yield from splicing.tails(
-                {name: right.named(field) for field, name in self._names.items()}, len(right)
-            )
+            yield from Lines(rows[start : start + count]).tails(self._names)
 
     def _may_clash(self, left: Batch) -> bool:
         """Looking for a few names is cheaper than listing all that these rows have."""
-        if isinstance(left, Table) or len(self._names) > _MOST_SEARCHES:
-            return True
-        left.load(self._names.values())
-        return any(1 in left.named(name).present for name in self._names.values())
+        return left.has_header or len(self._names) > _MOST_SEARCHES or left.has_any(self._names.values())
 
     def _name(self, fields: list[str]) -> None:
         """Give each right field a name that the left rows do not have."""
@@ -142,11 +133,3 @@ class Merged:
                 name += _SUFFIX
             self._names[field] = name
             used.add(name)
-
-
-def _names_in(batch: Batch) -> dict[str, None]:
-    """Row by row, since a column for each field of sparse rows would be mostly gaps."""
-    if isinstance(batch, Table):
-        return dict.fromkeys(batch.columns())
-    # A copy, or the reader would take every later batch apart too.
-    return dict.fromkeys(chain.from_iterable(Lines(batch.lines()).raw_rows()))

@@ -1,14 +1,13 @@
 """Hands a step's batches to a pool, and gives the results in input order."""
 
-import threading
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from queue import Full, Queue, SimpleQueue
 
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.channel import Channel, in_thread
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.pipeline import StepContext
 from gratum_cli.engine.step import Batches, Context, Step
@@ -16,7 +15,7 @@ from gratum_cli.engine.workers.pools import Cluster, Pool, Processes, Threads
 from gratum_cli.engine.workers.task import Kept, MissingField, Report, Result, Task
 from gratum_cli.errors import UsageError
 
-Results = Queue[Result | BaseException]
+Results = Channel[Result]
 _RESULTS_AHEAD = 4  # of one task
 
 
@@ -51,18 +50,27 @@ def _local_step(recipe: Callable[[], Step]) -> Step:
 
 
 def _spread(batches: Batches, ctx: StepContext, pool: Pool, by_row: bool) -> Batches:
-    collector = _Collector(ctx)
-    with closing(_Dispatcher(pool)) as dispatcher, collector:
-        under_way: deque[Results] = deque()
-        for batch in batches:
-            for part in _parts(batch, len(batch) if by_row else pool.size):
-                under_way.append(dispatcher.submit(part))
-                if len(under_way) > (8 if by_row else 2) * pool.size:
+    ahead = (8 if by_row else 2) * pool.size
+    tasks = Channel[tuple[Batch, Results]](ahead + 1)
+    under_way: deque[Results] = deque()
+    for _ in range(pool.size):
+        in_thread(_work, pool, tasks)
+    try:
+        with _Collector(ctx) as collector:
+            for batch in batches:
+                for part in _parts(batch, len(batch) if by_row else pool.size):
+                    under_way.append(Channel(_RESULTS_AHEAD))
+                    tasks.put((part, under_way[-1]))
+                    if len(under_way) > ahead:
+                        yield from collector.collect(under_way.popleft())
+                while under_way and ctx.inputs.would_wait():  # a live stream
                     yield from collector.collect(under_way.popleft())
-            while under_way and ctx.inputs.would_wait():  # a live stream
+            while under_way:
                 yield from collector.collect(under_way.popleft())
-        while under_way:
-            yield from collector.collect(under_way.popleft())
+    finally:
+        for results in under_way:
+            results.close()
+        tasks.end()
 
 
 def _parts(batch: Batch, count: int) -> Iterator[Batch]:
@@ -79,18 +87,23 @@ class _Collector:
 
     def collect(self, results: Results) -> Batches:
         ctx, missing = self._ctx, None
-        while not isinstance(result := results.get(), Report):
-            if isinstance(result, BaseException):
-                raise result
-            if isinstance(result, MissingField):
-                settled = self._watches and not self._missing_field()  # by the rows of other workers
-                missing = None if settled else result.error
-            elif not isinstance(result, Kept):
-                ctx.session.report_missing(self, missing)
-                missing = None
-                yield result
-            elif ctx.keeper:
-                ctx.keeper(result.rows)
+        with closing(results):
+            for result in results:
+                if isinstance(result, Report):
+                    self._absorb(result)
+                    break
+                if isinstance(result, MissingField):
+                    settled = self._watches and not self._missing_field()  # by the rows of other workers
+                    missing = None if settled else result.error
+                elif not isinstance(result, Kept):
+                    ctx.session.report_missing(self, missing)
+                    missing = None
+                    yield result
+                elif ctx.keeper:
+                    ctx.keeper(result.rows)
+
+    def _absorb(self, result: Report) -> None:
+        ctx = self._ctx
         ctx.outputs.pending += result.staged
         ctx.tally.absorb(result.tally)
         ctx.pending.extend(result.pending)
@@ -103,47 +116,21 @@ class _Collector:
     def _missing_field(self) -> str | None:
         return next(filter(None, (watch.error() for watch in self._watches)), None)
 
-    def __enter__(self) -> None:
-        pass
+    def __enter__(self) -> "_Collector":
+        return self
 
     def __exit__(self, kind: object, *_: object) -> None:
         if kind in (None, GeneratorExit) and (missing := self._ctx.session.missing_fields.get(self)):
             raise UsageError(missing)
 
 
-class _Dispatcher:
-    """Daemon threads, unlike an executor's, do not keep a failed step waiting for a slow request."""
+def _work(pool: Pool, tasks: Channel[tuple[Batch, Results]]) -> None:
+    for batch, results in tasks:
+        if not results.closed:
+            results.end_after(partial(_perform, pool, batch, results))
 
-    def __init__(self, pool: Pool) -> None:
-        self._pool, self._closed = pool, False
-        self._tasks: SimpleQueue[tuple[Batch, Results] | None] = SimpleQueue()
-        self._threads = [threading.Thread(target=self._work, daemon=True) for _ in range(pool.size)]
-        for thread in self._threads:
-            thread.start()
 
-    def submit(self, batch: Batch) -> Results:
-        results: Results = Queue(_RESULTS_AHEAD)
-        self._tasks.put((batch, results))
-        return results
-
-    def close(self) -> None:
-        self._closed = True
-        for _ in self._threads:
-            self._tasks.put(None)
-
-    def _work(self) -> None:
-        while (task := self._tasks.get()) and not self._closed:
-            batch, results = task
-            try:
-                for result in self._pool.perform(batch):
-                    if not self._hand_over(result, results):
-                        return
-            except BaseException as error:
-                self._hand_over(error, results)
-
-    def _hand_over(self, result: Result | BaseException, results: Results) -> bool:
-        while not self._closed:
-            with suppress(Full):
-                results.put(result, timeout=0.1)
-                return True
-        return False
+def _perform(pool: Pool, batch: Batch, results: Results) -> None:
+    for result in pool.perform(batch):
+        if not results.put(result):
+            break

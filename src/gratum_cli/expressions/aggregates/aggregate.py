@@ -11,7 +11,7 @@ from gratum_cli.expressions.aggregates import functions, sums
 from gratum_cli.expressions.expression import Expression
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import parse
-from gratum_cli.expressions.operations import Unfit, number
+from gratum_cli.expressions.operations import OperandError, number
 from gratum_cli.values import NUMBERS, Number, show, split_pair
 from gratum_cli.values.decimals import to_decimal
 
@@ -56,7 +56,7 @@ class Aggregate:
             if type(value) is not float and type(value) is not int:
                 try:
                     numbers[index] = _number(value)
-                except Unfit as error:
+                except OperandError as error:
                     numbers[index] = None
                     faults[index] = explain(error, {self.expression.field or self.expression.text: value})
         return Column(numbers), faults
@@ -112,7 +112,7 @@ def _number(value: Any) -> int | Number | None:
     if found is None or isinstance(found, int):
         return None if found is None else int(found)
     if type(found) is not Number:
-        raise Unfit(value, "is not a number")
+        raise OperandError(value, "is not a number")
     if "e" in found.text.lower() and abs(size := to_decimal(found).adjusted()) > _MAX_EXPONENT:
-        raise Unfit(value, "is too large" if size > 0 else "is too small")
+        raise OperandError(value, "is too large" if size > 0 else "is too small")
     return found

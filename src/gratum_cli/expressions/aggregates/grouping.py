@@ -46,7 +46,7 @@ class Grouping:
         if not self.keys:
             return [0] * len(batch)
         field, *others = self.keys
-        if not others and isinstance(batch, Table) and (coded := batch.named(field).coded):
+        if not others and (coded := batch.named(field).coded):
             distinct, indexes = coded
             return list(map(self.number(Table({field: distinct})).__getitem__, indexes))
         known = len(self)

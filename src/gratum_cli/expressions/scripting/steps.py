@@ -3,16 +3,14 @@
 import ast
 from functools import cache
 from itertools import compress, repeat
-from operator import contains, itemgetter
+from operator import contains, itemgetter, methodcaller
 from typing import Any
 
 from gratum_cli.engine import (
     Batch,
     Batches,
-    Column,
     Context,
     Gather,
-    Lines,
     PureMap,
     Rejections,
     Scan,
@@ -73,18 +71,9 @@ def _by_column(script: Script, batch: Batch, ctx: Context) -> Batch:
         rejections = {
             places[at]: script.explain(error, rows[places[at]]) for at, error in errors.items()
         } | rejections
-        changed = _set_where(changed, mask, name, column)
+        changed = changed.edited(mask, methodcaller("set", {name: column}))
     ctx.reject(batch, rejections)
     return changed.without(rejections)
-
-
-def _set_where(batch: Batch, mask: bytes, name: str, column: Column) -> Batch:
-    if 0 not in mask:
-        return batch.set({name: column})
-    if 1 not in mask:
-        return batch
-    new = iter(batch.keep(mask).set({name: column}).lines())
-    return Lines([next(new) if chosen else line for chosen, line in zip(mask, batch.lines())], batch.numbers)
 
 
 def from_module(scope: Scope, text: str, path: str, stateless: bool) -> Step:

@@ -4,12 +4,11 @@ While it asks for its next row, nothing can yield on its behalf. So it runs in a
 step, which passes on what it has given before waiting for more input.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
-from queue import SimpleQueue
 from typing import Any
 
 from gratum_cli.engine import BATCH_ROWS, REJECTION, Batch, Batches, Context, Lines, Rejected
+from gratum_cli.engine.channel import Channel, in_thread
 from gratum_cli.errors import Abandoned, Failure
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
@@ -17,7 +16,6 @@ from gratum_cli.expressions.scripting.output import Output
 from gratum_cli.values import Row
 
 Function = Callable[["Rows"], Iterable[Any]]
-_GIVES, _ASKS, _ENDED = "gives", "asks", "ended"
 
 
 class _Taken(Row):
@@ -59,23 +57,21 @@ class Rows(Iterator[Row]):
 class Transform:
     def __init__(self, load: Callable[[], Function], output: Output, path: str) -> None:
         self._load, self._output, self._path = load, output, path
-        self._to_step: SimpleQueue[str | BaseException] = SimpleQueue()
-        self._to_thread: SimpleQueue[Batch | Abandoned | None] = SimpleQueue()
+        self._turns = Channel[bool](1)  # whether the generator asks for a batch, or only gives rows
+        self._answers = Channel[Batch | None](1)
 
     def run(self, batches: Batches, ctx: Context) -> Batches:
-        rows = Rows(iter(lambda: self._pause(_ASKS), None), self._output, ctx)
-        thread = threading.Thread(target=self._work, args=(rows,), daemon=True)
-        thread.start()
+        rows = Rows(iter(lambda: self._pause(asks=True), None), self._output, ctx)
+        # It is loaded in the thread too, for objects that are tied to theirs.
+        thread = in_thread(self._turns.end_after, lambda: self._generate(self._load(), rows))
         try:
-            while isinstance(turn := self._to_step.get(), str):
+            for asks in self._turns:
                 yield self._output.take()
-                if turn == _ENDED:
-                    break
-                self._to_thread.put(next(batches, None) if turn == _ASKS else None)
-            else:
-                raise turn
+                self._answers.put(next(batches, None) if asks else None)
+            yield self._output.take()
         finally:
-            self._to_thread.put(Abandoned())
+            self._turns.close()
+            self._answers.end(Abandoned())
             thread.join(1.0 if ctx.outputs.signals.interrupted else None)
         ctx.count_read(-max(rows.unread, 0))  # they came along, but were not asked for
         read, loaded, rejected = ctx.counts
@@ -86,14 +82,6 @@ class Transform:
                 "rows.reject(row, reason) accounts for a row that it drops"
             )
 
-    def _work(self, rows: Rows) -> None:
-        try:
-            self._generate(self._load(), rows)  # loaded here, for objects that are tied to their thread
-        except BaseException as error:
-            self._to_step.put(error)
-        else:
-            self._to_step.put(_ENDED)
-
     def _generate(self, function: Function, rows: Rows) -> None:
         """An exception ends a generator, and with it the step."""
         output = self._output
@@ -101,15 +89,12 @@ class Transform:
             for row in function(rows):
                 output.emit(row)
                 if rows.unread == 0 or len(output.rows) >= BATCH_ROWS:  # the next may be long in coming
-                    self._pause(_GIVES)
+                    self._pause(asks=False)
         except Exception as error:
             raise Failure(
                 f"{self._path}: transform failed at row {output.position}: {explain(error, {}).reason}."
             ) from error
 
-    def _pause(self, turn: str) -> Batch | None:
-        self._to_step.put(turn)
-        if isinstance(answer := self._to_thread.get(), Abandoned):
-            self._to_thread.put(answer)  # for the next time, if the generator catches it
-            raise answer
-        return answer
+    def _pause(self, asks: bool) -> Batch | None:
+        self._turns.put(asks)
+        return self._answers.get()

@@ -38,7 +38,7 @@ class ArrowColumn(Column):
 
     @cached_property
     def values(self) -> list[Any]:
-        if self._part_of and "values" in vars(self._part_of[0]):
+        if self._part_of and self._part_of[0].has_made("values"):
             return self._part_of[1].of(self._part_of[0].values)
         return self._decode()
 
@@ -66,6 +66,8 @@ class ArrowColumn(Column):
 
 class TextColumn(ArrowColumn):
     """Each string is a value. There may be nulls."""
+
+    has_objects = False
 
     @cached_property
     def cells(self) -> list[Any]:
@@ -97,15 +99,15 @@ class JsonColumn(ArrowColumn):
 
     @cached_property
     def numbers(self) -> Numbers | None:
-        whole, selection = self._part_of or (self, None)
-        known = vars(whole).get("numbers")
-        return known.select(selection) if known else Numbers.parse(self.array)
+        if self._part_of and self._part_of[0].has_made("numbers") and (known := self._part_of[0].numbers):
+            return known.select(self._part_of[1])
+        return Numbers.parse(self.array)
 
     @cached_property
     def kinds(self) -> frozenset[type]:
         """Its characters tell where all are whole numbers, or all have a fraction."""
-        if (numbers := vars(self).get("numbers")) and self.size:
-            return numbers.kinds()  # type: ignore[no-any-return]
+        if self.size and self.has_made("numbers") and self.numbers:
+            return self.numbers.kinds()
         text = characters(self.array)
         others = text.translate(None, b"-0123456789")
         if self.size and others in (b"", b"." * self.size):

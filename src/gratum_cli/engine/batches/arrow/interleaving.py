@@ -20,7 +20,7 @@ def json_lines(columns: Mapping[str, tuple[Any, str]], size: int) -> bytes:
     before = ["{", *(f"{quote}," for quote in quotes[:-1])]
     between = [f"{text}{encode(name).decode()}:{quote}" for text, name, quote in zip(before, columns, quotes)]
     fixed = strings([*between, quotes[-1] + "}\n"])
-    height, order, padding = _weave(len(arrays))
+    height, order, padding = _plan(len(arrays))
     parts = []
     for start in range(0, size, height):
         rows = min(height, size - start)
@@ -34,7 +34,7 @@ def json_lines(columns: Mapping[str, tuple[Any, str]], size: int) -> bytes:
 
 
 @lru_cache(maxsize=8)
-def _weave(width: int) -> tuple[int, Any, Any]:
+def _plan(width: int) -> tuple[int, Any, Any]:
     """How many rows are done at once, the order of their pieces, and that many empty strings."""
     height, stride = max(_CELLS_AT_ONCE // width, 100), 2 * width + 1
     order = Integers("i", [at // 2 for at in range(stride)]) * height

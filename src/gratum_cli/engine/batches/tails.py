@@ -1,0 +1,31 @@
+"""Adding fields at the end of JSON lines, without taking them apart."""
+
+from collections.abc import Mapping
+from io import BytesIO
+from itertools import repeat
+from operator import contains
+
+from gratum_cli.engine.batches.column import Column, encode_columns
+from gratum_cli.values import count_rare, encode, encode_lines
+
+_QUOTE = ord('"')
+
+
+def tails_of(columns: Mapping[str, Column], size: int) -> list[bytes]:
+    """For each row, what puts these fields in the place of a line's closing brace."""
+    if len(columns) > 1:
+        text = b"," + encode_columns(columns, size)[1:].replace(b"\n{", b"\n,")
+    else:
+        ((name, column),) = columns.items()
+        opening = b",%b:" % encode(name)
+        text = opening + encode_lines(column.cells).replace(b"\n", b"}\n" + opening)
+    return BytesIO(text).readlines()[:size]
+
+
+def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) -> bytes:
+    """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
+    if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
+        data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
+        if count_rare(data, b"\n") == len(lines):  # else some line ends in spaces
+            return data
+    return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])
