@@ -7,7 +7,7 @@ from enum import Enum, auto
 from itertools import chain, filterfalse, groupby
 
 from gratum_cli import ending
-from gratum_cli.engine import Batch, Column, Table
+from gratum_cli.engine import Batch, Column
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.labels import two_spellings
@@ -238,7 +238,7 @@ class Types:
 
 
 def _untyped(batch: Batch) -> list[tuple[str, Cells]]:
-    columns = batch.columns() if isinstance(batch, Table) else {}  # `read` also sends rows of other formats
+    columns = batch.columns() if batch.has_header else {}  # `read` also sends rows of other formats
     return [(name, column) for name, column in columns.items() if isinstance(column, Cells)]
 
 
