@@ -1,6 +1,10 @@
-"""Databases: connections, bulk loads and windowed jobs."""
+"""Databases: connections, statements and bulk loads."""
+
+from gratum_cli.databases.statement import Statement
+from gratum_cli.databases.tables import TableName
 
 __all__ = [
-    # Modules, which are loaded only where they are used:
-    "address", "database", "dialects", "load", "mongo", "results", "statement", "tables",
+    "Statement", "TableName",
+    # Modules that load SQLAlchemy or pymongo, and so are imported only where they are used:
+    "address", "database", "load", "mongo", "results",
 ]  # fmt: skip

@@ -7,7 +7,8 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.databases.database import Answer, Database
+from gratum_cli.databases.database import Database
+from gratum_cli.databases.session import Answer
 from gratum_cli.databases.statement import Statement
 from gratum_cli.engine import BATCH_ROWS, Context, Table
 from gratum_cli.values import Number, free_name, to_json_value

@@ -65,6 +65,12 @@ class Statement:
     def refuses_transaction(self) -> bool:
         return self.words[0] in ("vacuum", "pragma", "attach", "detach") or "concurrently" in self.words
 
+    def check_given(self, parameters: Collection[str]) -> None:
+        self.check_unquoted({*parameters}.difference(self.names))
+        for name in self.names:
+            if name not in parameters:
+                raise UsageError(f":{name} has no value. Give --param {name}=VALUE.")
+
     def check_unquoted(self, names: Collection[str]) -> None:
         for text in self._quoted:
             for found in re.finditer(_PARAMETER, text):

@@ -2,11 +2,13 @@
 
 import csv
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from gratum_cli.databases.adapters import Adapter
 from gratum_cli.errors import UsageError
 from gratum_cli.values import show
+
+if TYPE_CHECKING:
+    from gratum_cli.databases.adapters import Adapter
 
 
 class TableName(NamedTuple):
@@ -28,7 +30,7 @@ class TableName(NamedTuple):
 
 class TableColumn(NamedTuple):
     name: str
-    adapter: Adapter
+    adapter: "Adapter"
     has_default: bool = False
     generated: bool = False  # the database computes it from other columns
     fixed: bool = False  # it can be inserted, but not updated

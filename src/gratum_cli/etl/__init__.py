@@ -1,6 +1,7 @@
 """SQL jobs: phases that run in order inside one database, the main one in windows."""
 
-__all__ = [
-    # Modules, which are loaded only where they are used:
-    "job", "plan", "runner", "windows",
-]  # fmt: skip
+from gratum_cli.etl.job import chosen_phases, parse_job
+from gratum_cli.etl.plan import Plan
+from gratum_cli.etl.runner import run_job
+
+__all__ = ["Plan", "chosen_phases", "parse_job", "run_job"]

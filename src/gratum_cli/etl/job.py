@@ -1,7 +1,7 @@
 """A job file, checked."""
 
 import tomllib
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from gratum_cli.errors import UsageError
 from gratum_cli.etl.windows import Bound, to_bound, to_step
-from gratum_cli.values import nearest
+from gratum_cli.values import nearest, parse_fields
 
 PHASES = ("ensure_destination", "before_etl", "etl", "after_etl")
 RANGE = ("start", "step", "stop")
@@ -40,6 +40,11 @@ class Job:
     phases: dict[str, list[str] | Pipeline]
     range: dict[str, Any]  # start, step and stop, each a constant, a Query or a MaxFor; or empty
 
+    def move_start(self, bound: str, file: str) -> None:
+        if not self.range:
+            raise UsageError(f"{file} has no start, step and stop, so --start has nothing to move.")
+        self.range["start"] = to_bound(bound, "--start")
+
 
 def parse_job(text: str) -> Job:
     try:
@@ -55,6 +60,12 @@ def parse_job(text: str) -> Job:
     return Job(
         description, connection, password_env, phases, {name: _limit(name, document[name]) for name in given}
     )
+
+
+def chosen_phases(only: Iterable[str], skipped: Iterable[str]) -> set[str]:
+    wanted, unwanted = ([name for text in texts for name in parse_fields(text)] for texts in (only, skipped))
+    check_names(wanted + unwanted, PHASES, "phase")
+    return set(wanted or PHASES) - set(unwanted)
 
 
 def check_names(names: Collection[str], known: Collection[str], what: str) -> None:

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from gratum_cli.databases import Statement, TableName
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.statement import Statement
-from gratum_cli.databases.tables import TableName
 from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.etl.job import BOUNDS, Job, MaxFor, Pipeline, Query

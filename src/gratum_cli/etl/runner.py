@@ -6,11 +6,9 @@ from functools import partial
 from time import perf_counter
 from typing import Any
 
+from gratum_cli.databases import Statement, TableName
 from gratum_cli.databases.address import database_at
-from gratum_cli.databases.dialects.sqlite import SQLite
-from gratum_cli.databases.statement import Statement
-from gratum_cli.databases.tables import TableName
-from gratum_cli.engine import Batches, Context, Gather, drain, redact
+from gratum_cli.engine import Batches, Context, Gather, batches_of, drain, redact
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.etl.job import BOUNDS, MaxFor, Pipeline
 from gratum_cli.etl.plan import Plan
@@ -19,6 +17,14 @@ from gratum_cli.etl.windows import Bound, as_timestamp, to_bound, to_step, windo
 from gratum_cli.values import Row, to_json_value, to_text
 
 Events = Iterator[Row]
+
+
+def run_job(plan: Plan, ctx: Context, verbose: bool, dry_run: bool) -> Batches:
+    with ctx.outputs.apart():  # its pipelines commit by themselves, without the sinks below it
+        try:
+            yield from batches_of(Runner(plan, ctx, verbose, dry_run).run(), size=1)
+        finally:
+            ctx.outputs.discard()
 
 
 class Runner:
@@ -117,7 +123,7 @@ class Runner:
         return bool(isinstance(limit.floor, date) and limit.column.lower().endswith("_at"))
 
     def _choose_sample(self, start: Bound, found: Mapping[str, Any]) -> None:
-        if isinstance(self.database, SQLite) and isinstance(start, date):
+        if self.database.url.get_backend_name() == "sqlite" and isinstance(start, date):
             work = self.plan.phases["etl"]
             compared = None if isinstance(work, Pipeline) else compared_sample(self.database, work)
             self._sample = next(filter(is_sample, (compared, found["stop"], found["start"])), None) or ""

@@ -6,8 +6,8 @@ from datetime import UTC, datetime, time
 from itertools import product
 from typing import Any
 
+from gratum_cli.databases import Statement
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.statement import Statement
 from gratum_cli.etl.windows import Bound
 
 _SAMPLE = re.compile(r"\d{4}-\d\d-\d\d(?:([T ])\d\d:\d\d(:\d\d)?(?:\.(\d+))?(Z|[+-][\d:]+)?)?")

@@ -1,6 +1,5 @@
-"""SQL over a stream of rows, by DuckDB."""
+"""SQL over a stream of rows, by DuckDB, which is loaded only once a query runs."""
 
-__all__ = [
-    # Modules, which are loaded only where they are used:
-    "database",
-]  # fmt: skip
+from gratum_cli.query.database import run_query
+
+__all__ = ["run_query"]

@@ -11,7 +11,8 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.engine import BATCH_ROWS, Batch, Lines, Table
+from gratum_cli.engine import BATCH_ROWS, Batch, Batches, Context, Lines, Table
+from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.errors import Failure, UsageError, import_extra
 from gratum_cli.query.decimals import DIVISION, Scaling
 from gratum_cli.query.json import object_json, to_json
@@ -26,8 +27,18 @@ _SETTINGS = {
 }
 
 
+def run_query(sql: str, tables: Iterable[tuple[str, Iterable[Batch]]], ctx: Context) -> Batches:
+    with _database(sql) as duck:
+        for name, rows in tables:
+            for note in duck.load(name, enlarged(rows)):
+                ctx.note(note)
+        if duck.may_write and not ctx.outputs.may_commit:
+            raise Failure("the query was not run, since it may write and its input had faulty rows.")
+        yield from duck.rows()
+
+
 @contextmanager
-def database(sql: str) -> Iterator["Database"]:
+def _database(sql: str) -> Iterator["Database"]:
     """An empty database for this query. It is in memory, and spills to a private folder."""
     duckdb = import_extra("duckdb", "query")
     with tempfile.TemporaryDirectory(prefix="gratum-") as folder:

@@ -7,8 +7,6 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.engine import Batch, Batches, Context, Gather, Scope, Step
-from gratum_cli.engine.batches.enlarging import enlarged
-from gratum_cli.errors import Failure
 from gratum_cli.values import split_pair
 
 
@@ -36,7 +34,7 @@ def query(
     compute with a date. A field whose values have several types is JSON: field->>'$' is its text. A query
     that does not name stdin is a source.
     """
-    from gratum_cli.query.database import database
+    from gratum_cli.query import run_query
 
     sql = text_or_file(text, file, "SQL")
     pairs = [split_pair(table, "NAME=FILE") for table in tables or ()]
@@ -45,12 +43,6 @@ def query(
 
     def run(batches: Batches, ctx: Context) -> Batches:
         inputs: list[tuple[str, Iterable[Batch]]] = [(name, ctx.run([reader])) for name, reader in readers]
-        with database(sql) as duck:
-            for name, rows in inputs + [("stdin", batches)] * reads_stdin:
-                for note in duck.load(name, enlarged(rows)):
-                    ctx.note(note)
-            if duck.may_write and not ctx.outputs.may_commit:
-                raise Failure("the query was not run, since it may write and its input had faulty rows.")
-            yield from duck.rows()
+        return run_query(sql, inputs + [("stdin", batches)] * reads_stdin, ctx)
 
     return Gather(run, takes_rows=reads_stdin)

@@ -7,9 +7,8 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import Access
 from gratum_cli.commands.options.text import read_text
-from gratum_cli.engine import Batches, Context, Scope, Source, Step, batches_of
+from gratum_cli.engine import Scope, Source, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values import parse_fields
 
 
 @command(
@@ -41,35 +40,17 @@ def etl(
     etl runs once for each window from :lbound to :ubound, in a transaction of its own. A --var is a
     parameter too. Each statement gives a row.
     """
-    from gratum_cli.etl.job import PHASES, check_names, parse_job
-    from gratum_cli.etl.plan import Plan
-    from gratum_cli.etl.runner import Runner
-    from gratum_cli.etl.windows import to_bound
+    from gratum_cli.etl import Plan, chosen_phases, parse_job, run_job
 
     try:
         job = parse_job(read_text(file))
     except UsageError as error:
         raise UsageError(f"{file}: {error}") from error
-    wanted, unwanted = _names(only) or PHASES, _names(skipped)
-    check_names([*wanted, *unwanted], PHASES, "phase")
+    phases = chosen_phases(only or (), skipped or ())
     if start is not None:
-        if not job.range:
-            raise UsageError(f"{file} has no start, step and stop, so --start has nothing to move.")
-        job.range["start"] = to_bound(start, "--start")
+        job.move_start(start, file)
     if not (url := db or job.connection or os.environ.get("GRATUM_DB")):
         raise UsageError(f"{file} names no database. Add a connection, give --db URL or set GRATUM_DB.")
     database = replace(access, password_env=access.password_env or job.password_env).database(url)
-    plan = Plan(job, set(wanted) - set(unwanted), database, scope)
-
-    def run(ctx: Context) -> Batches:
-        with ctx.outputs.apart():  # its pipelines commit by themselves, without the sinks below it
-            try:
-                yield from batches_of(Runner(plan, ctx, verbose, dry_run).run(), size=1)
-            finally:
-                ctx.outputs.discard()
-
-    return Source(run, drains=True)
-
-
-def _names(options: list[str] | None) -> list[str]:
-    return [name for option in options or () for name in parse_fields(option)]
+    plan = Plan(job, phases, database, scope)
+    return Source(lambda ctx: run_job(plan, ctx, verbose, dry_run), drains=True)

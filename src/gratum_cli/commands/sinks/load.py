@@ -4,9 +4,10 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import URL_HELP, Access
-from gratum_cli.engine import MISSING_DATA, Batch, Batches, Context, Sink, Step
+from gratum_cli.databases import TableName
+from gratum_cli.engine import Batches, Context, Sink, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.values import is_blank, parse_fields
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -38,9 +39,7 @@ def load(
     and a value that a column would round or cut is refused. An upsert leaves absent fields alone, and the
     last row of a key wins.
     """
-    from gratum_cli.databases.load.load import Load
-    from gratum_cli.databases.load.staged import stage
-    from gratum_cli.databases.tables import TableName
+    from gratum_cli.databases.load import Load, stage
 
     if (mode == "upsert") != (key is not None):
         raise UsageError("--mode upsert and -k FIELDS go together.")
@@ -48,30 +47,6 @@ def load(
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
-        ctx.outputs.withhold()
-        database.note = ctx.note
-        job = Load(ctx, name, mode, keys, alter, allow_empty)
-        try:
-            columns, fields = job.try_target(database), 0
-            for batch in batches:
-                job.spool.add(_with_keys(batch, keys, ctx))
-                if fields != (fields := len(job.spool.types)):
-                    job.match(database, columns)
-        except BaseException:
-            job.spool.close()
-            raise
-        stage(database, job)
+        stage(database, Load(ctx, name, mode, keys, alter, allow_empty), batches)
 
     return Sink(write, needs=keys)
-
-
-def _with_keys(batch: Batch, keys: list[str], ctx: Context) -> Batch:
-    for key in keys:
-        values = batch.named(key).values
-        if None in values or "" in values:
-            if batch.has(key) and key not in batch.columns():
-                raise UsageError(f"the key {key} is inside an object. Put flatten before this step.")
-            batch = ctx.keep(
-                batch, [not is_blank(v) for v in values], f"the key {key} is blank", MISSING_DATA
-            )
-    return batch

@@ -5,9 +5,8 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import URL_HELP, Access
 from gratum_cli.commands.options.text import text_or_file
-from gratum_cli.databases.statement import Statement
+from gratum_cli.databases import Statement
 from gratum_cli.engine import Batches, Context, Source, Step
-from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_assignment
 
 
@@ -37,10 +36,7 @@ def sql(
     database = access.database(url)
     statement = Statement(text_or_file(text, file, "SQL"), database.syntax)
     parameters = dict(map(parse_assignment, param or ()))
-    statement.check_unquoted(parameters.keys() - statement.names)
-    for name in statement.names:
-        if name not in parameters:
-            raise UsageError(f":{name} has no value. Give --param {name}=VALUE.")
+    statement.check_given(parameters)
 
     def read(ctx: Context) -> Batches:
         from gratum_cli.databases.results import query

@@ -12,9 +12,10 @@ from pymysql.converters import conversions
 from sqlalchemy.dialects import mysql
 
 from gratum_cli.databases import adapters, tls
-from gratum_cli.databases.database import Answer, Database, Result, driver_error
+from gratum_cli.databases.database import Database
 from gratum_cli.databases.dialects import mysql_types
 from gratum_cli.databases.dialects.mysql_types import MAX_DIGITS, MAX_PLACES
+from gratum_cli.databases.session import Answer, Result, driver_error
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError

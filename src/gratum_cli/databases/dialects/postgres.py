@@ -16,9 +16,10 @@ from psycopg.types.numeric import Int4
 from psycopg.types.string import TextLoader
 
 from gratum_cli.databases import adapters, tls
-from gratum_cli.databases.database import Database, driver_error
+from gratum_cli.databases.database import Database
 from gratum_cli.databases.dialects import postgres_catalogue as catalogue
 from gratum_cli.databases.dialects.postgres_types import MAX_NAME_BYTES, adapter_for
+from gratum_cli.databases.session import driver_error
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure

@@ -15,7 +15,8 @@ import msgspec
 import sqlalchemy as sa
 
 from gratum_cli.databases import adapters
-from gratum_cli.databases.database import Database, Result
+from gratum_cli.databases.database import Database
+from gratum_cli.databases.session import Result
 from gratum_cli.databases.statement import Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine import Column

@@ -12,9 +12,9 @@ from gratum_cli.databases.database import Database
 from gratum_cli.databases.load.rows import SpooledRows
 from gratum_cli.databases.load.upsert import Upsert
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
-from gratum_cli.engine import Column, Context
-from gratum_cli.errors import Failure
-from gratum_cli.values import nearest, show
+from gratum_cli.engine import MISSING_DATA, Batch, Batches, Column, Context
+from gratum_cli.errors import Failure, UsageError
+from gratum_cli.values import is_blank, nearest, show
 
 Write = Callable[[Iterable[Chunk]], None]
 Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
@@ -30,7 +30,15 @@ class Load:
     allow_empty: bool
     spool: SpooledRows = field(default_factory=SpooledRows)
 
-    def try_target(self, database: Database) -> list[TableColumn] | None:
+    def take(self, database: Database, batches: Batches) -> None:
+        """Spool the rows, and fail at the first field that the table cannot take."""
+        columns, fields = self._try_target(database), 0
+        for batch in batches:
+            self.spool.add(_with_keys(batch, self.keys, self.ctx))
+            if len(self.spool.types) > fields:
+                fields = len(self._match(database, columns))
+
+    def _try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""
         database.check_name(self.table.name)
         database.check_writable()
@@ -39,7 +47,7 @@ class Load:
         with database.connected():
             return database.columns(self.table)
 
-    def match(self, database: Database, columns: list[TableColumn] | None) -> dict[str, TableColumn | None]:
+    def _match(self, database: Database, columns: list[TableColumn] | None) -> dict[str, TableColumn | None]:
         """The column for each field, or None where it needs a new one."""
         fields = self.spool.types
         exact = {column.name: column for column in columns or ()}
@@ -63,7 +71,7 @@ class Load:
     def define(self, database: Database) -> None:
         """Create the table, or add the columns that it lacks."""
         columns = database.columns(self.table)
-        matches, new = self.match(database, columns), {}
+        matches, new = self._match(database, columns), {}
         if not self.spool.rows:  # no type is known, and a guess would outlast this load
             if columns is None:
                 self.ctx.note(f"no rows came, so {self.table} was not made")
@@ -93,7 +101,7 @@ class Load:
             self._empty(database)
         if not self.spool.rows:
             return
-        targets = {name: column for name, column in self.match(database, columns).items() if column}
+        targets = {name: column for name, column in self._match(database, columns).items() if column}
         for name, column in list(targets.items()):
             if column.generated and name not in self.keys:
                 self.ctx.note(f"{self.table} computes {column.name} itself, so that field was not loaded")
@@ -169,6 +177,18 @@ class Load:
                 raise Failure(f"row {chunk.numbers[0]}: {self.table} refused it: {reason}.") from error
             self._find_refused(database, write, chunk.part(0, size // 2))
             self._find_refused(database, write, chunk.part(size // 2, size))
+
+
+def _with_keys(batch: Batch, keys: Sequence[str], ctx: Context) -> Batch:
+    for key in keys:
+        values = batch.named(key).values
+        if None in values or "" in values:
+            if batch.has(key) and key not in batch.columns():
+                raise UsageError(f"the key {key} is inside an object. Put flatten before this step.")
+            batch = ctx.keep(
+                batch, [not is_blank(v) for v in values], f"the key {key} is blank", MISSING_DATA
+            )
+    return batch
 
 
 def _runs(chunk: Chunk, sparse: Mapping[str, bytes]) -> Iterator[Chunk]:

@@ -8,10 +8,17 @@ from contextlib import ExitStack, nullcontext
 
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.load.load import Load
-from gratum_cli.engine import Staged
+from gratum_cli.engine import Batches, Staged
 
 
-def stage(database: Database, load: Load) -> None:
+def stage(database: Database, load: Load, batches: Batches) -> None:
+    load.ctx.outputs.withhold()
+    database.note = load.ctx.note
+    try:
+        load.take(database, batches)
+    except BaseException:
+        load.spool.close()
+        raise
     with load.ctx.outputs.shared(_Loads) as loads:
         loads.by_database.setdefault(database.identity, (database, []))[1].append(load)
 
