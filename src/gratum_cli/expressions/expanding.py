@@ -21,7 +21,7 @@ from gratum_cli.engine import (
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.joining.parents import with_parent_fields
 from gratum_cli.expressions.expression import Expression
-from gratum_cli.values import Row, decode_moved, is_blank
+from gratum_cli.values import Row, decode_moved, decoder_for, encode_lines, is_blank
 
 
 def from_each_row(expression: Expression, kept: Sequence[str]) -> Step:
@@ -54,14 +54,14 @@ def from_each_run(expression: Expression, fields: Sequence[str]) -> Step:
     def made_of(lines: list[bytes], numbers: list[int], ctx: Context) -> list[Row]:
         if not lines:
             return []
-        window = Lines(lines, numbers)
-        rows = window.rows()
+        rows = list(map(decoder_for(b"".join(lines)), lines))  # a batch for each short run would be slow
+        repeated_keys.check(lines, encode_lines(rows))
         try:
             result = expression(rows[0], numbers[0], rows)
             if result is None or result == []:
                 raise Rejected(f"{expression.text} gives no rows", IGNORE_ROW)
         except Rejected as error:
-            ctx.reject(window, dict.fromkeys(range(len(lines)), error.rejection))
+            ctx.reject(Lines(lines, numbers), dict.fromkeys(range(len(lines)), error.rejection))
             return []
         return _as_rows(result if type(result) is list else [result])
 

@@ -72,7 +72,7 @@ class Gate:
         header: dict[str, None] = {}
         for batch in batches:
             if not batch:
-                header |= dict.fromkeys(batch.columns())
+                header |= dict.fromkeys(batch.names())
             yield batch
         if not self._rows and header:
             self._require(list(header), "", ctx)
@@ -84,9 +84,9 @@ class Gate:
         for file, steps in self._readers.items():
             steps[0].touches, empty = [*steps[0].touches, *self._touches], True
             for batch in ctx.run(steps):
-                empty = empty and not (batch or batch.columns())
+                empty = empty and not (batch or batch.names())
                 if batch.has_header and not empty:
-                    self._require(list(batch.columns()), batch.origin or file, ctx)
+                    self._require(batch.names(), batch.origin or file, ctx)
                 watch.see(batch)
                 yield batch
             for header in self._headers if empty else ():
