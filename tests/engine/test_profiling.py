@@ -63,6 +63,8 @@ def test_precision_is_that_of_each_number_in_any_batches():
         precision = found.precision
         assert precision.whole_digits == max(1, *(n.adjusted() + 1 for n in numbers))
         assert (precision.places, precision.places_vary) == (max(places), len(places) > 1)
-        assert precision.fits_double == all(Decimal(repr(float(n))) == n for n in numbers), batches
+        wholes = [int(text) for batch in batches for text in batch if text.lstrip("-").isdigit()]
+        come_back = all(Decimal(repr(float(n))) == n for n in numbers)
+        assert precision.fits_double == (come_back and all(abs(n) <= 2**53 for n in wholes)), batches
         if found.kind == "integer":
             assert precision.fits_int64 == all(-(2**63) <= n < 2**63 for n in numbers)

@@ -118,11 +118,14 @@ def spellings(column: Column) -> list[Any]:
 
 
 def all_doubles(column: Column) -> bool:
+    """A whole number past 2**53 does not count, since other programs would show its double's own digits."""
     zeros = column.json.translate(AS_ZEROS, b".")
     if b"e" not in zeros and b"0" * (DOUBLE_DIGITS + 1) not in zeros:
         return True
+    if int in column.kinds and any(type(value) is int and abs(value) > 2**53 for value in column.values):
+        return False
     if Number not in column.kinds and encode(column.values) == column.json:  # each float is as it was spelt
-        return all(fits_double(str(v)) for v in column.values if type(v) is int and abs(v) > 2**53)
+        return True
     return all(map(fits_double, filter(None, spellings(column))))
 
 

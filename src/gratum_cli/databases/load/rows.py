@@ -1,47 +1,35 @@
 """A load's input, kept by column in a private temporary file until all of it has come."""
 
-from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import Any
 
 from gratum_cli.engine import Batch, Column
+from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.profiling import Profiler
 from gratum_cli.engine.spool import Spool
 
 
-class SpooledRows:
+class SpooledRows(Spool):
+    """Its items are each batch's row numbers and columns."""
+
     def __init__(self) -> None:
-        self._spool = Spool()
+        super().__init__()
         self.rows = 0
         self._profiler = Profiler(reads_text=True)
         self.types = self._profiler.types
 
     def add(self, batch: Batch) -> None:
-        columns = batch.columns()
-        spooled = {name: _Spooled(column, len(batch)) for name, column in columns.items()}
+        spooled = {name: _Spooled(column, len(batch)) for name, column in batch.columns().items()}
         if batch:  # before the profiler decodes anything that would be written too
-            self._spool.put((batch.numbers, spooled))
+            self.put((batch.numbers, spooled))
             self.rows += len(batch)
         self._profiler.see(spooled)
 
-    def __iter__(self) -> Iterator[tuple[Sequence[int], dict[str, Column]]]:
-        """Each batch's row numbers and columns, as often as asked."""
-        return iter(self._spool)
 
-    def close(self) -> None:
-        self._spool.close()
-
-
-class _Spooled(Column):
+class _Spooled(Unpacked):
     """A column as its JSON alone. Numbers often reach the database without being decoded."""
 
     def __init__(self, column: Column, size: int) -> None:
-        self.json = column.json
-        self.present = column.present if b"null" in self.json else b"\1" * size
-
-    @cached_property
-    def values(self) -> list[Any]:
-        return self._decode()
+        super().__init__(column.json, column.present if b"null" in column.json else b"\1" * size)
 
     @cached_property
     def kinds(self) -> frozenset[type]:

@@ -6,7 +6,6 @@ from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from msgspec.json import Decoder
 
 from gratum_cli.engine import Batch
 from gratum_cli.engine.profiling import Profiler
@@ -19,7 +18,6 @@ from gratum_cli.values import decode, decode_plain, show, to_text
 from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
 
 _GROUP_BYTES = 2**23
-_doubles = Decoder(list[float | None]).decode  # Arrow itself refuses an int past 2**53
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
@@ -51,7 +49,7 @@ def _arrow_type(column: ColumnType) -> Any:
     if column.kind == "integer" and numbers.fits_int64:
         return pa.int64()
     is_money = numbers.has_last_zero and numbers.places > 1 and not numbers.places_vary  # 12.50
-    if column.kind == "decimal" and numbers.fits_double and not (is_money and numbers.digits <= 18):
+    if numbers.fits_double and not (is_money and numbers.digits <= 18):
         return pa.float64()
     if numbers.digits > 38:
         return pa.string()
@@ -77,7 +75,7 @@ def _array(json: bytes, kind: Any) -> Any:
         cells = json[1:-1].decode().split(",")
         return pa.array([None if cell == "null" else Decimal(cell) for cell in cells], kind)
     if kind != pa.string():
-        return pa.array(_doubles(json) if kind == pa.float64() else decode_plain(json), kind)
+        return pa.array(decode_plain(json), kind)
     values = decode(json)
     if not set(map(type, values)) <= {str, type(None)}:
         values = [None if value is None else to_text(value) for value in values]
