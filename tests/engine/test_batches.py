@@ -91,3 +91,10 @@ def test_a_field_that_was_decoded_to_values_still_has_its_spelling():
     assert not demand.spelt
     assert batch.keep([1, 0, 1]).clip({"a": "a", "b": "b"}).json() == b'{"a":12.50,"b":1}\n{"b":"\\u00e9"}\n'
     assert demand.spelt == {"a", "b"}
+
+
+@pytest.mark.parametrize("first", ["1", "-0", "2.50", "null"])
+@pytest.mark.parametrize("second", ["7", "-1.5", "1e3", "[1,2]", '"1"', "true", "9" * 30, "9" * 400 + ".5"])
+def test_the_kinds_of_a_column_are_those_of_its_values(first, second):
+    column = Lines(f'{{"a":{first}}}\n{{"a": {second} }}\n'.encode()).named("a")
+    assert column.kinds == set(map(type, column.values))

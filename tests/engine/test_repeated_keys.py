@@ -57,3 +57,10 @@ def test_half_a_character_is_named(text):
     row = f'{{"a":"{text}"}}'
     for result in gratum("json", stdin=row), gratum("jsonl", stdin=row), gratum("from", row):
         assert result.status and "half of a character" in result.stderr
+
+
+@pytest.mark.parametrize("line", ['{"qty":7,"qty":8}', '{"qty":7,"\\u0071ty":8}'])
+def test_a_key_with_a_letter_of_its_own(line):
+    rows = '{"qty":1,"city":"York"}\n' * 100_000
+    assert "twice, as 7 and as 8" in gratum("add-field", "b=qty", stdin=f"{rows}{line}\n").stderr
+    assert gratum("filter", "qty > 1", stdin=rows + '{"qty":7,"city":"Iraq"}\n').stdout.count("\n") == 1

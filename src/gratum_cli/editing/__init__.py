@@ -1,6 +1,9 @@
 """Changing the fields of a batch: their values, blanks and names."""
 
+from gratum_cli.editing.changes import apply_changes, changing, each_value, reshaped, with_defaults
+
 __all__ = [
+    "apply_changes", "changing", "each_value", "reshaped", "with_defaults",
     # Modules, which are loaded only where they are used:
-    "blanks", "changing", "converting", "day_order", "filling", "renaming", "replacements", "reshaping",
+    "changes", "converting", "day_order", "filling", "renaming", "replacements",
 ]  # fmt: skip

@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.editing.changing import TEXT_OR_NULL, Change, each_value, texts_of
+from gratum_cli.editing.changes import TEXT_OR_NULL, Change, each_value, texts_of
 from gratum_cli.engine import Column
 from gratum_cli.values import NUMBERS, key, to_text
 from gratum_cli.values.spellings import Unconvertible

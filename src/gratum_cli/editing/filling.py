@@ -6,8 +6,7 @@ from operator import is_
 from typing import Any
 
 from gratum_cli.engine import ABSENT, Batch, Column, Rejected, Rejections, Scope
-from gratum_cli.expressions import Expression, own_values
-from gratum_cli.expressions.names import parse
+from gratum_cli.expressions import Expression, own_rows, parse
 from gratum_cli.values import Row, is_blank
 from gratum_cli.values import fields as paths
 
@@ -74,7 +73,8 @@ class Condition:
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
         """A mask for the rows that are not at fault, and why the others are."""
         mask, faults, prev = bytearray(), {}, self._prev
-        for index, (row, number) in enumerate(zip(self._rows(batch), batch.numbers)):
+        rows = own_rows(batch, self.names) if self.names else batch.rows()
+        for index, (row, number) in enumerate(zip(rows, batch.numbers)):
             try:
                 holds = prev is not None and bool(self._holds(row, number, prev))
             except Rejected as rejected:
@@ -86,16 +86,6 @@ class Condition:
             prev = row
         self._prev = prev
         return bytes(mask), faults
-
-    def _rows(self, batch: Batch) -> list[Row]:
-        if not self.names:
-            return batch.rows()
-        rows: list[Row] = [{} for _ in batch.numbers]
-        for name in self.names:
-            column = batch.named(name)
-            for row, value in compress(zip(rows, own_values(column)), column.present):
-                row[name] = value
-        return rows
 
     def _fill(self, row: Row, prev: Row) -> None:
         if self._fields is None:

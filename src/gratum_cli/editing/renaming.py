@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from gratum_cli.editing.reshaping import reshaped
+from gratum_cli.editing.changes import reshaped
 from gratum_cli.engine import Batch
 from gratum_cli.errors import UsageError
 from gratum_cli.values import Row, decoder_for, encode, show

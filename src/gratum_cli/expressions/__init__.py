@@ -4,10 +4,11 @@
 run-time half is `operations`), and `Expression` and `Script` compile and run the result.
 """
 
-from gratum_cli.expressions.expression import Expression, own_values, parse_named
+from gratum_cli.expressions.expression import Expression, own_rows, parse_named
+from gratum_cli.expressions.names import parse
 
 __all__ = [
-    "Expression", "own_values", "parse_named",
+    "Expression", "own_rows", "parse", "parse_named",
     # Modules, which are loaded only where they are used:
-    "aggregates", "conditions", "expanding", "filtering", "names", "script", "scripting",
+    "aggregates", "conditions", "expanding", "filtering", "scripting",
 ]  # fmt: skip

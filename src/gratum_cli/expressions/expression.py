@@ -1,9 +1,10 @@
 """An expression, compiled into a loop over the columns that it names."""
 
 import ast
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from importlib import import_module
+from itertools import compress
 from typing import Any, NamedTuple
 
 from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats_are_exact
@@ -146,7 +147,17 @@ def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
     return name, Expression(code, scope)
 
 
-def own_values(column: Column) -> list[Any]:
+def own_rows(batch: Batch, names: Iterable[str]) -> list[Row]:
+    """Rows that a user's code may change, with only these top-level fields."""
+    rows: list[Row] = [{} for _ in range(len(batch))]
+    for name in names:
+        column = batch.named(name)
+        for row, value in compress(zip(rows, _own_values(column)), column.present):
+            row[name] = value
+    return rows
+
+
+def _own_values(column: Column) -> list[Any]:
     """Values that a user's code may change without any other step seeing it, with each fraction a Number."""
     if column.kinds.isdisjoint((float, list, dict)):
         return column.values
@@ -156,7 +167,7 @@ def own_values(column: Column) -> list[Any]:
 
 
 _FORMS: dict[str, Callable[[Column], list[Any]]] = {
-    "value": own_values,
+    "value": _own_values,
     "bare": lambda column: decode_decimals(column.json),
     "near": lambda column: column.values,
 }

@@ -2,13 +2,12 @@
 
 import ast
 from collections.abc import Iterable, Mapping
-from itertools import compress
 from typing import Any
 
 from gratum_cli.engine import Batch, Rejection, Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions import library
-from gratum_cli.expressions.expression import own_values, rewrite_for_rows
+from gratum_cli.expressions.expression import own_rows, rewrite_for_rows
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Resolver, bound_in, parse
 from gratum_cli.expressions.rewrite import unsettled
@@ -65,14 +64,7 @@ class Script:
         for name in self._assigned:
             if batch.has(name):
                 raise _assigns_to_field(name)
-        if self.sees_whole_rows:
-            return batch.rows()
-        rows: list[Row] = [{} for _ in range(len(batch))]
-        for name in self._read:
-            column = batch.column(name)
-            for row, value in compress(zip(rows, own_values(column)), column.present):
-                row[name] = value
-        return rows
+        return batch.rows() if self.sees_whole_rows else own_rows(batch, self._read)
 
     def may_change(self, batch: Batch) -> list[str]:
         """The fields of such rows that the code assigns, or whose lists and objects it could alter."""

@@ -5,7 +5,7 @@ from msgspec import Raw
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.editing.blanks import with_defaults
+from gratum_cli.editing import with_defaults
 from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import encode, parse_assignment
 

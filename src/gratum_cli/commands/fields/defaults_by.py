@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import command
-from gratum_cli.editing.blanks import with_defaults
+from gratum_cli.editing import with_defaults
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 from gratum_cli.values import split_pair
 

@@ -1,5 +1,5 @@
 from gratum_cli.commands import command
-from gratum_cli.editing.reshaping import reshaped
+from gratum_cli.editing import reshaped
 from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import nesting
 

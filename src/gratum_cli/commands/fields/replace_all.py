@@ -5,7 +5,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.fields import Fields
-from gratum_cli.editing.changing import apply_changes, each_value
+from gratum_cli.editing import apply_changes, each_value
 from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex

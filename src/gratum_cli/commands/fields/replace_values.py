@@ -4,7 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.fields import Fields
-from gratum_cli.editing.changing import apply_changes
+from gratum_cli.editing import apply_changes
 from gratum_cli.editing.replacements import MapFile, Replacements, typed_replacements
 from gratum_cli.engine import Batch, Column, Context, PureMap, Scope, Step, keys_against
 from gratum_cli.errors import UsageError

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.editing.changing import apply_changes, changing
+from gratum_cli.editing import apply_changes, changing
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 
 # Unicode's white space, and the two zero-width spaces that come along when text is pasted.

@@ -1,7 +1,7 @@
 from itertools import chain
 
 from gratum_cli.commands import command
-from gratum_cli.editing.reshaping import reshaped
+from gratum_cli.editing import reshaped
 from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import nesting
 

@@ -1,6 +1,6 @@
 from gratum_cli.commands import command
 from gratum_cli.commands.options.fields import DecimalComma, Fields
-from gratum_cli.editing.changing import changing
+from gratum_cli.editing import changing
 from gratum_cli.editing.converting import to_doubles
 from gratum_cli.engine import Step
 

@@ -7,7 +7,7 @@ from io import BytesIO
 from typing import Any, Self, TypeVar
 
 from gratum_cli.engine.batches import repeated_keys
-from gratum_cli.engine.batches.column import ABSENT, Column
+from gratum_cli.engine.batches.column import ABSENT, Column, as_columns
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
 from gratum_cli.values import Row, decoder_for, encode_lines
@@ -130,10 +130,7 @@ class Batch(ABC):
 
     def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> "Batch":
         """Overwrite or add fields. Without `create`, rows that lack one go on lacking it."""
-        columns = {
-            field: cells.filled() if isinstance(cells, Column) else Column(cells).filled()
-            for field, cells in fields.items()
-        }
+        columns = {field: column.filled() for field, column in as_columns(fields).items()}
         if not self._nests(columns):
             return self._set(columns, create) if columns else self
         rows = self.rows()

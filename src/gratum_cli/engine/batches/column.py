@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _decode_values: Callable[[bytes], list[Any]] = decode_plain
 _decode_exact: Callable[[bytes], list[Any]] = decode
 
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 decode_cells = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
 # The cell of a row that lacks the field. It reads and writes as null; tell it apart with `is`.
@@ -77,8 +78,15 @@ class Column:
     @cached_property
     def kinds(self) -> frozenset[type]:
         """The types among `values`."""
+        if not self.has_made("values") and self._is_json and (kinds := _number_kinds(self.json)):
+            return kinds
         values = self.values
         return vars(self).get("_plain_kinds") or frozenset(map(type, values))
+
+    @property
+    def _is_json(self) -> bool:
+        """Whether its values have to be decoded."""
+        return not self.is_plain
 
     @cached_property
     def exact(self) -> list[Any]:
@@ -132,10 +140,27 @@ class Column:
         return None
 
 
+def _number_kinds(json: bytes) -> frozenset[type] | None:
+    """The characters of an array tell them, if it has only numbers of a usual form."""
+    if json[1] not in b"-0123456789" or b"0" * 300 in (shapes := json.translate(_ZEROS)):
+        return None
+    marks = shapes[1:-1].translate(None, b"-0")
+    points, commas = marks.count(b"."), marks.count(b",")
+    if points + commas < len(marks):
+        return None
+    return frozenset([float] * (points > 0) + [int] * (points <= commas))
+
+
+def as_columns(fields: Mapping[str, Column | list[Any]]) -> dict[str, Column]:
+    return {name: cells if isinstance(cells, Column) else Column(cells) for name, cells in fields.items()}
+
+
 Packed = tuple[bytes, bytes]
 
 
 class Unpacked(Column):
+    _is_json = True
+
     def __init__(self, json: bytes, present: bytes) -> None:
         self.json, self.present = json, present
 

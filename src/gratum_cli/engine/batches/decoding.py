@@ -52,7 +52,7 @@ def split(rows: list[Row], names: Iterable[str]) -> dict[str, Column]:
 
 
 def named_columns(
-    lines: list[bytes], names: Collection[str], spelt: set[str] | None = None
+    lines: list[bytes], names: Collection[str], joined: bytes | None, spelt: set[str] | None = None
 ) -> dict[str, Column]:
     """A name that is not in `spelt` goes straight to its values, and is added there if those fall short."""
     valued = frozenset(() if spelt is None else names).difference(spelt or ())
@@ -62,24 +62,20 @@ def named_columns(
     def spelling(name: str) -> list[Any]:
         assert spelt is not None
         spelt.add(name)
-        return named_columns(lines, [name])[name].cells
+        return named_columns(lines, [name], joined)[name].cells
 
     columns = {
         name: _Valued(name, found, spelling) if name in valued else Column(found)
         for name, found in zip(sorted(names), _fields(map(_decoder(record), lines), len(names)))
     }
-    _check_keys(lines, {name: column.present.count(1) for name, column in columns.items()})
+    rows = {name: column.present.count(1) for name, column in columns.items()}
+    counts = {name: count + _count_within(lines, name) for name, count in rows.items() if count}
+    if counts and not repeated_keys.stand_only(counts, joined or b"".join(lines)):
+        raw_rows(lines)  # which is slower, and tells for sure whether a row has one twice
     for column in map(columns.__getitem__, valued):
         if not column.kinds.isdisjoint((dict, list)):
             repeated_keys.checked(column.json, column.values)
     return columns
-
-
-def _check_keys(lines: list[bytes], rows: dict[str, int]) -> None:
-    """That no row has one of these fields twice, given how many rows have each."""
-    counts = {name: count + _count_within(lines, name) for name, count in rows.items() if count}
-    if counts and not repeated_keys.stand_only(counts, b"".join(lines)):
-        raw_rows(lines)  # which is slower, and tells for sure
 
 
 def _count_within(lines: list[bytes], name: str) -> int:

@@ -1,7 +1,7 @@
 """Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, islice, repeat
@@ -11,7 +11,7 @@ import msgspec
 
 from gratum_cli.engine.batches import decoding, splicing
 from gratum_cli.engine.batches.batch import Batch, Made
-from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Unpacked, encode_columns
+from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Unpacked, as_columns, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
@@ -89,7 +89,7 @@ class Lines(Batch):
         elif demand.whole:
             self._spare["columns"] = self._all_columns()
         else:
-            self._known = decoding.named_columns(self._lines, demand.names, demand.spelt)
+            self._known = decoding.named_columns(self._lines, demand.names, self._joined, demand.spelt)
 
     def findings(self, demand: Demand) -> Findings:
         columns = {name: self._known[name].packed() for name in demand.names}
@@ -110,7 +110,7 @@ class Lines(Batch):
 
     def load(self, fields: Iterable[str]) -> None:
         if missing := top_level(fields) - self._known.keys():
-            self._known |= decoding.named_columns(self._lines, missing)
+            self._known |= decoding.named_columns(self._lines, missing, self._joined)
 
     def named(self, name: str) -> Column:
         if name not in self._known:
@@ -161,9 +161,7 @@ class Lines(Batch):
         return self._derive(encode_columns(columns, len(self)), columns)
 
     def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> Batch:
-        columns = {
-            field: cells if isinstance(cells, Column) else Column(cells) for field, cells in fields.items()
-        }
+        columns = as_columns(fields)
         lines = splicing.overwritten(self, columns, create)
         return super().set(columns, create) if lines is None else self._spliced(lines, fields)
 
@@ -184,10 +182,10 @@ class Lines(Batch):
         return self.with_lines([b"%b,%b" % (head[:-2], line[1:]) for head, line in zip(heads, self._lines)])
 
     def _spliced(self, lines: bytes, fields: Iterable[str]) -> Batch:
-        changed = top_level(fields)
-        return self._derive(
-            lines, {name: column for name, column in self._known.items() if name not in changed}
-        )
+        return self._derive(lines, self._known_but(top_level(fields)))
+
+    def _known_but(self, names: Collection[str]) -> dict[str, Column]:
+        return {name: column for name, column in self._known.items() if name not in names}
 
     def _select(self, selection: Selection) -> Batch:
         known = {name: column.select(selection) for name, column in self._known.items()}
@@ -205,7 +203,7 @@ class Lines(Batch):
             for row, cell in zip(rows, column.cells):
                 if create or name in row:
                     row[name] = cell
-        unchanged = {name: column for name, column in self._known.items() if name not in columns}
+        unchanged = self._known_but(columns)
         return self._derive(encode_lines(rows), unchanged | dict(columns) if create else unchanged)
 
     def _has_field_in_all(self) -> bool:

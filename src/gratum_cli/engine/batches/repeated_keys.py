@@ -12,9 +12,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from gratum_cli.errors import Failure
-from gratum_cli.values import decode_moved, encode, show
+from gratum_cli.values import count_rare, decode_moved, encode, show
 
 Value = TypeVar("Value")
+_GLANCE = 4096
 _escapes_colon = re.compile(rb"\\u003[aA]").search
 
 
@@ -44,16 +45,18 @@ def check_whole(documents: Sequence[bytes]) -> None:
         _search(documents)
 
 
-def stands_only(key: str, times: int, text: bytes) -> bool:
-    """Whether the text surely has the key no more often than that, however it is spelt."""
-    return stand_only({key: times}, text)
-
-
 def stand_only(counts: Mapping[str, int], text: bytes) -> bool:
-    """The same for several keys, which share the search for escapes."""
+    """Whether the text surely has each key no more often than that, however it is spelt."""
     if b"\\" in text and _escapes_of("".join(counts)).search(text):
         return False
-    return all(text.count(encode(key)) == times for key, times in counts.items())
+    return all(_stands(encode(key), times, text) for key, times in counts.items())
+
+
+def _stands(key: bytes, times: int, text: bytes) -> bool:
+    """A letter that only this key has, as qty has q, is counted in a fifth of the time."""
+    start = text[:_GLANCE]
+    own = [bytes([letter]) for letter in key if start.count(letter) == start.count(key) > 0]
+    return any(count_rare(text, letter) == times for letter in own[:1]) or text.count(key) == times
 
 
 @lru_cache(maxsize=256)

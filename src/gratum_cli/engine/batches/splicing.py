@@ -44,7 +44,7 @@ def find(named: Callable[[str], Column], field: str) -> Place | None:
 def _inside(objects: Column, name: str) -> Column:
     records = _array_decoder(name)(objects.json)
     column = Column(list(map(getattr, records, repeat("f0"), repeat(ABSENT))))
-    if (times := column.present.count(1)) and not repeated_keys.stands_only(name, times, objects.json):
+    if (times := column.present.count(1)) and not repeated_keys.stand_only({name: times}, objects.json):
         repeated_keys.check_whole([objects.json])
     return column
 

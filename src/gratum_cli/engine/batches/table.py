@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, Self
 
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, encode_columns
+from gratum_cli.engine.batches.column import ABSENT, Column, as_columns, encode_columns
 from gratum_cli.engine.batches.lines import Lines
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import Row
@@ -16,9 +16,7 @@ class Table(Batch):
 
     def __init__(self, columns: Mapping[str, Column | list[Any]], numbers: Sequence[int] | None = None):
         """From lists of JSON values or cells. With no rows it still tells a sink the header."""
-        self._columns = {
-            name: cells if isinstance(cells, Column) else Column(cells) for name, cells in columns.items()
-        }
+        self._columns = as_columns(columns)
         if numbers is None:
             numbers = range(1, len(next(iter(self._columns.values())).cells) + 1 if columns else 1)
         self.numbers = numbers

@@ -1,12 +1,13 @@
-"""Commands that change the values of some fields, each value by itself."""
+"""Changing each value of some fields, or each row, by itself."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from operator import is_, not_
 from typing import Any
 
 from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, PureMap, Rejection, Rejections, Step
-from gratum_cli.values import NUMBERS, parse_fields, show, to_text
+from gratum_cli.errors import Failure
+from gratum_cli.values import NUMBERS, Row, parse_fields, show, to_text
 from gratum_cli.values import fields as paths
 from gratum_cli.values.spellings import Unconvertible
 
@@ -97,3 +98,24 @@ def attempt(change: Callable[[Any], Any], values: Sequence[Any]) -> list[Any]:
         except Unconvertible as error:
             results.append(Unconvertible(*error.args))  # without the traceback, which holds on to the batch
     return results
+
+
+def with_defaults(column: Column, defaults: Iterable[Any]) -> Column:
+    """Each blank takes the cell that `defaults` has for its row."""
+    return Column(
+        [
+            default if value is None or value == "" else cell
+            for value, cell, default in zip(column.values, column.cells, defaults)
+        ]
+    )
+
+
+def reshaped(batch: Batch, rows: list[Row], reshape: Callable[[Row], Row]) -> Batch:
+    """The batch with what `reshape` makes of these rows of it. A failure names its row."""
+    made: list[Row] = []
+    try:
+        for row in rows:
+            made.append(reshape(row))
+    except Failure as failure:
+        raise type(failure)(f"row {batch.numbers[len(made)]}: {failure}") from failure
+    return batch.with_rows(made)
