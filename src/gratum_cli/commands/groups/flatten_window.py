@@ -20,10 +20,10 @@ def flatten_window(
         str, Argument(metavar="FIELDS", help="A run goes on while these stay the same."), Role.FIELDS
     ],
     code: Annotated[
-        str, Argument(metavar="EXPR", help="A row or a list of rows, made of the list rows."), Role.CODE
+        str, Argument(metavar="EXPR", help="Gives the new row or rows; rows is the run."), Role.CODE
     ],
 ) -> Step:
-    """Replace each run of rows with one key by new rows.
+    """Combine each run of consecutive rows that share a key.
 
     In EXPR, a field is that of the run's first row. Null or an empty list rejects the run as IGNORE_ROW.
     """

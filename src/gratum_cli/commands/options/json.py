@@ -18,5 +18,5 @@ class JsonOptions(Options):
         bool, Option("--include-root", help="Add the rest of the document to each row, as _root.")
     ] = False
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="Needed if it is not UTF-8, UTF-16 or Windows-1252.")
+        str | None, Option(metavar="NAME", help="The encoding, if the detected one is wrong.")
     ] = None

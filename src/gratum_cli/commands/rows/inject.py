@@ -18,7 +18,9 @@ def inject(
     scope: Scope,
     workers: Workers,
     code: Annotated[
-        str, Argument(metavar="EXPR", help="Gives a list; a scalar in it becomes the field value."), Role.CODE
+        str,
+        Argument(metavar="EXPR", help="Gives a list. A bare item becomes a field named value."),
+        Role.CODE,
     ],
     keep: Annotated[
         str | None, Option(metavar="FIELDS", help="Copy these fields from the parent row."), Role.FIELDS

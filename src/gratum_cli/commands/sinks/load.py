@@ -30,7 +30,7 @@ def load(
     ] = None,
     alter: Annotated[bool, Option("--alter", help="Add a column for each new field.")] = False,
     allow_empty: Annotated[
-        bool, Option("--allow-empty", help="Let no rows replace a table that has some.")
+        bool, Option("--allow-empty", help="Allow an empty result to replace a table.")
     ] = False,
 ) -> Step:
     """Put the rows in a database table, all or none.

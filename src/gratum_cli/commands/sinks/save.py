@@ -30,7 +30,7 @@ def save(
     emit: Annotated[bool, Option("--emit", help="Give each file's path, rows and bytes as a row.")] = False,
     force: Annotated[bool, Option("--force", help="Replace a workbook that has other sheets.")] = False,
     allow_empty: Annotated[
-        bool, Option("--allow-empty", help="Let no rows replace a file that has some.")
+        bool, Option("--allow-empty", help="Allow an empty result to replace a file.")
     ] = False,
     direct: Annotated[
         bool,

@@ -24,7 +24,7 @@ def csv(
         Option("--delimiter", "-d", metavar="TEXT", help=r"The separator, of any length. \t is a tab."),
     ] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The encoding, if not UTF-8, UTF-16 or Windows-1252.")
+        str | None, Option(metavar="NAME", help="The encoding, if the detected one is wrong.")
     ] = None,
     skip: Annotated[
         int | None, Option(metavar="N", min=0, help="Skip exactly N lines, and look for no titles.")

@@ -25,7 +25,7 @@ def lines(
         Role.CODE,
     ] = None,
     encoding: Annotated[
-        str | None, Option(metavar="NAME", help="The encoding, if not UTF-8, UTF-16 or Windows-1252.")
+        str | None, Option(metavar="NAME", help="The encoding, if the detected one is wrong.")
     ] = None,
     text: Annotated[bool, Option("--text", help="Keep every group as text.")] = False,
     text_fields: Annotated[

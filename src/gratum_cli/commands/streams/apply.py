@@ -29,8 +29,8 @@ def apply(
 ) -> Step:
     """Splice in a chain of steps, for all rows or for some.
 
-    With --when the other rows go around the chain. If its steps work row by row, order is kept, and they
-    number the rows as apply does; if not, its rows come last.
+    With --when the other rows go around the chain. Steps that work row by row keep the order and the
+    row numbers of the input. After a step such as sort, the chain's rows come last.
     """
     words = one_pipeline(text_or_file(text, file, "PIPELINE"), comments=file is not None)
     steps, condition = shaped(scope.steps(words), source=False, sink=False), Condition(when, scope)

@@ -33,8 +33,8 @@ def exchange(
 ) -> Step:
     """Run a pipeline for each row, and give its rows.
 
-    No rows reject the outer row as IGNORE_ROW, and a failure before the first row as RUNTIME_ERROR. If
-    the pipeline ends in a sink, the outer row goes on.
+    If the pipeline gives no rows, the outer row is rejected as IGNORE_ROW. If it fails before its first
+    row, the outer row is rejected as RUNTIME_ERROR. If it ends in a sink, the outer row goes on.
     """
     if keep and into:
         raise UsageError("--into keeps the whole outer row, so leave out --keep.")
