@@ -50,7 +50,7 @@ _gratum() {
         pivot) options='--by --import' choices='' ;;
         reduce) options='--init --step --import' choices='' ;;
         unpivot) options='--into' choices='' ;;
-        apply) options='-f --file -j --jobs --cluster --when --import' choices='' ;;
+        apply) options='-f --file --when -j --jobs --cluster --import' choices='' ;;
         branch) options='--when --import' choices='' ;;
         concat) options='--from --import' choices='' ;;
         exchange) options='--keep --into -j --jobs --cluster --import' choices='' ;;

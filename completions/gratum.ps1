@@ -50,7 +50,7 @@ Register-ArgumentCompleter -Native -CommandName gratum -ScriptBlock {
         'pivot' = '--by --import'
         'reduce' = '--init --step --import'
         'unpivot' = '--into'
-        'apply' = '-f --file -j --jobs --cluster --when --import'
+        'apply' = '-f --file --when -j --jobs --cluster --import'
         'branch' = '--when --import'
         'concat' = '--from --import'
         'exchange' = '--keep --into -j --jobs --cluster --import'
