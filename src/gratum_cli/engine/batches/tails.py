@@ -18,7 +18,11 @@ def tails_of(columns: Mapping[str, Column], size: int) -> list[bytes]:
     else:
         ((name, column),) = columns.items()
         opening = b",%b:" % encode(name)
-        text = opening + encode_lines(column.cells).replace(b"\n", b"}\n" + opening)
+        if column.has_made("json") and column.json.translate(None, b"0123456789-.,") == b"[]":
+            values = column.json[1:].replace(b"]", b",").replace(b",", b"\n")  # numbers need no cells
+        else:
+            values = encode_lines(column.cells)
+        text = opening + values.replace(b"\n", b"}\n" + opening)
     return BytesIO(text).readlines()[:size]
 
 
