@@ -79,6 +79,14 @@ def faulty(n, chance):
     return row | {"amount": "unknown"} if chance.random() < 0.1 else row
 
 
+def remarks(n, chance):
+    """Many groups, text that is not ASCII, and a line break in one remark of eight."""
+    row = orders(n, chance)
+    words = chance.choices(WORDS, k=chance.randrange(2, 4))
+    remark = ("\n" if chance.randrange(8) == 0 else " ").join(words)
+    return row | {"city": f"{row['city']} {chance.randrange(25)}", "remark": remark}
+
+
 def make(path: Path):
     shape, count = path.stem.split("-")
     chance = random.Random(1)
