@@ -2,6 +2,7 @@
 
 from gratum_cli.locations.listing import Entry, Listing, entries, listed
 from gratum_cli.locations.local import is_special
+from gratum_cli.locations.moving import move_into, remove
 from gratum_cli.locations.names import literal, name_of, path_of, shown
 from gratum_cli.locations.output import Output
 from gratum_cli.locations.reading import expand, open_archive, open_input, open_packed, open_with_charset
@@ -13,6 +14,7 @@ __all__ = [
     "expand", "open_archive", "open_input", "open_packed", "open_with_charset",
     "Entry", "Listing", "entries", "listed",
     "Output", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
+    "move_into", "remove",
     # Modules, which are loaded only where they are used:
     "appending", "chunks", "compression", "http", "pipes", "sftp",
 ]  # fmt: skip

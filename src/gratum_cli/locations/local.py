@@ -68,6 +68,28 @@ def open_output(path: str) -> Output:
     return _Device(open(path, "ab")) if is_special(path) else LocalFile(path)
 
 
+def move(path: str, target: str) -> bool:
+    """A link, unlike a rename, never overwrites."""
+    os.makedirs(os.path.dirname(target), exist_ok=True)
+    if os.path.lexists(target):
+        return False
+    try:
+        os.link(path, target, follow_symlinks=False)
+    except FileExistsError:
+        return False
+    except (OSError, NotImplementedError):  # another disk, or one without links
+        import shutil
+
+        shutil.move(path, target)
+    else:
+        os.unlink(path)
+    return True
+
+
+def remove(path: str) -> None:
+    Path(path).unlink(missing_ok=True)
+
+
 def is_special(path: str) -> bool:
     """Whether it is a device, a FIFO or a standard stream, which no new file may replace."""
     if path.startswith(("/dev/std", "/dev/fd/", "/proc/self/fd/")):

@@ -12,6 +12,9 @@ class Scheme(NamedTuple):
     lists: bool = False  # has entries(location, listing): an Entry for each file that `files` shows
     writes: bool = False  # has open_output(location): an Output
     direct: bool = False  # has open_direct(location): an Output that needs no renaming, for `save --direct`
+    # Has move(location, target): False if the target is taken. That may be a plain path on the same server.
+    moves: bool = False
+    removes: bool = False  # has remove(location), for which a file that is gone already is no error
     quoted: bool = False  # its paths are percent-encoded
     web: bool = False  # a query may follow the path, and the server may undo the compression
 
@@ -19,11 +22,11 @@ class Scheme(NamedTuple):
         return import_module(self.module, __package__)
 
 
-LOCAL = Scheme(".local", globs=True, lists=True, writes=True)
+LOCAL = Scheme(".local", globs=True, lists=True, writes=True, moves=True, removes=True)
 SCHEMES = {
     "http": Scheme(".http", quoted=True, web=True),
     "https": Scheme(".http", quoted=True, web=True),
-    "sftp": Scheme(".sftp", globs=True, writes=True, direct=True, quoted=True),
+    "sftp": Scheme(".sftp", globs=True, writes=True, direct=True, moves=True, removes=True, quoted=True),
 }
 
 
