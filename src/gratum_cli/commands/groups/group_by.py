@@ -28,7 +28,7 @@ def group_by(
     With no aggregate, a group's rows are listed in the field rows. Groups come in first-seen order.
     """
     fields = parse_fields(keys)
-    grouping = Grouping(fields, parse_aggregates(texts or (), scope, () if tree else fields))
+    grouping = Grouping(fields, parse_aggregates(texts or (), scope, fields, beside_keys=not tree))
     if "rows" in fields and not (texts or tree):
         raise UsageError("a group's rows would overwrite the key rows. Rename it, or give an aggregate.")
     return aggregating(grouping, tree) if texts else listing(grouping, tree)

@@ -5,7 +5,7 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Scope, Step
 from gratum_cli.errors import UsageError
-from gratum_cli.expressions.aggregates import Aggregate
+from gratum_cli.expressions.aggregates import parse_aggregate
 from gratum_cli.expressions.aggregates.steps import pivoting
 from gratum_cli.values import parse_fields
 
@@ -20,7 +20,9 @@ def pivot(
     field: Annotated[str, Argument(metavar="FIELD", help="Each of its values becomes a column.")],
     text: Annotated[
         str,
-        Argument(metavar="AGGREGATE", help="What fills a cell: FUNCTION(EXPR), as in group-by."),
+        Argument(
+            metavar="AGGREGATE", help="What fills a cell: an expression over aggregates, as in group-by."
+        ),
         Role.CODE,
     ],
     by: Annotated[
@@ -34,4 +36,4 @@ def pivot(
     fields = [] if by is None else parse_fields(by)
     if field in fields:
         raise UsageError(f"{field} cannot make both the columns and the rows. Take it out of --by.")
-    return pivoting(field, Aggregate(text, scope), fields)
+    return pivoting(field, parse_aggregate(text, scope, [*fields, field]), fields)

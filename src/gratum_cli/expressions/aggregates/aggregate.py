@@ -1,18 +1,19 @@
 """An aggregate's text: which function it names, and the values that it hands to it."""
 
-import ast
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from itertools import compress
 from typing import Any
 
-from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, Selection
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import functions, sums
+from gratum_cli.expressions.aggregates.formula import Call, Formula
 from gratum_cli.expressions.expression import Expression
 from gratum_cli.expressions.faults import explain
-from gratum_cli.expressions.names import parse
 from gratum_cli.expressions.operations import OperandError, number
-from gratum_cli.values import NUMBERS, Number, show, split_pair
+from gratum_cli.values import NUMBERS, Number, show, split_pair, splits
 from gratum_cli.values.decimals import to_decimal
 
 FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
@@ -23,7 +24,7 @@ FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
     "max": functions.Max,
     "first": functions.First,
     "last": functions.Last,
-    "stddev": functions.Stddev,
+    "stddev": sums.Stddev,
     "median": functions.Percentile,
     "percentile": functions.Percentile,
     "distinct": functions.Distinct,
@@ -31,61 +32,101 @@ FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
 }
 _MAX_EXPONENT = 400  # which bounds the digits of a sum
 _has_long_exponent = re.compile(rb"[eE][-+]?[0-9]{3}").search
-HELP = f"NAME=FUNCTION(EXPR), with one of {', '.join(FUNCTIONS)}."
+HELP = f"NAME=EXPR, which uses any of {', '.join(FUNCTIONS)}."
 
 
 class Aggregate:
     """FUNCTION(EXPR). `expression` is None in `count()`."""
 
-    def __init__(self, text: str, scope: Scope) -> None:
-        name, arguments = _split_call(text.strip())
+    def __init__(self, call: Call, scope: Scope) -> None:
+        name, arguments = call
         if len(arguments) != 1 + (name == "percentile") and (arguments or name != "count"):
             form = "percentile(EXPR, 0..100)" if name == "percentile" else f"{name}(EXPR)"
-            raise UsageError(f"{show(text)} is not of the form {form}.")
+            raise UsageError(f"{show(call.text)} is not of the form {form}.")
         self.expression = Expression(arguments[0], scope) if arguments else None
-        self.function = FUNCTIONS[name](*(_percent(argument, scope) for argument in arguments[1:]))
+        self.needs = self.expression.needs if self.expression else []
+        self.touches = self.expression.touches if self.expression else []
+        self._start = partial(FUNCTIONS[name], *(_percent(argument, scope) for argument in arguments[1:]))
+        self.function = self._start()
 
     def evaluate(self, batch: Batch) -> tuple[Column | None, Rejections]:
         if not self.expression:
             return None, {}
         column, faults = self.expression.evaluate(batch)
-        if not self.function.takes_numbers or _has_only_fit_numbers(column):
+        if not self.function.takes_numbers:
             return column, faults
-        numbers, faults = list(column.exact), dict(faults)
-        for index, value in enumerate(numbers):
-            if type(value) is not float and type(value) is not int:
-                try:
-                    numbers[index] = _number(value)
-                except OperandError as error:
-                    numbers[index] = None
-                    faults[index] = explain(error, {self.expression.field or self.expression.text: value})
-        return Column(numbers), faults
+        column, others = as_numbers(column, self.expression.field or self.expression.text)
+        return column, faults | others
+
+    def add(self, groups: list[int], column: Column | None, known: int) -> None:
+        """Take in what `evaluate` gave, with each row's group. `known` groups have been seen."""
+        if column and column.has_blanks:
+            filled = bytes([value is not None and value != "" for value in column.values])
+            groups, column = list(compress(groups, filled)), column.select(Selection(mask=filled))
+        self.function.reserve(known + 1)
+        self.function.add(groups, column or Column([]))
+
+    def release(self) -> functions.Function:
+        """The running results so far, after which it starts afresh."""
+        function, self.function = self.function, self._start()
+        return function
 
 
-def parse_aggregates(texts: Sequence[str], scope: Scope, keys: Sequence[str] = ()) -> dict[str, Aggregate]:
-    """NAME=FUNCTION(EXPR), for each text."""
-    aggregates = {}
+def as_numbers(column: Column, name: str) -> tuple[Column, Rejections]:
+    """Numbers and nulls, and why some values are neither."""
+    if _has_only_fit_numbers(column):
+        return column, {}
+    if column.kinds == {bool}:  # as in mean(blank(email))
+        return Column(list(map(int, column.values))), {}
+    numbers, faults = list(column.exact), {}
+    for index, value in enumerate(numbers):
+        if type(value) is not float and type(value) is not int:
+            try:
+                numbers[index] = _number(value)
+            except OperandError as error:
+                numbers[index], faults[index] = None, explain(error, {name: value})
+    return Column(numbers), faults
+
+
+def parse_aggregate(text: str, scope: Scope, known: Collection[str] = ()) -> Formula:
+    """An expression over aggregates, which may also read the fields that are `known` for a whole group."""
+    formula = Formula(text, scope, FUNCTIONS)
+    refuse_loose_fields(formula, known)
+    return formula
+
+
+def parse_aggregates(
+    texts: Sequence[str], scope: Scope, keys: Sequence[str] = (), beside_keys: bool = True
+) -> dict[str, Formula]:
+    """NAME=EXPR, for each text. Each may read the keys, and the names before it."""
+    formulas: dict[str, Formula] = {}
     for text in texts:
-        if re.fullmatch(rf"({'|'.join(FUNCTIONS)})\(.*\)", text) and not re.search(r"\)\s*=\s*\w+\(", text):
-            raise UsageError(f"{show(text)} needs a name, as in NAME={text}.")
-        name, call = split_pair(text, "NAME=FUNCTION(EXPR)")
-        if name in keys or name in aggregates:
-            owner = "a key" if name in keys else "another aggregate"
-            raise UsageError(f"{show(name)} is already the name of {owner}. Give {call} another name.")
-        aggregates[name] = Aggregate(call, scope)
-    return aggregates
+        name, code = split_named(text, FUNCTIONS)
+        if name in formulas or (beside_keys and name in keys):
+            owner = "another aggregate" if name in formulas else "a key"
+            raise UsageError(f"{show(name)} is already the name of {owner}. Give {code} another name.")
+        formulas[name] = parse_aggregate(code, scope, [*keys, *formulas])
+    return formulas
 
 
-def _split_call(text: str) -> tuple[str, list[str]]:
-    call = parse("count()" if text == "count(*)" else text, "eval").body
-    if not (isinstance(call, ast.Call) and isinstance(call.func, ast.Name)) or call.keywords:
+def split_named(text: str, functions: Collection[str]) -> tuple[str, str]:
+    """NAME=EXPR, where a call with no name is a likely slip."""
+    if re.search(rf"\b({'|'.join(functions)})\(", text.partition("=")[0]) and not re.search(
+        r"\)\s*=(?!=)", text
+    ):
+        raise UsageError(f"{show(text)} needs a name, as in NAME={text}.")
+    return split_pair(text, "NAME=EXPR")
+
+
+def refuse_loose_fields(formula: Formula, known: Collection[str] = ()) -> None:
+    """A field outside every aggregate has a value for each row, not one for all."""
+    loose = [field for field in formula.touches if {field, *dict(splits(field))}.isdisjoint(known)]
+    loose += ["row"] * formula.expression.uses_row + ["NR"] * formula.expression.uses_position
+    if loose:
         raise UsageError(
-            f"{show(text)} is not of the form FUNCTION(EXPR), as sum(amount) is. "
-            "To compute with the results, follow with add-field."
+            f"{loose[0]} differs from row to row, so in {show(formula.text)} it must be inside an aggregate, "
+            f"as in first({loose[0]}) or sum({loose[0]})."
         )
-    if call.func.id not in FUNCTIONS:
-        raise UsageError(f"there is no aggregate {show(call.func.id)}. There are {', '.join(FUNCTIONS)}.")
-    return call.func.id, [ast.get_source_segment(text, argument) or "" for argument in call.args]
 
 
 def _percent(text: str, scope: Scope) -> Any:

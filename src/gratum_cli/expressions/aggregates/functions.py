@@ -1,20 +1,20 @@
 """The running results of aggregates. Groups are numbered from 0, in the order in which they came."""
 
-import math
 import operator
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import localcontext
 from itertools import repeat
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from gratum_cli.engine import Column, Selection, column_keys, ranks
-from gratum_cli.errors import Failure
 from gratum_cli.values.decimals import UNLIMITED, settle, to_decimal
 from gratum_cli.values.order import number_of, rank_key
 
 
 class Function:
+    """It can be pickled, so that another process may take a part of the rows."""
+
     takes_numbers: ClassVar[bool] = False
 
     def reserve(self, groups: int) -> None:
@@ -22,6 +22,10 @@ class Function:
 
     def add(self, groups: list[int], column: Column) -> None:
         """Take in a value for each of these groups; none is blank."""
+        raise NotImplementedError
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        """As if its rows had been added here. `groups` has the number here of each of its groups."""
         raise NotImplementedError
 
     def results(self, groups: Sequence[int]) -> list[Any]:
@@ -50,6 +54,9 @@ class Count(Function):
     def add(self, groups: list[int], column: Column) -> None:
         self._counts.update(groups)
 
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        self._counts.update({groups[group]: count for group, count in later._counts.items()})
+
     def results(self, groups: Sequence[int]) -> list[Any]:
         return list(map(self._counts.get, groups, repeat(0)))
 
@@ -62,6 +69,9 @@ class _Choice(Function):
 
     def _choose(self, indexes: Mapping[int, int], column: Column) -> None:
         self._chosen.update(zip(indexes, exact_at(column, indexes.values())))
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        self.add(list(map(groups.__getitem__, later._chosen)), Column(list(later._chosen.values())))
 
     def results(self, groups: Sequence[int]) -> list[Any]:
         return list(map(self._chosen.get, groups))
@@ -101,39 +111,6 @@ class Max(Min):
     _beats = staticmethod(operator.gt)
 
 
-class Stddev(Function):
-    """From each value's distance to its group's first, so that a large offset costs no digits."""
-
-    takes_numbers = True
-
-    def __init__(self) -> None:
-        self._sums: dict[int, list[Any]] = {}
-
-    def add(self, groups: list[int], column: Column) -> None:
-        known = self._sums
-        for group, value in zip(groups, column.values):
-            if sums := known.get(group):
-                distance = value - sums[0]
-                sums[1] += 1
-                sums[2] += distance
-                sums[3] += distance * distance
-            else:
-                known[group] = [value, 1, 0, 0]
-
-    def results(self, groups: Sequence[int]) -> list[Any]:
-        return [self._deviation(*sums[1:]) if sums else None for sums in map(self._sums.get, groups)]
-
-    @staticmethod
-    def _deviation(count: int, distances: float, squares: float) -> float | None:
-        if count < 2:
-            return None
-        if not squares * count < 1e308:
-            raise Failure(
-                "the numbers are too far apart for stddev. Scale them down, as in stddev(x / 1e100)."
-            )
-        return math.sqrt(max(0, count * squares - distances * distances) / (count * (count - 1)))
-
-
 class List(Function):
     def __init__(self) -> None:
         self._held: defaultdict[int, list[Any]] = defaultdict(list)
@@ -143,6 +120,10 @@ class List(Function):
 
     def hold(self, groups: list[int], values: list[Any]) -> None:
         _exhaust(map(list.append, map(self._held.__getitem__, groups), values))
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        for group, values in later._held.items():
+            self._held[groups[group]] += values
 
     def results(self, groups: Sequence[int]) -> list[Any]:
         return list(map(self._held.get, groups, repeat([])))
@@ -179,6 +160,10 @@ class Distinct(Function):
 
     def add(self, groups: list[int], column: Column) -> None:
         _exhaust(map(set.add, map(self._seen.__getitem__, groups), column_keys(column)))
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        for group, keys in later._seen.items():
+            self._seen[groups[group]] |= keys
 
     def results(self, groups: Sequence[int]) -> list[Any]:
         return list(map(len, map(self._seen.get, groups, repeat(()))))

@@ -2,24 +2,48 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, count
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 
-from gratum_cli.engine import BATCH_ROWS, Batch, Column, Context, Rejections, Selection, Table, row_keys
+from gratum_cli.engine import (
+    BATCH_ROWS,
+    Batch,
+    Column,
+    Context,
+    Rejections,
+    Selection,
+    Table,
+    row_keys,
+)
 from gratum_cli.expressions.aggregates.aggregate import Aggregate
-from gratum_cli.expressions.aggregates.functions import exact_at, first_indexes
+from gratum_cli.expressions.aggregates.formula import Formula
+from gratum_cli.expressions.aggregates.functions import Function, exact_at, first_indexes
+
+
+class Part(NamedTuple):
+    """What a grouping made of a range of rows. It can be pickled."""
+
+    identities: list[Any]  # the key of each group
+    keys: dict[str, list[Any]]
+    functions: list[Function]
 
 
 class Grouping:
     """`keys` has, for each field, its value in the first row of each group."""
 
-    def __init__(self, fields: Sequence[str], aggregates: Mapping[str, Aggregate]) -> None:
+    def __init__(self, fields: Sequence[str], formulas: Mapping[str, Formula] | None = None) -> None:
         self.keys: dict[str, list[Any]] = {field: [] for field in fields}
-        self._aggregates = aggregates
+        self._formulas = formulas or {}
+        self._aggregates = {
+            name: Aggregate(call, formula.scope)
+            for formula in self._formulas.values()
+            for name, call in formula.calls.items()
+        }
         self._numbers: defaultdict[Any, int] = defaultdict(count().__next__)
-        expressions = [aggregate.expression for aggregate in aggregates.values() if aggregate.expression]
-        self.needs = [*fields, *(field for expression in expressions for field in expression.needs)]
-        self.touches = [field for expression in expressions for field in expression.touches]
+        aggregates = self._aggregates.values()
+        self.needs = [*fields, *(field for aggregate in aggregates for field in aggregate.needs)]
+        self.touches = [field for aggregate in aggregates for field in aggregate.touches]
+        self.expressions = [aggregate.expression for aggregate in aggregates if aggregate.expression]
 
     def __len__(self) -> int:
         """With no fields there is always the one group."""
@@ -38,8 +62,23 @@ class Grouping:
             batch = ctx.reject(batch, faults)
         groups = self.number(batch)
         for aggregate, column in zip(self._aggregates.values(), columns):
-            aggregate.function.reserve(self.unused + 1)
-            aggregate.function.add(*(_without_blanks(groups, column) if column else (groups, Column([]))))
+            aggregate.add(groups, column, len(self))
+
+    def release(self) -> Part:
+        """All that it has taken in, after which it starts afresh."""
+        part = Part(list(self._numbers), self.keys, [each.release() for each in self._aggregates.values()])
+        self.keys, self._numbers = {field: [] for field in self.keys}, defaultdict(count().__next__)
+        return part
+
+    def merge(self, later: Part) -> None:
+        """As if the rows of that part were added now."""
+        known = len(self)
+        groups = list(map(self._numbers.__getitem__, later.identities)) if self.keys else [0]
+        for field, values in self.keys.items():
+            values += [value for group, value in zip(groups, later.keys[field]) if group >= known]
+        for aggregate, function in zip(self._aggregates.values(), later.functions):
+            aggregate.function.reserve(len(self) + 1)
+            aggregate.function.merge(function, groups)
 
     def number(self, batch: Batch) -> list[int]:
         """The group of each row."""
@@ -64,12 +103,23 @@ class Grouping:
     def keys_of(self, groups: range) -> dict[str, list[Any]]:
         return {field: values[groups.start : groups.stop] for field, values in self.keys.items()}
 
-    def results(self, groups: Sequence[int]) -> dict[str, list[Any]]:
-        return {name: aggregate.function.results(groups) for name, aggregate in self._aggregates.items()}
+    def results(
+        self, groups: Sequence[int], keys: Mapping[str, list[Any]]
+    ) -> tuple[dict[str, Column], Rejections]:
+        """What each formula gives for these groups, whose keys those are, and why it fails for some."""
+        found = {name: aggregate.function.results(groups) for name, aggregate in self._aggregates.items()}
+        results: dict[str, Column] = {}
+        faults: Rejections = {}
+        for name, formula in self._formulas.items():
+            results[name], own = formula.evaluate(Table({**keys, **results}, groups), found)
+            faults = own | faults
+        return results, dict(sorted(faults.items()))
 
-    def tables(self) -> Iterator[Table]:
+    def tables(self, ctx: Context) -> Iterator[Batch]:
         """A row for each group: its keys, then its results."""
-        return (Table(self.keys_of(groups) | self.results(groups)) for groups in self.slices())
+        for groups in self.slices():
+            results, faults = self.results(groups, keys := self.keys_of(groups))
+            yield ctx.reject(Table({**keys, **results}, range(groups.start + 1, groups.stop + 1)), faults)
 
     def _evaluate(self, batch: Batch) -> tuple[list[Column | None], Rejections]:
         columns = []
@@ -79,10 +129,3 @@ class Grouping:
             columns.append(column)
             faults = own | faults
         return columns, dict(sorted(faults.items()))
-
-
-def _without_blanks(groups: list[int], column: Column) -> tuple[list[int], Column]:
-    if not column.has_blanks:
-        return groups, column
-    filled = bytes([value is not None and value != "" for value in column.values])
-    return list(compress(groups, filled)), column.select(Selection(mask=filled))

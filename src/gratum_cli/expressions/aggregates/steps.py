@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine import Batch, Batches, Context, Gather, Lines, Scope, Step, Table
+from gratum_cli.engine import Batch, Batches, Column, Context, Gather, Lines, Rejections, Scope, Step, Table
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.expressions.aggregates.aggregate import Aggregate
+from gratum_cli.expressions.aggregates.formula import Formula
 from gratum_cli.expressions.aggregates.functions import List
 from gratum_cli.expressions.aggregates.grouping import Grouping
 from gratum_cli.expressions.aggregates.labels import labels
@@ -19,8 +19,11 @@ _CELLS_A_BATCH = 100_000
 
 
 def aggregating(grouping: Grouping, tree: bool = False) -> Step:
-    def as_tree() -> Batches:
-        yield _tree(grouping, Table(grouping.results(range(len(grouping)))).raw_rows())
+    def as_tree(ctx: Context) -> Batches:
+        results, faults = grouping.results(range(len(grouping)), grouping.keys)
+        ctx.reject(Table({**grouping.keys, **results}), faults)
+        leaves = Table(results).raw_rows()
+        yield _tree(grouping, [None if group in faults else leaf for group, leaf in enumerate(leaves)])
 
     return _after_all_rows(grouping, as_tree if tree else grouping.tables)
 
@@ -46,11 +49,11 @@ def listing(grouping: Grouping, tree: bool) -> Step:
     return Gather(run, needs=grouping.needs)
 
 
-def pivoting(field: str, aggregate: Aggregate, fields: Sequence[str]) -> Step:
+def pivoting(field: str, formula: Formula, fields: Sequence[str]) -> Step:
     """A column for each value of `field`, and a row for each group of `fields`."""
-    cells = Grouping([*fields, field], {"cell": aggregate})
+    cells = Grouping([*fields, field], {"cell": formula})
 
-    def tables() -> Batches:
+    def tables(ctx: Context) -> Batches:
         names = labels(field, cells.keys[field])
         for name in set(names).intersection(fields):
             raise Failure(
@@ -59,26 +62,31 @@ def pivoting(field: str, aggregate: Aggregate, fields: Sequence[str]) -> Step:
             )
         if not (names or fields):
             return
-        rows = Grouping(fields, {})
+        rows = Grouping(fields)
         columns: dict[str, dict[int, int]] = {name: {} for name in names}
         for cell, name, row in zip(count(), names, rows.number(Table(cells.keys))):
             columns[name][row] = cell
         unused = cells.unused
         for some in rows.slices(1 + _CELLS_A_BATCH // (1 + len(columns))):
-            results: dict[str, list[Any]] = {
-                name: aggregate.function.results([found.get(row, unused) for row in some])
-                for name, found in columns.items()
-            }
-            yield Table(rows.keys_of(some) | results)
+            keys = rows.keys_of(some)
+            table: dict[str, Column | list[Any]] = dict(keys)
+            faults: Rejections = {}
+            for name, found in columns.items():
+                groups = [found.get(row, unused) for row in some]
+                heading = cells.keys[field][next(iter(found.values()))]
+                results, own = cells.results(groups, keys | {field: [heading] * len(some)})
+                table[name] = results["cell"]
+                faults = {at: fault for at, fault in own.items() if groups[at] != unused} | faults
+            yield ctx.reject(Table(table, range(some.start + 1, some.stop + 1)), dict(sorted(faults.items())))
 
     return _after_all_rows(cells, tables)
 
 
-def _after_all_rows(grouping: Grouping, results: Callable[[], Iterable[Batch]]) -> Step:
+def _after_all_rows(grouping: Grouping, results: Callable[[Context], Iterable[Batch]]) -> Step:
     def run(batches: Batches, ctx: Context) -> Batches:
         for batch in batches:
             grouping.add(batch, ctx)
-        yield from results()
+        yield from results(ctx)
 
     return Gather(run, needs=grouping.needs, touches=grouping.touches)
 
@@ -87,6 +95,8 @@ def _tree(grouping: Grouping, leaves: Sequence[Any]) -> Lines:
     root: Row = {}
     levels = [labels(field, values) for field, values in grouping.keys.items()]
     for (*parents, name), leaf in zip(zip(*levels), leaves):
+        if leaf is None:  # that group was rejected
+            continue
         node = root
         for parent in parents:
             node = node.setdefault(parent, {})

@@ -1,15 +1,17 @@
 """Exact sums, which have as many places as the term with the most."""
 
-from collections import Counter
 from collections.abc import Sequence
-from decimal import Decimal, localcontext
-from math import fsum
-from typing import Any
+from decimal import Context, Decimal, localcontext
+from math import fsum, isinf
+from operator import mul
+from typing import Any, Self
 
 from gratum_cli.engine import Column
-from gratum_cli.expressions.aggregates.functions import Function
+from gratum_cli.errors import Failure
+from gratum_cli.expressions.aggregates.functions import Count, Function
 from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide, settle
 
+_ROOTS = Context(40, Emin=UNLIMITED.Emin, Emax=UNLIMITED.Emax)  # far more digits than a float has
 _ROWS_IN_GROUP = 20
 _SURE_DIGITS = 14  # of a sum of floats
 _SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
@@ -35,6 +37,13 @@ class Sum(Function):
             terms = column.values
         else:
             groups, terms = self._subtotals(groups, column) or (groups, decode_decimals(column.json))
+        self._add_terms(groups, terms)
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        filled = {group: total for group, total in zip(groups, later._totals) if total is not None}
+        self._add_terms(list(filled), list(filled.values()))
+
+    def _add_terms(self, groups: list[int], terms: list[Any]) -> None:
         totals = self._totals
         with localcontext(UNLIMITED):
             for group, term in zip(groups, terms):
@@ -65,12 +74,52 @@ class Sum(Function):
 class Mean(Sum):
     def __init__(self) -> None:
         super().__init__()
-        self._counts: Counter[int] = Counter()
+        self._count = Count()
 
     def add(self, groups: list[int], column: Column) -> None:
         super().add(groups, column)
-        self._counts.update(groups)
+        self._count.add(groups, column)
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        super().merge(later, groups)
+        self._count.merge(later._count, groups)
 
     def results(self, groups: Sequence[int]) -> list[Any]:
-        totals, counts = self._totals, self._counts
-        return [settle(divide(totals[group], counts[group])) if group in counts else None for group in groups]
+        counted = zip(groups, self._count.results(groups))
+        return [settle(divide(self._totals[group], count)) if count else None for group, count in counted]
+
+
+class Stddev(Mean):
+    """From exact sums, so that neither a large offset nor the order of the rows changes a digit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._squares = Sum()
+
+    def reserve(self, groups: int) -> None:
+        super().reserve(groups)
+        self._squares.reserve(groups)
+
+    def add(self, groups: list[int], column: Column) -> None:
+        terms = column.values if column.kinds <= {int} else decode_decimals(column.json)
+        self._add_terms(groups, terms)
+        self._count.add(groups, column)
+        with localcontext(UNLIMITED):
+            self._squares._add_terms(groups, list(map(mul, terms, terms)))
+
+    def merge(self, later: Self, groups: Sequence[int]) -> None:
+        super().merge(later, groups)
+        self._squares.merge(later._squares, groups)
+
+    def results(self, groups: Sequence[int]) -> list[Any]:
+        counted = zip(groups, self._count.results(groups))
+        return [self._deviation(group, count) if count > 1 else None for group, count in counted]
+
+    def _deviation(self, group: int, count: int) -> float:
+        with localcontext(UNLIMITED):
+            spread = count * self._squares._totals[group] - self._totals[group] * self._totals[group]
+        if isinf(deviation := float(_ROOTS.sqrt(_ROOTS.divide(spread, count * (count - 1))))):
+            raise Failure(
+                "the numbers are too far apart for stddev. Scale them down, as in stddev(x / 1e100)."
+            )
+        return deviation
