@@ -1,4 +1,4 @@
-"""How a step tells the next one, across a pipe, the way it ended.
+"""How a step tells the next one, across a pipe, the way it ended, and how that one asks for frames.
 
 On Linux both ends of an anonymous pipe share an inode, so the writer sets mode bits that the reader
 sees even after `kill -9`, and no byte enters the stream. Elsewhere, and under PowerShell, which copies
@@ -10,9 +10,11 @@ This module loads before all others, so it imports next to nothing.
 import os
 import stat
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 FAULTY, BROKEN, FIELD_MISSING = stat.S_IXGRP, stat.S_IXOTH, stat.S_IWOTH
+_WANTS_FRAMES = stat.S_ISGID  # the one bit that the reader sets
 # Several steps may write to one pipe at once, so these bits count those that have not ended, lowest first.
 _RUNNING = (stat.S_IXUSR, stat.S_IRGRP, stat.S_IWGRP, stat.S_IROTH, stat.S_ISVTX, stat.S_ISUID)
 INLINE = {FAULTY: b" \t \t\t  \t \t ", BROKEN: b" \t \t\t  \t\t\t "}
@@ -78,7 +80,7 @@ def _change_mode(changed: Callable[[int], int]) -> int:
     global _pipe
     if _pipe is None:
         return 0
-    os.lockf(_pipe, os.F_LOCK, 0)  # against the other writers
+    os.lockf(_pipe, os.F_LOCK, 1)  # against the other steps on this pipe
     try:
         mode = stat.S_IMODE(os.fstat(_pipe).st_mode)
         os.fchmod(_pipe, changed(mode))
@@ -88,8 +90,46 @@ def _change_mode(changed: Callable[[int], int]) -> int:
         return 0
     finally:
         if _pipe is not None:
-            os.lockf(_pipe, os.F_ULOCK, 0)
+            os.lockf(_pipe, os.F_ULOCK, 1)
     return mode ^ changed(mode)
+
+
+def ask_for_frames(descriptor: int, on: bool = True) -> bool:
+    """Tell the writers of an input whether its reader takes Arrow frames. False if they cannot be told."""
+    if os.environ.get("GRATUM_FRAMES") == "0" or not carries_bits(descriptor):
+        return False
+    import fcntl
+
+    try:
+        fcntl.lockf(descriptor, fcntl.LOCK_SH, 1)
+        try:
+            mode = stat.S_IMODE(os.fstat(descriptor).st_mode)
+            os.fchmod(descriptor, mode | _WANTS_FRAMES if on else mode & ~_WANTS_FRAMES)
+        finally:
+            fcntl.lockf(descriptor, fcntl.LOCK_UN, 1)
+    except OSError:  # another user's pipe
+        return False
+    return True
+
+
+def reader_wants_frames() -> bool:
+    wanted = _pipe is not None and os.fstat(_pipe).st_mode & _WANTS_FRAMES
+    return bool(wanted) and os.environ.get("GRATUM_FRAMES") != "0"
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Keep other gratum steps from writing to the pipe meanwhile, which would tear rows apart."""
+    if (pipe := _pipe) is None:
+        yield
+        return
+    import fcntl
+
+    fcntl.lockf(pipe, fcntl.LOCK_EX, 1, 1)  # the byte after that which guards the mode
+    try:
+        yield
+    finally:
+        fcntl.lockf(pipe, fcntl.LOCK_UN, 1, 1)
 
 
 def received(descriptor: int, at_end: bool) -> int:

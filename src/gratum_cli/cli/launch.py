@@ -76,7 +76,7 @@ def _run(ctx: StepContext, streams: StandardStreams) -> None:
         for batch in batches:
             try:
                 if batch:
-                    streams.output(json_lines=True).write(batch.json())
+                    streams.give(batch)
             except ReaderGone:
                 break
             except BaseException as error:

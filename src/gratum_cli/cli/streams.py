@@ -14,6 +14,7 @@ from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Context, Step
 from gratum_cli.errors import Failure, ReaderGone, UsageError
+from gratum_cli.formats.json import frames
 from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.locations import pipes
 from gratum_cli.locations.appending import write_whole
@@ -43,7 +44,22 @@ class StandardStreams:
         return self._stdin
 
     def rows(self, ctx: Context) -> Iterator[Batch]:
-        yield from json_lines.read_lines(decompressed(self.input(), "the input"), ctx, ctx.reading.wanted)
+        stdin = self.input()
+        if not (pipes.is_pipe(stdin) and ending.ask_for_frames(0)):
+            yield from json_lines.read_lines(decompressed(stdin, "the input"), ctx, ctx.reading.wanted)
+            return
+        try:
+            yield from json_lines.read_mixed(decompressed(stdin, "the input"), ctx, frames.marker_of(0))
+        finally:
+            ending.ask_for_frames(0, on=False)
+
+    def give(self, batch: Batch) -> None:
+        """Write rows for the next step."""
+        self.output(json_lines=True)
+        if ending.reader_wants_frames() and (frame := batch.frame()):
+            self._stdout.write_unchanged(frames.head_of(frame, frames.marker_of(1)), frame)
+        else:
+            self._stdout.write(batch.json())
 
     def check_ending(self) -> None:
         if self._stdin is not None:
@@ -98,13 +114,18 @@ class _Stdout(io.RawIOBase):
             data = json_lines.escape_non_ascii(data)
         elif self.is_json_lines and self._is_terminal:  # JSON allows these, and terminals obey them
             data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)
+        self.write_unchanged(data)
+        return size
+
+    def write_unchanged(self, *parts: Any) -> None:
         try:
-            write_whole(self._stream, data)
-            self._stream.flush()
+            with ending.writing():
+                for part in parts:
+                    write_whole(self._stream, part)
+                self._stream.flush()
         except OSError as error:
             # Python would try the rest of its buffer again on exit, and complain.
             os.dup2(os.open(os.devnull, os.O_WRONLY), self._stream.fileno())
             if isinstance(error, ConnectionError) or (sys.platform == "win32" and self.is_pipe):
                 raise ReaderGone from error
             raise
-        return size

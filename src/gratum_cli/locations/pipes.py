@@ -67,6 +67,10 @@ def checked(file: BinaryIO, name: str, inputs: Inputs) -> BinaryIO:
     return cast(BinaryIO, io.BufferedReader(_Pipe(descriptor, inputs)))
 
 
+def is_pipe(file: BinaryIO) -> bool:
+    return isinstance(getattr(file, "raw", None), _Pipe)
+
+
 def check_ending(file: BinaryIO) -> None:
     """For a reader that stops early: take on the ending as far as it is known."""
     if isinstance(pipe := getattr(file, "raw", None), _Pipe):

@@ -71,7 +71,7 @@ def in_bulk(monkeypatch):
         monkeypatch.setattr(reader, "BULK_BYTES", 0)
         monkeypatch.setattr(bulk, "MIN_BYTES", 1)
         monkeypatch.setattr("gratum_cli.formats.csv.arrow.tokens.BATCH_ROWS", 7)
-        monkeypatch.setattr("gratum_cli.engine.batches.arrow.columns.MIN_ROWS", 1)
+        monkeypatch.setattr("gratum_cli.engine.batches.column.MIN_ARROW_ROWS", 1)
         monkeypatch.setattr(bulk.Tokeniser, "tokenise", lambda *args: taken.append(t := tokenise(*args)) or t)
         return taken
 

@@ -84,6 +84,10 @@ class Batch(ABC):
         """Whether it has rows, and any of these columns is in Arrow. This decodes nothing."""
         return False
 
+    def frame(self) -> memoryview | None:
+        """The rows as an Arrow frame, if that is cheaper than `json`. `Table.from_frame` reads it."""
+        return None
+
     def lines(self) -> list[bytes]:
         """Each row as JSON, with its line end."""
         return BytesIO(self.json()).readlines()

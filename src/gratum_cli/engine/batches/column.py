@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 _decode_values: Callable[[bytes], list[Any]] = decode_plain
 _decode_exact: Callable[[bytes], list[Any]] = decode
 
+MIN_ARROW_ROWS = 100  # for fewer, the calls cost more than they save
 _ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
 decode_cells = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -221,6 +222,12 @@ def record_type(names: tuple[str, ...], closed: bool = False, valued: frozenset[
         )
     except ValueError:
         return None
+
+
+def mostly_in_arrow(columns: Mapping[str, Column], size: int) -> bool:
+    """Whether it pays to handle all of these columns in Arrow."""
+    in_arrow = sum(column.in_arrow for column in columns.values())
+    return size >= MIN_ARROW_ROWS and 2 * in_arrow >= len(columns) > 0
 
 
 def encode_columns(columns: Mapping[str, Column], size: int) -> bytes:

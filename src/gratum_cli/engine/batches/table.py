@@ -5,7 +5,7 @@ from copy import copy
 from typing import Any, Self
 
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, as_columns, encode_columns
+from gratum_cli.engine.batches.column import ABSENT, Column, as_columns, encode_columns, mostly_in_arrow
 from gratum_cli.engine.batches.lines import Lines
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import Row
@@ -22,11 +22,29 @@ class Table(Batch):
         self.numbers = numbers
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return (
-            self.with_lines(self.json()).__reduce__()
-            if self
-            else (Table, ({name: [] for name in self._columns},))
-        )
+        if frame := self.frame():
+            numbers = self.numbers if isinstance(self.numbers, range) else list(self.numbers)
+            return type(self).from_frame, (bytes(frame), numbers, self.origin)
+        if self:
+            return self.with_lines(self.json()).__reduce__()
+        return Table, ({name: [] for name in self._columns},)
+
+    @classmethod
+    def from_frame(
+        cls, frame: bytes, numbers: Sequence[int] | None = None, origin: str | None = None
+    ) -> Self:
+        from gratum_cli.engine.batches.arrow.frames import from_frame
+
+        columns, rows = from_frame(frame)
+        numbers = range(1, rows + 1) if numbers is None else numbers
+        return cls(columns, numbers).numbered(numbers, origin)
+
+    def frame(self) -> memoryview | None:
+        if not mostly_in_arrow(self._columns, len(self)):
+            return None
+        from gratum_cli.engine.batches.arrow.frames import to_frame
+
+        return to_frame(self._columns)
 
     def columns(self) -> dict[str, Column]:
         return dict(self._columns)
@@ -81,3 +99,10 @@ class Table(Batch):
         batch = copy(self)
         batch._columns = columns
         return batch
+
+
+class PipedTable(Table):
+    """Columns that came down a pipe in place of JSON Lines, and so must tell no more than those would."""
+
+    def _select(self, selection: Selection) -> Batch:
+        return super()._select(selection) if selection else Lines([], (), self.origin)

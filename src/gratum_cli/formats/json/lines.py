@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import repeat
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, cast
 
 import msgspec
 
@@ -16,6 +16,7 @@ from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, checked
 from gratum_cli.errors import Failure
+from gratum_cli.formats.json.frames import MixedInput
 from gratum_cli.formats.text import BLOCK_BYTES, read_blocks
 from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
@@ -43,6 +44,17 @@ def read_lines(
     from gratum_cli.formats.json.scout import scouted
 
     return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.demand))
+
+
+def read_mixed(stream: BinaryIO, ctx: Context, marker: bytes) -> Iterator[Batch]:
+    """The rows of a pipe in which a gratum step may send frames."""
+    parser, mixed = _Parser(ctx, ctx.reading.wanted, None), MixedInput(stream, marker)
+    while True:
+        blocks = read_blocks(cast(BinaryIO, mixed), "the input", ctx.note, lines_taken=lambda: parser.lines)
+        yield from parser.parse(zip(blocks, repeat(None)))
+        if (batch := mixed.frame()) is None:
+            return
+        yield parser.counted(batch)
 
 
 def parse_blocks(blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = ()) -> Iterator[Batch]:
@@ -80,11 +92,16 @@ class _Parser:
             if batch is None:
                 batch = self._sift(block.splitlines())
             else:
-                batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
-                self._done += len(batch)
-                self.lines += len(batch)
+                self.counted(batch)
             self._asked, batch.origin = batch.demand, self._origin
             yield batch
+
+    def counted(self, batch: Batch) -> Batch:
+        """Number a batch that has a row for each of the next lines."""
+        batch.numbers = range(self._done + 1, self._done + len(batch) + 1)
+        self._done += len(batch)
+        self.lines += len(batch)
+        return batch
 
     def _parsed(self, block: bytes, scouted: Lines | None) -> Lines | None:
         """None if some line is no row."""

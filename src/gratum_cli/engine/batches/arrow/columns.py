@@ -10,11 +10,10 @@ import pyarrow.compute as pc
 from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.arrow.numeric import Numbers
-from gratum_cli.engine.batches.column import Column, decode_cells
+from gratum_cli.engine.batches.column import Column, decode_cells, mostly_in_arrow
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import encode, encode_lines
 
-MIN_ROWS = 100  # for fewer, the calls cost more than they save
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
 _GLANCE = 400
 
@@ -58,8 +57,7 @@ class ArrowColumn(Column):
         return (TextColumn if isinstance(self, TextColumn) else JsonColumn)(make, size)
 
     def encode_all(self, columns: Mapping[str, Column], size: int) -> bytes | None:
-        in_arrow = sum(isinstance(column, ArrowColumn) for column in columns.values())
-        if size < MIN_ROWS or 2 * in_arrow < len(columns):
+        if not mostly_in_arrow(columns, size):
             return None
         return json_lines({name: _as_json(column) for name, column in columns.items()}, size)
 
@@ -129,13 +127,17 @@ class NumberColumn(JsonColumn):
 
 def _as_json(column: Column) -> tuple[Any, str]:
     """The column's JSON as an array, and the quote that has still to go around each string of it."""
-    if isinstance(column, JsonColumn):
-        return column.array, ""
     if isinstance(column, TextColumn) and not column.array.null_count:
         array = column.array
         special = set(characters(array).translate(None, _UNESCAPED).decode())
         for character in sorted(special, reverse=True):  # the backslash first
             array = pc.replace_substring(array, character, encode(character).decode()[1:-1])
         return array, '"'
+    return as_json_array(column), ""
+
+
+def as_json_array(column: Column) -> Any:
+    if isinstance(column, JsonColumn):
+        return column.array
     lines = one_value(encode_lines(column.cells)[:-1]).view(pa.string())
-    return pc.split_pattern(lines, "\n").values, ""
+    return pc.split_pattern(lines, "\n").values
