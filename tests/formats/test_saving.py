@@ -80,9 +80,9 @@ def test_a_clean_run_empties_the_rejects_file(format):
 @pytest.mark.parametrize(
     ("words", "hint"),
     [
-        (["out.txt"], "--format"),
+        (["out.doc"], "--format"),
         (["out.xls"], "--format"),
-        (["out", "--format", "yaml"], "parquet"),
+        (["out", "--format", "avro"], "parquet"),
         (["out.json", "--crlf"], "for csv and tsv"),
         (["out.csv", "--sheet", "a"], "for xlsx"),
         (["out.xlsx", "--sheet", "a/b"], "no sheet"),

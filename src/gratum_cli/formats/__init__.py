@@ -45,7 +45,8 @@ _TABLE = [
            media_types=r"text/(tsv|tab-separated-values)",
            tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS),
     Format("json", "json.reader:read", "json.writer:write", also_reads=("geojson",),
-           media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True),
+           media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True,
+           writer_options=("pretty", "single")),
     Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
            media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True),
     Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
@@ -57,6 +58,9 @@ _TABLE = [
     Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",)),
     Format("xml", "xml:read", media_types=r"(?!.*xhtml).*[/+]xml", start=rb"\s*<\?xml",
            document=True, loader="xml:load", states_encoding=True),
+    Format("yaml", "yaml.reader:read", "yaml.writer:write", aliases=("yml",), media_types=r".*[/+-]ya?ml",
+           document=True, loader="yaml.reader:load", writer_options=("single",)),
+    Format("toml", "toml:read", media_types=r".*[/+-]toml", document=True, loader="toml:load"),
     Format("lines", "lines:read", tabular=True),
 ]  # fmt: skip
 
@@ -106,5 +110,5 @@ __all__ = [
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
     "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
-    "writers", "xml",
+    "writers", "xml", "yaml",
 ]  # fmt: skip

@@ -1,7 +1,10 @@
 """What every writer is told."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+
+from gratum_cli.engine import Batch
+from gratum_cli.errors import Failure
 
 
 @dataclass(frozen=True)
@@ -16,3 +19,16 @@ class WriteOptions:
     excel: bool = False
     exact: bool = False  # no guard before formulas
     sheet: str | None = None
+    pretty: bool = False
+    single: bool = False  # the one row is the document, with no list around it
+
+
+def single_row(batches: Iterable[Batch]) -> Batch:
+    found = None
+    for batch in filter(None, batches):
+        if found or len(batch) > 1:
+            raise Failure("--single is for one row, but there are more. Leave it out, or put limit 1 before.")
+        found = batch
+    if not found:
+        raise Failure("--single is for one row, but there is none.")
+    return found

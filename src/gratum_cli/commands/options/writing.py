@@ -40,6 +40,10 @@ class Writing:
         bool, Option("--exact", help="CSV: put no ' before text that a spreadsheet would run as a formula.")
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="xlsx: the name of the sheet.")] = None
+    pretty: Annotated[bool, Option("--pretty", help="JSON: indent it, with a line for each value.")] = False
+    single: Annotated[
+        bool, Option("--single", help="JSON and YAML: write the one row as it is, with no list around it.")
+    ] = False
 
     def for_format(self, name: str) -> tuple[Format, WriteOptions]:
         if not (format := writable(name)):
@@ -57,6 +61,8 @@ class Writing:
             excel=self.excel,
             exact=self.exact,
             sheet=self.sheet,
+            pretty=self.pretty,
+            single=self.single,
         )
 
     def _check_fit(self, format: Format) -> None:

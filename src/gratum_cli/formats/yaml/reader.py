@@ -1,4 +1,4 @@
-"""YAML as JSON values, built from the parser's events: no tag makes an object, and numbers keep their digits."""
+"""YAML as JSON values, built from the events of a parser: no tag runs code, and numbers keep their digits."""
 
 import io
 import re
