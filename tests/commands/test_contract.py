@@ -128,7 +128,7 @@ def test_every_command_is_entered():
 ROLES = {
     **dict.fromkeys(("EXPR", "CODE", "SQL", "REGEX"), frozenset({Role.CODE})),
     "PIPELINE": {Role.PIPELINE},
-    "FIELDS": {Role.FIELDS},
+    "FIELDS": {Role.FIELDS, Role.NAMES},
     "FILE": {Role.INPUT, Role.NAMED_INPUT, Role.OUTPUT},
 }
 

@@ -2,8 +2,6 @@
 
 import hashlib
 import io
-import re
-from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -125,19 +123,8 @@ def digest_of(*parts: bytes) -> bytes:
 
 
 def _at(value: Any, path: str) -> Any:
-    """The value at a dotted path, in which a number picks an element of a list; -1 is the last."""
-    for name, rest in [(path, ""), *fields.splits(path)]:
-        if isinstance(value, list) and re.fullmatch("-?[0-9]{1,18}", name):
-            if not -len(value) <= int(name) < len(value):
-                return None
-            inner = value[int(name)]
-        elif isinstance(value, dict) and name in value:
-            inner = value[name]
-        else:
-            continue
-        if (found := _at(inner, rest) if rest else inner) is not _ABSENT:
-            return found
-    return _ABSENT
+    """An element that a list lacks counts as null: the list of the last page may be empty."""
+    return fields.get(value, path, _ABSENT if value is None or fields.targets(value, path) else None)
 
 
 def _meant_by(path: str, document: Any) -> str | None:

@@ -36,7 +36,7 @@ def _about(words: Words) -> str | None:
         if len(arguments) != 1 or arguments[0] not in SHELLS:
             raise typer.BadParameter(f"--completions takes one of {', '.join(SHELLS)}.")
         return SHELLS[arguments[0]]().rstrip()
-    if name in _HELP or (name in catalog.modules() and not set(options).isdisjoint(_HELP)):
+    if name in _HELP or (catalog.real_name(name) in catalog.modules() and not set(options).isdisjoint(_HELP)):
         from gratum_cli.cli.reference import help
 
         return help.overview() if name in _HELP else help.of_command(name)

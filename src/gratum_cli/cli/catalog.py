@@ -9,6 +9,26 @@ from gratum_cli.commands import Declaration
 from gratum_cli.errors import UsageError
 from gratum_cli.values import nearest
 
+# The names that people type. They are listed here so that no other command needs importing.
+ALIASES = {
+    "head": "limit",
+    "select": "clip",
+    "cut": "clip",
+    "where": "filter",
+    "uniq": "unique",
+    "rename": "rename-fields",
+    "drop": "remove-field",
+    "put": "add-field",
+}
+
+
+def real_name(name: str) -> str:
+    return ALIASES.get(name, name)
+
+
+def aliases_of(name: str) -> list[str]:
+    return [alias for alias, real in ALIASES.items() if real == name]
+
 
 @cache
 def modules() -> dict[str, tuple[str, str]]:
@@ -31,6 +51,6 @@ def declaration(name: str) -> Declaration:
 
 def _suggestion(name: str) -> str:
     meanings = {word: real for real in modules() for word in declaration(real).known_as}
-    meanings |= {real: real for real in modules()}
+    meanings |= {real: real for real in modules()} | ALIASES
     word = nearest(name, meanings)
     return f"Did you mean {meanings[word]}?" if word else "See gratum --help."

@@ -2,7 +2,6 @@
 
 import inspect
 import os
-import re
 import threading
 from collections.abc import Callable, Mapping
 from copy import copy
@@ -24,6 +23,7 @@ from gratum_cli.engine.step import Step
 from gratum_cli.engine.words import Words, fill
 from gratum_cli.errors import Failure, UsageError, as_failure
 from gratum_cli.values import parse_assignment
+from gratum_cli.values.patterns import has_wildcard
 
 _NAME_WIDTH = 60
 _CONVERTING = threading.Lock()  # typer converts the values of all calls in one dict
@@ -33,7 +33,8 @@ class Command:
     """A declaration, with its groups of options laid flat for typer."""
 
     def __init__(self, name: str) -> None:
-        self.name, self.declaration = name, catalog.declaration(name)
+        self.name = name = catalog.real_name(name)
+        self.declaration = catalog.declaration(name)
         own = inspect.signature(self.declaration.function).parameters
         self._takes_scope = "scope" in own
         self._groups: dict[str, Any] = {
@@ -104,6 +105,15 @@ class Command:
         step.settings = shared.settings(self.name, self._step_name(given), scope)
         return step
 
+    def lists_with_wildcards(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        return {
+            name: value
+            for name, value in given.items()
+            if self.roles[name] is Role.FIELDS
+            and isinstance(value, str | list | tuple)
+            and has_wildcard("".join(value))
+        }
+
     def filled(self, given: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         """Values go in after the words have their roles, so none can become an option or code."""
         filled = dict(given)
@@ -128,7 +138,7 @@ def _role_of(parameter: inspect.Parameter) -> Role:
 def _one_value(option: Any, role: Role, values: list[Any]) -> Any:
     """Lists of fields add up. Any other option may be repeated only with the same value."""
     distinct = list(dict.fromkeys(values))
-    if role is Role.FIELDS:
+    if role in (Role.FIELDS, Role.NAMES):
         return ",".join(distinct)
     if len(distinct) > 1:
         names = "/".join([*option.opts, *option.secondary_opts])
@@ -152,8 +162,11 @@ def _take(group: Any, values: dict[str, Any]) -> Any:
 command = cache(Command)
 
 
-def declare(words: Words, scope: Scope, is_text: bool) -> Step:
-    """The step for a command's name and arguments. In pipeline text, `{name}` is filled in."""
+def declare(words: Words, scope: Scope, is_text: bool, matched: Mapping[str, Any] | None = None) -> Step:
+    """The step for a command's name and arguments. In pipeline text, `{name}` is filled in.
+
+    `matched` are its lists of fields, once the patterns in them have been matched.
+    """
     if not words:
         raise UsageError("a step of the pipeline has no command.")
     found = command(words[0])
@@ -164,12 +177,16 @@ def declare(words: Words, scope: Scope, is_text: bool) -> Step:
             filling = scope.with_variables(dict(map(parse_assignment, own)))
             confine(found.roles, given, filling)
             given = found.filled(given, filling.values)
-        step = found.step(given, scope)
+        step = found.step({**given, **(matched or {})}, scope)
+        if matched is None and step.takes_rows and (lists := found.lists_with_wildcards(given)):
+            from gratum_cli.cli.patterns import with_patterns
+
+            step = with_patterns(step, lists, partial(declare, words, scope, is_text))
     except Exception as error:
-        failure = _usage(error, found.name) if hasattr(error, "format_message") else as_failure(error)
+        failure = _usage(error, found.name, words) if hasattr(error, "format_message") else as_failure(error)
         failure.command = failure.command or found.name
         raise failure from failure.__cause__
-    step.settings.recipe = partial(declare, words, scope, is_text)
+    step.settings.recipe = partial(declare, words, scope, is_text, matched)
     return step
 
 
@@ -180,8 +197,9 @@ def stats_file(words: Words) -> str | None:
     return next((value for option, value in pairs if option == "--stats" and value), None)
 
 
-def _usage(error: Any, name: str) -> Failure:
+def _usage(error: Any, name: str, words: Words) -> Failure:
+    from gratum_cli.cli.habits import advice
+
     message = " ".join(error.format_message().split())
-    dashed = re.search(r"No such option: -[^-]", message)
-    hint = "Put -- before an argument that starts with -, or see" if dashed else "See"
+    hint = advice(name, getattr(error, "option_name", "") if "No such option" in message else "", words)
     return UsageError(f"{message[0].lower()}{message[1:].rstrip('.')}. {hint} gratum {name} --help.")

@@ -5,7 +5,18 @@ from functools import partial
 from operator import is_, not_
 from typing import Any
 
-from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, PureMap, Rejection, Rejections, Step
+from gratum_cli.engine import (
+    ABSENT,
+    INVALID_FORMAT,
+    MISSING_DATA,
+    Batch,
+    Column,
+    Context,
+    PureMap,
+    Rejection,
+    Rejections,
+    Step,
+)
 from gratum_cli.errors import Failure
 from gratum_cli.values import NUMBERS, Row, parse_fields, show, to_text
 from gratum_cli.values import fields as paths
@@ -18,7 +29,11 @@ TEXT_OR_NULL = frozenset({str, type(None)})
 
 def changing(fields: str, change: Change, fills: bool = False) -> Step:
     changes = dict.fromkeys(parse_fields(fields), change)
-    return PureMap(lambda batch, ctx: apply_changes(batch, ctx, changes, fills), needs=list(changes))
+    return PureMap(
+        lambda batch, ctx: apply_changes(batch, ctx, changes, fills),
+        needs=list(changes),
+        skips_absent=not fills,
+    )
 
 
 def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fills: bool = False) -> Batch:
@@ -26,7 +41,11 @@ def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fil
     changed: dict[str, list[Any]] = {}
     lacks = False
     faults: Rejections = {}
+    received = batch
     for field, change in changes.items():
+        if paths.into_lists(field) and batch.nests([field]):
+            batch = _changed_in_place(batch, field, change, fills, faults)
+            continue
         column = batch.column(field)
         cells = change(column)
         if fills and 0 in column.present and _has_room(batch, field, column.present):
@@ -36,11 +55,45 @@ def apply_changes(batch: Batch, ctx: Context, changes: Mapping[str, Change], fil
         changed[field] = cells
         if Unconvertible in set(map(type, cells)):
             for index in [index for index, cell in enumerate(cells) if type(cell) is Unconvertible]:
-                reason = f"{field} is {show(column.exact[index])}, which {cells[index]}"
-                faults.setdefault(index, Rejection(INVALID_FORMAT, reason))
+                faults.setdefault(index, _fault(field, column.exact[index], cells[index]))
                 cells[index] = None
-    ctx.reject(batch, dict(sorted(faults.items())))
+    ctx.reject(received, dict(sorted(faults.items())))
     return (_filled(batch, changed) if lacks else batch.set(changed, create=False)).without(faults)
+
+
+def _fault(field: str, value: Any, why: Unconvertible) -> Rejection:
+    return Rejection(INVALID_FORMAT, f"{field} is {show(value)}, which {why}")
+
+
+def _changed_in_place(batch: Batch, field: str, change: Change, fills: bool, faults: Rejections) -> Batch:
+    """For a path into lists, which may lead to several values in a row."""
+    rows, find = batch.rows(), paths.targets if fills else paths.places
+    found = [
+        (index, holder, key)
+        for index, row in enumerate(rows)
+        for holder, key in find(row, field)
+        if type(key) is int or key in holder or "." not in key
+    ]
+    values = [holder[key] if type(key) is int else holder.get(key, ABSENT) for _, holder, key in found]
+    if not found or (cells := change(column := Column(values)) or (values if fills else None)) is None:
+        return batch
+    for at, ((index, holder, key), cell) in enumerate(zip(found, cells)):
+        if type(cell) is Unconvertible:
+            faults.setdefault(index, _fault(field, column.exact[at], cell))
+        else:
+            holder[key] = cell
+    return batch.with_rows(rows)
+
+
+def without_room(batch: Batch, fields: Iterable[str]) -> Rejections:
+    """The rows in which one of these would go into an element that the list lacks."""
+    indexed = [field for field in fields if paths.into_lists(field) and not paths.spreads(field)]
+    return {
+        index: Rejection(MISSING_DATA, f"{field} has no place: that element is missing or no object")
+        for index, row in enumerate(batch.rows() if batch.nests(indexed) else ())
+        for field in indexed
+        if not paths.targets(row, field)
+    }
 
 
 def _has_room(batch: Batch, field: str, present: bytes) -> bool:

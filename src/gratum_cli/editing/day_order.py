@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from gratum_cli.engine import Batch, Batches, Context, Lines, Scan
 from gratum_cli.values import show
+from gratum_cli.values.fields import places, spreads
 from gratum_cli.values.spellings.dates import orders_of
 
 EVIDENCE_ROWS = 10_000
@@ -44,9 +46,16 @@ def _release(held: list[Batch]) -> Batch:
     return batches[0] if len(batches) == 1 else Lines.concatenated(batches)
 
 
+def _numbered_values(batch: Batch, field: str, rows: int) -> Iterable[tuple[int, Any]]:
+    if not spreads(field):
+        return zip(batch.numbers, batch.column(field).values[:rows])
+    numbered = zip(batch.numbers, batch.rows()[:rows])
+    return [(number, holder[key]) for number, row in numbered for holder, key in places(row, field)]
+
+
 def _is_ambiguous(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:
     ambiguous = False
-    for number, value in zip(batch.numbers, batch.column(field).values[:rows]):
+    for number, value in _numbered_values(batch, field, rows):
         orders = orders_of(value.strip()) if type(value) is str else set()
         if len(orders) == 1:
             [day_first[field]] = orders

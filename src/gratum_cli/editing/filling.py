@@ -6,6 +6,7 @@ from operator import is_
 from typing import Any
 
 from gratum_cli.engine import ABSENT, Batch, Column, Rejected, Rejections, Scope
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression, own_rows, parse
 from gratum_cli.values import Row, is_blank
 from gratum_cli.values import fields as paths
@@ -24,6 +25,8 @@ class Filler:
         batch.load(fields)
         filled = {}
         for field in fields:
+            if paths.spreads(field) and batch.nests([field]):
+                raise UsageError(f"{field} is several values, and the row above has no one value for each.")
             if (cells := self._filled(field, batch.column(field), mask)) is not None:
                 filled[field] = cells
         if any(any(map(is_, cells, repeat(ABSENT))) for cells in filled.values()):

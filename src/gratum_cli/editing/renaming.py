@@ -24,13 +24,12 @@ class Renaming:
         self._first_names = {old: names[0] for old, names in new_names.items()}
         # Each field has one new name, and no two the same.
         self._is_simple = others is unchanged and 0 < len(self._targets) == len({*self._first_names.values()})
-        self._parents = [parent for name in (*new_names, *self._targets) for parent, _ in paths.splits(name)]
         self._plan = lru_cache(maxsize=1024)(self._sources)  # most rows have the same few sets of names
 
     def apply(self, batch: Batch) -> Batch:
         if self._is_simple and (renamed := batch.renamed(self._first_names)) is not None:
             return renamed
-        if any(dict in batch.named(parent).kinds for parent in self._parents):
+        if batch.nests([*self._new_names, *self._targets]):
             return reshaped(batch, batch.rows(), self._nested)
         if batch.has_header:
             return batch.clip(self._sources(batch.names()))
@@ -49,12 +48,15 @@ class Renaming:
         holders: dict[int, tuple[Row, dict[str, list[str]]]] = {id(row): (row, {})}
         moving = []
         for old, new_names in self._new_names.items():
-            if found := paths.locate(row, old):
-                holder, key = found
+            for holder, key in paths.places(row, old)[: None if paths.spreads(old) else 1]:
+                if type(holder) is list:
+                    raise UsageError(f"{old} is an element of a list, with no name. add-field can copy it.")
                 staying = holders.setdefault(id(holder), (holder, {}))[1].setdefault(key, [])
                 for new in new_names:
                     if (name := _name_inside(holder, old.removesuffix(key), new)) and self._keeps(old, key):
                         staying.append(name)
+                    elif paths.spreads(old) or paths.spreads(new):
+                        raise UsageError(f"{old} cannot become {new}: with *, only the last name can change.")
                     else:
                         moving.append((new, holder[key]))
         for holder, renamed in holders.values():
@@ -68,6 +70,8 @@ class Renaming:
         for new, value in moving:
             if paths.locate(row, new):
                 raise _collision(new)
+            if not paths.targets(row, new):
+                raise UsageError(f"{new} has no place: that element is missing or no object.")
             paths.put(row, new, _copy(value))
         return row
 
@@ -79,12 +83,12 @@ class Renaming:
 def _name_inside(holder: Row, prefix: str, path: str) -> str | None:
     """The key that a path has in the object at `prefix`, if that is where it leads."""
     name = path.removeprefix(prefix)
-    deeper = any(type(holder.get(parent)) is dict for parent, _ in paths.splits(name))
+    deeper = any(type(holder.get(parent)) in (dict, list) for parent, _ in paths.splits(name))
     return name if path.startswith(prefix) and not deeper else None
 
 
 def _copy(value: Any) -> Any:
-    return decoder_for(json := encode(value))(json) if type(value) is dict else value
+    return decoder_for(json := encode(value))(json) if type(value) in (dict, list) else value
 
 
 def _without_repeats(pairs: list[tuple[str, str]]) -> dict[str, str]:

@@ -4,8 +4,10 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.errors import UsageError
 from gratum_cli.values import is_blank, nearest, paths, show, splits
+from gratum_cli.values.patterns import Pattern
 
 WARN_AFTER_ROWS = 1000
 _SAMPLE_ROWS = 200
@@ -24,7 +26,7 @@ class FieldWatch:
     def see(self, batch: Batch, columns_known: bool = False) -> None:
         if not self._unseen or not batch:
             return
-        self._unseen = [field for field in self._unseen if not batch.has(field)]
+        self._unseen = [field for field in self._unseen if not _has(batch, field)]
         if self._unseen:
             self._learn(batch)
         missing = self._missing()
@@ -52,7 +54,7 @@ class FieldWatch:
             raise UsageError(error)
 
     def _missing(self) -> list[str]:
-        """Nothing can be told of `user.id` while every `user` is null."""
+        """Nothing can be told of `user.id` while every `user` is null, or an empty list."""
         return [field for field in self._unseen if not self._blank_parents.get(field)]
 
     def _learn(self, batch: Batch) -> None:
@@ -61,7 +63,7 @@ class FieldWatch:
                 self._names |= dict.fromkeys(islice(paths(row), _MAX_NAMES))
         for field in self._unseen:
             if parents := [parent for parent, _ in splits(field) if batch.has(parent)]:
-                blank = all(map(is_blank, batch.column(parents[-1]).values))
+                blank = all(is_blank(value) or value == [] for value in batch.column(parents[-1]).values)
                 self._blank_parents[field] = blank and self._blank_parents.get(field, True)
 
     def _message(self, field: str, opening: str) -> str:
@@ -70,3 +72,7 @@ class FieldWatch:
         else:
             hint = f"The fields are {', '.join(islice(self._names, 8))}{', …' * (len(self._names) > 8)}."
         return f"{self._place}{opening} {show(field)}. {hint} (--missing-ok allows this.)"
+
+
+def _has(batch: Batch, field: str) -> bool:
+    return bool(matching_fields(batch, [field])[field]) if isinstance(field, Pattern) else batch.has(field)

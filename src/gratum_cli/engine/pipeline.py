@@ -138,7 +138,8 @@ class _StepRun:
                 batch = batch.numbered(range(start, start + len(batch)))
             ctx.tally.received += len(batch)
             batch.load(fields)
-            self.watch.see(batch, batch.has_header and self._columns_known())
+            ctx.reading.knows_columns = batch.has_header and self._columns_known()
+            self.watch.see(batch, ctx.reading.knows_columns)
             ctx.session.report_missing(self.watch, self.watch.error())
             ctx.received = batch
             yield batch

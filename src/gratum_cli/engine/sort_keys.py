@@ -24,12 +24,16 @@ class Key(NamedTuple):
     natural: bool
 
 
+def split_keys(text: str) -> list[tuple[str, str]]:
+    """Each field, and its flags as they were typed."""
+    names = parse_fields(re.sub(f'"({_FLAGS})(?=,|$)', r'\1"', text))  # "a,b":desc
+    return [re.findall(f"^(.*?)({_FLAGS})\\Z", name, re.DOTALL)[0] for name in names]
+
+
 def parse_keys(text: str) -> list[Key]:
-    keys = []
-    for name in parse_fields(re.sub(f'"({_FLAGS})(?=,|$)', r'\1"', text)):  # "a,b":desc
-        field, flags = re.findall(f"^(.*?)({_FLAGS})\\Z", name, re.DOTALL)[0]
-        keys.append(Key(field, ":desc" in flags.lower(), ":natural" in flags.lower()))
-    return keys
+    return [
+        Key(field, ":desc" in flags.lower(), ":natural" in flags.lower()) for field, flags in split_keys(text)
+    ]
 
 
 def sorted_rows(

@@ -42,6 +42,7 @@ class Step(ABC):
     touches: Sequence[str] = ()  # other fields that it reads or writes, to be decoded in the same pass
     takes_rows: bool = True
     gives_rows: bool = True
+    skips_absent: bool = False  # a listed field that a row lacks means nothing to it, so patterns can stream
     drains: bool = False  # it finishes its input even when its reader has gone
     settings: Settings = field(default_factory=Settings)
 
@@ -122,6 +123,7 @@ class Reading:
 
     wanted: Sequence[str] = ()  # the fields that the steps will ask for
     fixed_columns: bool = False  # all rows have the same fields
+    knows_columns: bool = False  # the step has been given the header of such rows
     source_field: str | None = None  # the field that tells each row's file
     line_field: str | None = None
     from_stdin: bool = False  # there is no source: the step's rows are the JSON Lines on stdin

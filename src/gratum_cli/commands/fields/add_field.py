@@ -4,14 +4,13 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
+from gratum_cli.editing import without_room
 from gratum_cli.engine import Batch, Context, PureMap, Scope, Selection, Step
 from gratum_cli.expressions import parse_named
 from gratum_cli.values import splits
 
 
-@command(
-    example="gratum csv orders.csv | gratum add-field 'total=qty * amount'", known_as=["put", "mutate", "map"]
-)
+@command(example="gratum csv orders.csv | gratum add-field 'total=qty * amount'", known_as=["mutate", "map"])
 def add_field(
     scope: Scope,
     workers: Workers,
@@ -25,6 +24,7 @@ def add_field(
     def each(batch: Batch, ctx: Context) -> Batch:
         for name, expression in fields:
             column, faults = expression.evaluate(batch)
+            faults = without_room(batch, [name]) | faults
             if faults:
                 column = column.select(Selection.without(faults, len(batch)))
             batch = ctx.reject(batch, faults).set({name: column})

@@ -1,13 +1,15 @@
+from functools import partial
 from itertools import repeat
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Raw
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.editing import with_defaults
-from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.editing import apply_changes, with_defaults
+from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 from gratum_cli.values import encode, parse_assignment
+from gratum_cli.values.fields import into_lists
 
 
 @command(
@@ -27,11 +29,18 @@ def default_values(
     """
     defaults = {name: Raw(encode(value)) for name, value in map(parse_assignment, assignments)}
 
+    def filled(name: str, column: Column) -> list[Any]:
+        return with_defaults(column, repeat(defaults[name])).cells
+
     def each(batch: Batch, ctx: Context) -> Batch:
-        columns = {name: batch.column(name) for name in defaults}
+        in_lists = {
+            name: partial(filled, name) for name in defaults if into_lists(name) and batch.nests([name])
+        }
+        batch = apply_changes(batch, ctx, in_lists, fills=True)
+        columns = {name: batch.column(name) for name in defaults if name not in in_lists}
         return batch.set(
             {
-                name: with_defaults(column, repeat(defaults[name]))
+                name: filled(name, column)
                 for name, column in columns.items()
                 if column.has_blanks or not batch  # with no rows, the header still gains the field
             }

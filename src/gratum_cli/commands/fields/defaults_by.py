@@ -5,7 +5,9 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.editing import with_defaults
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.errors import UsageError
 from gratum_cli.values import split_pair
+from gratum_cli.values.fields import spreads
 
 
 @command(example="gratum csv orders.csv | gratum defaults-by note=status", known_as=["coalesce"])
@@ -20,6 +22,8 @@ def defaults_by(
     """
     pairs = [split_pair(text, "NAME=OTHER") for text in assignments]
     names = [name for name, _ in pairs]
+    for name in filter(spreads, names):
+        raise UsageError(f"{name} is several values. Use default-values, or explode the list first.")
 
     def each(batch: Batch, ctx: Context) -> Batch:
         filled: dict[str, Column] = {}

@@ -11,7 +11,7 @@ from gratum_cli.values import parse_fields
 
 @command(
     example="gratum csv orders.csv | gratum remove-field note,status",
-    known_as=["drop", "del", "delete", "unset", "exclude"],
+    known_as=["del", "delete", "unset", "exclude"],
 )
 def remove_field(
     scope: Scope,
@@ -23,11 +23,11 @@ def remove_field(
     """Remove fields."""
     names = parse_fields(fields)
     if when is None:
-        return PureMap(lambda batch, ctx: batch.remove(names), needs=names)
+        return PureMap(lambda batch, ctx: batch.remove(names), needs=names, skips_absent=True)
     condition = Expression(when, scope)
 
     def each(batch: Batch, ctx: Context) -> Batch:
         mask, faults = condition.test(batch)
         return ctx.reject(batch.edited(mask, lambda chosen: chosen.remove(names)), faults)
 
-    return PureMap(each, needs=[*names, *condition.needs], touches=condition.touches)
+    return PureMap(each, needs=[*names, *condition.needs], touches=condition.touches, skips_absent=True)

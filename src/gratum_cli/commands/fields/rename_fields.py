@@ -14,7 +14,7 @@ from gratum_cli.values import show, split_pair
 
 @command(
     example="gratum csv orders.csv | gratum rename-fields id=order_id qty=quantity",
-    known_as=["rename", "fieldmap", "clean-names"],
+    known_as=["fieldmap", "clean-names"],
 )
 def rename_fields(
     pairs: Annotated[

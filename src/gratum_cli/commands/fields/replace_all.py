@@ -54,4 +54,4 @@ def replace_all(
             ctx.note(f"${group} is written as it stands; for the regex's group write \\{group}")
         return apply_changes(batch, ctx, changes)
 
-    return PureMap(each, needs=list(changes))
+    return PureMap(each, needs=list(changes), skips_absent=True)

@@ -51,4 +51,4 @@ def replace_values(
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, dict.fromkeys(names, replaced), fills=None in table)
 
-    return PureMap(each, load, needs=names)
+    return PureMap(each, load, needs=names, skips_absent=file is None and None not in typed)

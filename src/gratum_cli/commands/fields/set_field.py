@@ -4,6 +4,7 @@ from msgspec import Raw
 from typer import Argument
 
 from gratum_cli.commands import Role, command
+from gratum_cli.editing import without_room
 from gratum_cli.engine import Batch, Context, PureMap, Step
 from gratum_cli.values import encode, parse_assignment, splits
 
@@ -24,6 +25,7 @@ def set_field(
 
     def each(batch: Batch, ctx: Context) -> Batch:
         for names in rounds:
+            batch = ctx.reject(batch, without_room(batch, names))
             batch = batch.set({name: [cells[name]] * len(batch) for name in names})
         return batch
 

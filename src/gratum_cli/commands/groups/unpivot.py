@@ -17,7 +17,7 @@ def unpivot(
         Role.FIELDS,
     ],
     into: Annotated[
-        str, Option(metavar="FIELDS", help="The two new fields, if not name and value."), Role.FIELDS
+        str, Option(metavar="FIELDS", help="The two new fields, if not name and value."), Role.NAMES
     ] = "name,value",
 ) -> Step:
     """Turn wide rows into long ones, with name and value."""

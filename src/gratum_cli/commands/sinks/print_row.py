@@ -22,4 +22,4 @@ def print_row(
             ctx.say(shown.json()[:-1].decode())
         return batch
 
-    return Scan(each, needs=names)
+    return Scan(each, needs=names, skips_absent=True)

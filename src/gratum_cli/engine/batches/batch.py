@@ -102,7 +102,7 @@ class Batch(ABC):
     def column(self, field: str) -> Column:
         column = self.named(field)
         for parent, rest in paths.splits(field):
-            if 0 in column.present and dict in self.named(parent).kinds:
+            if 0 in column.present and not self.named(parent).kinds.isdisjoint((dict, list)):
                 column = Column(
                     [
                         paths.get(outer, rest, ABSENT) if cell is ABSENT else cell
@@ -135,7 +135,7 @@ class Batch(ABC):
     def set(self, fields: Mapping[str, Column | list[Any]], create: bool = True) -> "Batch":
         """Overwrite or add fields. Without `create`, rows that lack one go on lacking it."""
         columns = {field: column.filled() for field, column in as_columns(fields).items()}
-        if not self._nests(columns):
+        if not self.nests(columns):
             return self._set(columns, create) if columns else self
         rows = self.rows()
         for field, column in columns.items():
@@ -145,12 +145,11 @@ class Batch(ABC):
         return self.with_rows(rows)
 
     def remove(self, fields: Sequence[str]) -> "Batch":
-        if not self._nests(fields):
+        if not self.nests(fields):
             return self._remove(fields)
         rows = self.rows()
         for row in rows:
-            for field in fields:
-                paths.delete(row, field)
+            paths.delete(row, *fields)
         return self.with_rows(rows)
 
     def with_rows(self, rows: Iterable[Row]) -> "Batch":
@@ -195,5 +194,7 @@ class Batch(ABC):
         vars(batch).update(vars(self))
         return batch
 
-    def _nests(self, fields: Iterable[str]) -> bool:
-        return any(dict in self.named(parent).kinds for field in fields for parent, _ in paths.splits(field))
+    def nests(self, fields: Iterable[str]) -> bool:
+        """Whether any of these may lead into an object or a list."""
+        parents = (parent for field in fields for parent, _ in paths.splits(field))
+        return any(not self.named(parent).kinds.isdisjoint((dict, list)) for parent in parents)

@@ -1,0 +1,93 @@
+"""A step whose fields hold patterns. It is declared anew, with the fields that they match in any row."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.matching import matching_fields
+from gratum_cli.engine.spool import Spool
+from gratum_cli.engine.step import Batches, Context, Gather, Scan, Sink, Step
+from gratum_cli.values import paths
+from gratum_cli.values.patterns import Pattern
+
+Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name
+
+
+class _Matcher:
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self._patterns = list(patterns)
+        self._has_begun = False
+        self.order: dict[str, dict[str, int]] = {pattern: {} for pattern in patterns}
+
+    def see(self, batch: Batch) -> Matches:
+        """This batch's matches, in the order in which the whole stream showed them."""
+        if not self._has_begun and (batch or batch.has_header):
+            # Only the first row can make a real name of a pattern, so that no later row can turn it off.
+            self._has_begun = True
+            real = set(paths(batch.take([0]).rows()[0]) if batch else batch.names())
+            self.order = {pattern: {} for pattern in self._patterns if pattern not in real}
+        found = matching_fields(batch, list(self.order))
+        for pattern, order in self.order.items():
+            for field in found[pattern]:
+                order.setdefault(field, len(order))
+            found[pattern].sort(key=order.__getitem__)
+        return found
+
+    def so_far(self) -> Matches:
+        return {pattern: list(order) for pattern, order in self.order.items()}
+
+
+def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], Step]) -> Step:
+    """`step` took the patterns for names. `declare` makes it with their matches."""
+    matcher = _Matcher(patterns)
+
+    def work(batches: Batches, ctx: Context) -> Batches:
+        with Spool() as spool:
+            seen = _once_known(batches, matcher, spool, ctx)
+            yield from declare(matcher.so_far()).run(seen, ctx)
+
+    made: Step
+    if isinstance(step, Scan) and step.skips_absent:
+        made = _batch_by_batch(matcher, declare)
+    else:
+        made = Sink(work) if isinstance(step, Sink) else Gather(work)
+    needs = [*(field for field in step.needs if field not in patterns), *map(Pattern, patterns)]
+    return replace(
+        made,
+        needs=needs,
+        touches=step.touches,
+        gives_rows=step.gives_rows,
+        drains=step.drains,
+        settings=step.settings,
+    )
+
+
+def _batch_by_batch(matcher: _Matcher, declare: Callable[[Matches], Step]) -> Scan:
+    last: tuple[Matches, Scan] | None = None
+
+    def each(batch: Batch, ctx: Context) -> Batch | Batches:
+        nonlocal last
+        matches = matcher.see(batch)
+        if last is None or last[0] != matches:
+            step = declare(matches)
+            assert isinstance(step, Scan)
+            step.start(ctx)
+            last = matches, step
+        return last[1].each(batch, ctx)
+
+    return Scan(each)
+
+
+def _once_known(batches: Batches, matcher: _Matcher, spool: Spool, ctx: Context) -> Iterator[Batch]:
+    """The same batches, once the matcher knows all fields: from a header, or else from the last row."""
+
+    def seen(some: Iterable[Batch]) -> Batches:
+        for batch in some:
+            matcher.see(batch)
+            yield batch
+
+    first = list(seen([batch] if (batch := next(batches, None)) is not None else []))
+    if first and ctx.reading.knows_columns:
+        return chain(first, batches)
+    return spool.store(chain(first, seen(batches)))
