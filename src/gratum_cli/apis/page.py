@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+from difflib import SequenceMatcher
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
