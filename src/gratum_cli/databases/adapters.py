@@ -12,7 +12,7 @@ import msgspec
 from gratum_cli.engine import Column
 from gratum_cli.engine.profiling import DATE, NULL, TIMESTAMP, all_doubles, shapes, spellings
 from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
-from gratum_cli.values.digits import as_single, fits_double, most_digits
+from gratum_cli.values.digits import fits_double, fits_single, most_digits
 
 TEXTS = frozenset({str, NULL})
 WHOLE = frozenset({int, NULL})
@@ -137,16 +137,9 @@ class Double(Adapter):
         if value in _NOT_FINITE:
             return str(value)
         text = number_text(value)
-        if not fits_double(text) or (self.single and not _is_single(float(text))):
+        if not fits_double(text) or (self.single and not fits_single(float(text))):
             raise UnstorableValue("would round")
         return float(text)
-
-
-def _is_single(number: float) -> bool:
-    if abs(number) > 3.4e38:
-        return False
-    stored = as_single(number)
-    return any(float(f"{stored:.{figures}g}") == number for figures in (6, 7, 8, 9, 17))
 
 
 class Boolean(Adapter):

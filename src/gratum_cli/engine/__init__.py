@@ -35,6 +35,6 @@ __all__ = [
     "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
     "split_pipelines",
     # Modules, which are loaded only where they are used:
-    "batches", "chain", "channel", "exchange", "feed", "joining", "patterned", "picking", "profiling",
-    "sort_keys", "sorting", "spool", "template", "workers",
+    "batches", "chain", "channel", "exchange", "feed", "joining", "passing", "patterned", "picking",
+    "profiling", "sort_keys", "sorting", "spool", "template", "workers",
 ]  # fmt: skip

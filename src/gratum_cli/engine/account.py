@@ -25,6 +25,7 @@ from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Context, Counts, Reading, Step, Verdict
 from gratum_cli.engine.tally import Tally
 from gratum_cli.errors import Failure
+from gratum_cli.values.data_types import Types
 
 HOPELESS_ROWS = 50
 
@@ -42,7 +43,7 @@ class Pending:
 
 
 class Account(Context):
-    """All of a context but `run`, which needs the pipeline."""
+    """All of a context but `run` and `types`, which need the pipeline."""
 
     def __init__(self, step: Step, session: Session, parent: "Account | None" = None) -> None:
         self.step, self.settings, self.session, self.parent = step, step.settings, session, parent
@@ -69,6 +70,8 @@ class Account(Context):
         )
         self.received: Batch | None = None
         self.open_watches: list[FieldWatch] | None = None  # in a worker: those of a chain that goes on
+        self.given_types: Callable[[], Types] = dict
+        self.nested_types: list[Callable[[], Types]] = []
         self.pending = Pending()
         self._raised_at_start = 0
 

@@ -3,14 +3,17 @@
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import pairwise
 from time import perf_counter
 from typing import Any
 
 from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.passing import forgets
 from gratum_cli.engine.step import Scan, Sink, Step
 from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
+from gratum_cli.values.data_types import Types
 
 Stream = Generator[Batch, None, None]
 
@@ -19,7 +22,17 @@ class StepContext(Account):
     def run(
         self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
     ) -> Stream:
-        return execute([StepContext(step, self.session, self) for step in steps], batches, keep_numbers)
+        contexts = [StepContext(step, self.session, self) for step in steps]
+        contexts[0].given_types = self.types if batches is not None else dict
+        if self.step.types is not forgets:
+            self.nested_types.append(contexts[-1].result_types)
+        return execute(contexts, batches, keep_numbers)
+
+    def types(self) -> Types:
+        return self.given_types()
+
+    def result_types(self) -> Types:
+        return {**self.step.types(self.types(), [made() for made in self.nested_types]), **self.reading.types}
 
 
 def execute(
@@ -31,6 +44,8 @@ def execute(
     """
     first = contexts[0]
     first.reading.wanted = fields_of([ctx.step for ctx in contexts])
+    for above, ctx in pairwise(contexts):
+        ctx.given_types = above.result_types
     for ctx in contexts:
         ctx.session.staging.keeps_partial |= ctx.settings.keep_partial
         ctx.tally.sees_part = keep_numbers or ctx.session.is_worker

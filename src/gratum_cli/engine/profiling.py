@@ -1,9 +1,10 @@
 """Finding the type that holds every value of a column. Numbers are read from their JSON, at C speed."""
 
 import re
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Mapping
 from datetime import datetime
+from itertools import takewhile
 from typing import Any
 
 from gratum_cli.engine.batches import Column
@@ -14,6 +15,7 @@ from gratum_cli.values.digits import AS_ZEROS, DOUBLE_DIGITS, INT64, fits_double
 NULL = type(None)
 DATE = b'"0000-00-00"'
 TIMESTAMP = b'"0000-00-00T00:00:00"'
+_MOMENT = re.compile(rb'"0000-00-00(?P<time>T00:00:00(?:\.(?P<fraction>0{1,9}))?(?P<offset>Z|[+-]00:00)?)?"')
 _SCALARS: dict[type, Kind] = {
     bool: "boolean",
     int: "integer",
@@ -29,37 +31,44 @@ class Profiler:
     """The type of each field that it has seen.
 
     With `reads_text`, empty text counts as null, and ISO text as a date or timestamp. Lists and objects get
-    types for their parts down to `depth` levels; below that they are JSON.
+    types for their parts down to `depth` levels; below that they are JSON. With `settles`, a column that has
+    shown plain text is not looked at again.
     """
 
-    def __init__(self, reads_text: bool = False, depth: int = 0) -> None:
-        self._reads_text, self._depth = reads_text, depth
+    def __init__(self, reads_text: bool = False, depth: int = 0, settles: bool = False) -> None:
+        self._reads_text, self._depth, self._settles = reads_text, depth, settles
         self.types: defaultdict[str, ColumnType] = defaultdict(ColumnType)
 
     def see(self, columns: Mapping[str, Column]) -> None:
         for name, column in columns.items():
-            self.types[name] = self._widened(self.types[name], column, self._depth)
+            if not (self._settles and "text" in self.types[name].kinds):
+                self.types[name] = self._widened(self.types[name], column, self._depth)
 
     def _widened(self, known: ColumnType, column: Column, depth: int) -> ColumnType:
-        if self._reads_text and "text" in known.kinds:  # settled, so the column need not be decoded
-            return known
         classes = column.kinds - {NULL}
         if self._reads_text and classes == {str}:
-            return ColumnType(known.kinds | _kinds_of_text(column), known.precision)
-        if self._reads_text and str in classes and "" in column.values:
-            return self._widened(known, Column([v for v in column.exact if not is_blank(v)]), depth)
+            return known if "text" in known.kinds else _with_texts(known, column, depth == self._depth)
+        if self._reads_text and str in classes and depth == self._depth and "" in column.values:
+            filled = Column([value for value in column.exact if not is_blank(value)])
+            return self._widened(known._replace(has_empty_text=True), filled, depth)
         if not classes:
             return known
         kinds = known.kinds | {_kind(found, depth) for found in classes}
+        widened = ColumnType(kinds, has_empty_text=known.has_empty_text)
         if kinds <= NUMBER_KINDS:
             precision = _precision(column, known.precision)
-            return ColumnType(kinds, known.precision.widened(precision) if known.kinds else precision)
+            return widened._replace(
+                precision=known.precision.widened(precision) if known.kinds else precision
+            )
         if kinds == {"list"}:
             items = Column([item for items in filter(None, column.exact) for item in items])
-            return ColumnType(kinds, element=self._widened(known.element or ColumnType(), items, depth - 1))
+            element = known.element or ColumnType()
+            return widened._replace(
+                element=self._widened(element, items, depth - 1) if items.cells else element
+            )
         if kinds == {"object"} and (known.members or not known.kinds):
-            return ColumnType(kinds, members=self._members(known, column, depth))
-        return ColumnType(kinds)
+            return widened._replace(members=self._members(known, column, depth))
+        return widened
 
     def _members(self, known: ColumnType, column: Column, depth: int) -> dict[str, ColumnType] | None:
         objects = [value for value in column.exact if value is not None]
@@ -78,16 +87,36 @@ def _kind(found: type, depth: int) -> Kind:
     return "json" if not depth else "list" if found is list else "object"
 
 
-def _kinds_of_text(column: Column) -> set[Kind]:
-    """Text counts as a date or timestamp only in the spelling that a database gives back."""
-    found = shapes(column) - {b'""'}
-    if not found <= {DATE, TIMESTAMP}:
-        return {"text"}
+def _with_texts(known: ColumnType, column: Column, empty_is_null: bool) -> ColumnType:
+    """Text counts as a date or timestamp only in ISO's full spelling, in which it can be given back."""
+    as_text = known._replace(kinds=known.kinds | {"text"})
+    found = shapes(column)
+    if b'""' in found and empty_is_null:
+        known = known._replace(has_empty_text=True)
+        found.remove(b'""')
+    if not found:
+        return known
+    moments = list(takewhile(bool, map(_MOMENT.fullmatch, found)))
+    if len(moments) < len(found):
+        return as_text
+    texts = set(filter(None, column.values))
     try:
-        set(map(datetime.fromisoformat, set(filter(None, column.values))))
+        deque(map(datetime.fromisoformat, texts), maxlen=0)
     except ValueError:
-        return {"text"}
-    return {"date" if shape == DATE else "timestamp" for shape in found}
+        return as_text
+    if b"T24" in column.json:  # the next day's midnight
+        return as_text
+    kinds: set[Kind] = set()
+    places = known.precision.places
+    for moment in filter(None, moments):
+        kinds.add("timestamptz" if moment["offset"] else "timestamp" if moment["time"] else "date")
+        places = max(places, len(moment["fraction"] or ""))
+    years = [*known.years, int(min(texts)[:4]), int(max(texts)[:4])]
+    return known._replace(
+        kinds=known.kinds | kinds,
+        precision=known.precision._replace(places=places),
+        years=(min(years), max(years)),
+    )
 
 
 def _precision(column: Column, known: Precision) -> Precision:

@@ -12,7 +12,9 @@ from typing import NamedTuple
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.inputs import Inputs
 from gratum_cli.engine.outputs import Outputs
+from gratum_cli.engine.passing import Passing, forgets, keeps
 from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Allowance, Fault, Rejection
+from gratum_cli.values.data_types import DataType, Types
 
 Batches = Iterator[Batch]
 
@@ -44,6 +46,7 @@ class Step(ABC):
     gives_rows: bool = True
     skips_absent: bool = False  # a listed field that a row lacks means nothing to it, so patterns can stream
     drains: bool = False  # it finishes its input even when its reader has gone
+    types: Passing = forgets  # what becomes of the types of its columns
     settings: Settings = field(default_factory=Settings)
 
     @abstractmethod
@@ -114,7 +117,7 @@ class Sink(Step):
 
 def requiring(fields: Sequence[str], label: str) -> Step:
     """For the end of a nested pipeline, whose rows must have these fields."""
-    return PureMap(lambda batch, ctx: batch, needs=fields, settings=Settings(label=label))
+    return PureMap(lambda batch, ctx: batch, needs=fields, types=keeps, settings=Settings(label=label))
 
 
 @dataclass
@@ -129,6 +132,15 @@ class Reading:
     from_stdin: bool = False  # there is no source: the step's rows are the JSON Lines on stdin
     audited: bool = False  # a check judges the rows, so nothing may be mended in silence
     in_worker: bool = False
+    types: dict[str, DataType] = field(default_factory=dict)  # of the columns that it gives, if it knows
+    _disputed: set[str] = field(default_factory=set)
+
+    def add_types(self, types: Types) -> None:
+        """Those of one more file or result. A column whose type differs between them has none."""
+        self._disputed |= {name for name, found in types.items() if self.types.get(name, found) != found}
+        self.types = {
+            name: found for name, found in {**self.types, **types}.items() if name not in self._disputed
+        }
 
 
 class Counts(NamedTuple):
@@ -202,6 +214,10 @@ class Context(ABC):
 
         With `keep_numbers` its steps do not count rows afresh.
         """
+
+    @abstractmethod
+    def types(self) -> Types:
+        """The known types of the step's input. Most are known with the first batch, and all at its end."""
 
     @abstractmethod
     def count_read(self, rows: int) -> None:

@@ -1,10 +1,11 @@
 """What every writer is told."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 
 from gratum_cli.engine import Batch
 from gratum_cli.errors import Failure
+from gratum_cli.values.data_types import Types
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class WriteOptions:
     excel: bool = False
     exact: bool = False  # no guard before formulas
     sheet: str | None = None
+    types: Types = field(default_factory=dict)  # which every value must fit
+    known_types: Callable[[], Types] = dict  # the context's `types`, which give way to values that do not fit
     pretty: bool = False
     single: bool = False  # the one row is the document, with no list around it
 

@@ -44,5 +44,5 @@ __all__ = [
     "MAX_DIGITS",
     "escape_controls",
     # Modules, which are loaded only where they are used:
-    "column_types", "decimals", "digits", "fields", "nesting", "order", "patterns", "spellings",
+    "column_types", "data_types", "decimals", "digits", "fields", "nesting", "order", "patterns", "spellings",
 ]  # fmt: skip

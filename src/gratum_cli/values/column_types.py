@@ -1,9 +1,12 @@
-"""The type of a column. Parquet, each database and DuckDB map it to a type of their own."""
+"""What a column's values tell of its type. Parquet, each database and DuckDB choose their own from it."""
 
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-Kind = Literal["boolean", "integer", "decimal", "text", "date", "timestamp", "json", "list", "object"]
+Kind = Literal[
+    "boolean", "integer", "decimal", "text", "date", "timestamp", "timestamptz", "json", "list", "object"
+]
+TIME_KINDS: frozenset[Kind] = frozenset({"date", "timestamp", "timestamptz"})
 NUMBER_KINDS: frozenset[Kind] = frozenset({"integer", "decimal"})
 
 
@@ -37,9 +40,11 @@ class Precision(NamedTuple):
 
 class ColumnType(NamedTuple):
     kinds: frozenset[Kind] = frozenset()  # of its values, apart from null
-    precision: Precision = Precision()  # of numbers
+    precision: Precision = Precision()  # of numbers; its places are also those of seconds
     element: "ColumnType | None" = None  # of lists
     members: "Mapping[str, ColumnType] | None" = None  # of objects, if all have the same
+    years: tuple[int, ...] = ()  # the first and the last, of dates and times
+    has_empty_text: bool = False  # which was taken for null
 
     @property
     def kind(self) -> Kind | Literal["null", "mixed"]:

@@ -40,6 +40,13 @@ def as_single(number: float) -> float:
     return float(struct.unpack("f", struct.pack("f", number))[0])
 
 
+def fits_single(number: float) -> bool:
+    if abs(number) > 3.4028235e38:
+        return False
+    stored = as_single(number)
+    return any(float(f"{stored:.{figures}g}") == number for figures in (6, 7, 8, 9, 17))
+
+
 def shortest_single(stored: float) -> float:
     """The number with the fewest digits that a 32-bit float stores so: 0.1 for 0.10000000149011612."""
     rounded = (float(f"{stored:.{figures}g}") for figures in (6, 7, 8, 9))

@@ -19,6 +19,8 @@ from gratum_cli.engine import Batch, Column, Context, Table
 from gratum_cli.engine.batches.arrow.arrays import text_scalar
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.errors import Failure
+from gratum_cli.formats.parquet.arrays import CYCLE_DAYS
+from gratum_cli.formats.parquet.types import of_schema
 from gratum_cli.formats.text import Note
 from gratum_cli.locations.chunks import CHUNK_BYTES, as_file
 from gratum_cli.values import MAX_ROW_BYTES, free_name, to_text
@@ -28,7 +30,6 @@ _MOST_ROWS = 8192
 _BATCH_BYTES = 2**22
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _DAY = 86_400 * 10**9
-_CYCLE_DAYS = 146_097  # the calendar repeats after 400 years
 _NOT_FINITE = {"nan": None, "inf": "Infinity", "-inf": "-Infinity"}
 
 
@@ -36,6 +37,8 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
     done = 0
     with as_file(stream, name) as file:
         for part in _parts(file, name):
+            if not done:
+                _tell_types(part.schema, ctx)
             columns = {}
             for field, array in zip(_distinct(part.schema.names), part.columns):
                 try:
@@ -44,6 +47,10 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
                     raise Failure(f"{name}: the column {field} cannot be read ({error}).") from error
             yield Table(columns).numbered(range(done + 1, done + len(part) + 1), name)
             done += len(part)
+
+
+def _tell_types(schema: pa.Schema, ctx: Context) -> None:
+    ctx.reading.add_types(of_schema(pa.schema(map(pa.Field.with_name, schema, _distinct(schema.names)))))
 
 
 def _parts(file: BinaryIO, name: str) -> Iterator[pa.RecordBatch]:
@@ -167,7 +174,7 @@ def _far_time(count: int, kind: pa.DataType, note: Note) -> str:
 
 
 def _far_day(days: int) -> str:
-    cycles, rest = divmod(days, _CYCLE_DAYS)
+    cycles, rest = divmod(days, CYCLE_DAYS)
     day = date(1970, 1, 1) + timedelta(rest)
     return f"{day.year + 400 * cycles}-{day:%m-%d}"
 

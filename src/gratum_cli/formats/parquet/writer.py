@@ -1,67 +1,52 @@
 """Parquet, with a type for each column that holds every one of its values exactly."""
 
-from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from typing import Any, BinaryIO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from gratum_cli.engine import Batch
-from gratum_cli.engine.profiling import Profiler
+from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
-from gratum_cli.formats.flat import Block, Header
+from gratum_cli.formats.parquet.arrays import MISFITS, first_misfit, to_array
+from gratum_cli.formats.parquet.survey import Survey
+from gratum_cli.formats.parquet.types import of_arrow
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.values import decode, decode_plain, show, to_text
-from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
+from gratum_cli.values import show
 
 _GROUP_BYTES = 2**23
 
 
+class _Part(NamedTuple):
+    """Some rows, while they wait for the schema."""
+
+    numbers: Sequence[int]
+    json: dict[str, bytes]
+    arrays: dict[str, Any]
+
+
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
-    header = Header(layout.columns)
-    profiler = Profiler()
-
-    def study(block: Block) -> tuple[int, list[bytes]]:
-        profiler.see(block.columns)
-        return len(block.numbers), [column.json for column in block.columns.values()]
-
-    with spooled(study(block) for block in header.blocks(batches)) as parts:
-        if not header.names and next(parts, None):
+    survey = Survey(layout)
+    waiting = (
+        _Part(block.numbers, {name: column.json for name, column in block.columns.items()}, arrays)
+        for block, arrays in survey.blocks(batches)
+    )
+    with spooled(waiting) as parts:
+        schema = survey.schema(note)
+        if not schema.names and next(parts, None):
             raise Failure("the rows have no fields, and Parquet holds no rows without a column.")
-        schema = pa.schema([(name, _arrow_type(profiler.types[name])) for name in header.names])
-        for name, kind in zip(schema.names, schema.types):
-            if kind == pa.string() and profiler.types[name].is_changed_as_text:
-                note(f"wrote {show(name)} as text, because no other type holds all its values")
         with pq.ParquetWriter(pa.PythonFile(stream, "w"), schema) as writer:
             for group in _row_groups(parts, schema):
                 writer.write_table(pa.Table.from_batches(group, schema))
 
 
-def _arrow_type(column: ColumnType) -> Any:
-    numbers = column.precision
-    if column.kind == "boolean":
-        return pa.bool_()
-    if column.kind not in NUMBER_KINDS:
-        return pa.string()
-    if column.kind == "integer" and numbers.fits_int64:
-        return pa.int64()
-    is_money = numbers.has_last_zero and numbers.places > 1 and not numbers.places_vary  # 12.50
-    if numbers.fits_double and not (is_money and numbers.digits <= 18):
-        return pa.float64()
-    if numbers.digits > 38:
-        return pa.string()
-    return pa.decimal128(18 if numbers.digits <= 18 else 38, numbers.places)
-
-
-def _row_groups(parts: Iterator[tuple[int, list[bytes]]], schema: Any) -> Iterator[list[Any]]:
+def _row_groups(parts: Iterator[_Part], schema: Any) -> Iterator[list[Any]]:
     group, size = [], 0
-    for rows, columns in parts:
-        arrays = list(map(_array, columns, schema.types))
-        arrays += [pa.nulls(rows, kind) for kind in schema.types[len(arrays) :]]
-        group.append(pa.record_batch(arrays, schema=schema))
+    for part in parts:
+        group.append(pa.record_batch([_array(part, field) for field in schema], schema=schema))
         size += group[-1].nbytes
         if size >= _GROUP_BYTES:
             yield group
@@ -70,13 +55,18 @@ def _row_groups(parts: Iterator[tuple[int, list[bytes]]], schema: Any) -> Iterat
         yield group
 
 
-def _array(json: bytes, kind: Any) -> Any:
-    if pa.types.is_decimal(kind):
-        cells = json[1:-1].decode().split(",")
-        return pa.array([None if cell == "null" else Decimal(cell) for cell in cells], kind)
-    if kind != pa.string():
-        return pa.array(decode_plain(json), kind)
-    values = decode(json)
-    if not set(map(type, values)) <= {str, type(None)}:
-        values = [None if value is None else to_text(value) for value in values]
-    return pa.array(values, kind)
+def _array(part: _Part, field: Any) -> Any:
+    name, kind = field.name, field.type
+    if name not in part.json:
+        return pa.nulls(len(part.numbers), kind)
+    if name in part.arrays and part.arrays[name].type == kind:
+        return part.arrays[name]
+    column = Unpacked(part.json[name], b"\1" * len(part.numbers))
+    try:
+        return to_array(column, kind)
+    except MISFITS:
+        at = first_misfit(column, kind)
+        raise Failure(
+            f"row {part.numbers[at]}: {name} is {show(column.exact[at])}, "
+            f"which the type {of_arrow(kind)} cannot hold unchanged."
+        ) from None
