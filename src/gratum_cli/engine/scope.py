@@ -1,7 +1,7 @@
 """What a step's arguments can refer to: variables, modules and other commands."""
 
 from collections import ChainMap
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
@@ -11,12 +11,18 @@ from gratum_cli.engine.words import Words, split_pipelines
 from gratum_cli.errors import UsageError
 
 
+class _Shared(dict[Hashable, Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shared, ()  # it stays in this process
+
+
 @dataclass(frozen=True)
 class Scope:
     declare: Callable[[Words, "Scope", bool], Step]  # from the command line, which knows the commands
     variables: Mapping[str, Any] = field(default_factory=dict)
     imports: Sequence[str] = ()
     outer_row: Mapping[str, Any] = field(default_factory=dict)  # in exchange
+    shared: _Shared = field(default_factory=_Shared)  # by steps that work together, as on one workbook
 
     @property
     def values(self) -> Mapping[str, Any]:

@@ -10,6 +10,8 @@ from gratum_cli.engine.signals import Signals
 
 
 class Staged(ABC):
+    only_adds = False  # what it overwrites is all still there afterwards
+
     @abstractmethod
     def commit(self) -> None: ...
 
@@ -66,7 +68,7 @@ class Staging:
         `note` is told of any copy that is kept of them. Without it, none is needed.
         """
         with self._signals.shield():
-            for output in staged[:]:
+            for output in [output for output in staged if not output.only_adds]:
                 if note and self._inputs.in_shell_pipe and (copy := output.back_up()):
                     note(f"rows that it replaces are kept in {copy}")
                 if not self._inputs.identities.isdisjoint(output.replaces()):

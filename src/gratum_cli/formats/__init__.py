@@ -28,7 +28,8 @@ class Format(NamedTuple):
     delimiter: str | None = None  # else the reader finds it, and the writer takes a comma
     shares_fields: bool = False  # the reader also takes `fields`, which compares the headers of all files
     writer_options: tuple[str, ...] = ()  # those of `save` that the writer applies itself
-    before_replacing: str = ""  # (location, options, ctx) refuses a file that only --force may replace
+    saver: str = "saving:Saving"  # the class that puts its files in place
+    appender: str = ""  # (location, options, ctx) -> the options to continue a file, and bytes that go first
 
     @property
     def takes_charset(self) -> bool:
@@ -40,19 +41,22 @@ _CSV_OPTIONS = (
 )  # fmt: skip
 _TABLE = [
     Format("csv", "csv.reader:read", "csv.writer:write", media_types=r".*[/-](csv|comma-separated-values)",
-           tabular=True, delimited=True, writer_options=_CSV_OPTIONS),
+           tabular=True, delimited=True, writer_options=_CSV_OPTIONS,
+           appender="csv.appending:after_csv"),
     Format("tsv", "csv.reader:read_tsv", "csv.writer:write", aliases=("tab",),
            media_types=r"text/(tsv|tab-separated-values)",
-           tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS),
+           tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS,
+           appender="csv.appending:after_csv"),
     Format("json", "json.reader:read", "json.writer:write", also_reads=("geojson",),
            media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True,
            writer_options=("pretty", "single")),
     Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
-           media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True),
+           media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True,
+           appender="appending:after_json_lines"),
     Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
            media_types=r".*(spreadsheet|ms-excel).*", start=rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-           tabular=True, binary=True, shares_fields=True, writer_options=("columns", "sheet"),
-           before_replacing="excel.writer:spare_other_sheets"),
+           tabular=True, binary=True, shares_fields=True, saver="excel.saving:WorkbookSaving",
+           writer_options=("columns", "sheet", "sheet_by", "number_format")),
     Format("parquet", "parquet.reader:read", "parquet.writer:write", aliases=("pq",),
            media_types=r".*parquet", start=rb"PAR1", tabular=True, binary=True, writer_options=("columns",)),
     Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",)),

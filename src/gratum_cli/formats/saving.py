@@ -2,14 +2,16 @@
 
 import io
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine import Batch, Context
+from gratum_cli.engine import Batch, Context, Scope
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import Format, load
+from gratum_cli.formats.appending import continued
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.locations import is_special, open_output, try_output
+from gratum_cli.locations import Output, is_special, open_output, try_output
 from gratum_cli.locations.compression import compressing
 from gratum_cli.values import Row, escape_controls
 
@@ -21,40 +23,50 @@ class Saving:
     allow_empty: bool = False
     force: bool = False
     direct: bool = False
+    append: bool = False
+
+    def declare(self, location: str, scope: Scope) -> None:
+        """Before any step runs, for a format in which several steps may write one file."""
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         """Stage the rows at a location, and return its `path`, `rows` and `bytes`."""
-        format, rows = self.format, 0
-        output = open_output(location, ctx, format.json, one_of_many, self.direct)
-        if format.before_replacing and output.replaces_data and not self.force:
-            load(format.before_replacing)(location, self.options, ctx)
-        chosen = {} if "columns" in format.writer_options else {name: name for name in self.options.columns}
+        format, options, rows = self.format, self.options, 0
+        output = self.open(location, ctx, one_of_many)
+        chosen = {} if "columns" in format.writer_options else {name: name for name in options.columns}
 
         def note(text: str) -> None:
             ctx.note(f"{location}: {text}" if one_of_many else text)
 
-        def counted() -> Iterator[Batch]:
+        def counted(batches: Iterable[Batch]) -> Iterator[Batch]:
             nonlocal rows
             for batch in batches:
                 rows += len(batch)
                 yield batch.clip(chosen) if chosen and batch else batch
                 output.stream.flush()  # a FIFO's reader may be waiting
-            if not rows and output.replaces_data and not self.allow_empty:
-                ctx.outputs.refuse_empty(location)
+            if not rows:
+                self.check_empty(output, location, ctx)
 
         try:
-            with compressing(self._screened(output.stream), location) as stream:
-                load(format.writer)(counted(), stream, self.options, note)
-            return {"path": str(location), "rows": rows, "bytes": output.finish()}
-        except OSError as error:
-            if isinstance(error, BrokenPipeError) and is_special(location):
-                raise ReaderGone from error
-            place = "to stdout" if location == "-" else location
-            raise Failure(f"cannot write {place}: {error.strerror or error}.") from error
+            with writing_to(location):
+                lead = b""
+                if self.append and output.replaces_data:
+                    options, lead, batches = continued(format, options, batches, location, output, ctx)
+                with compressing(self._screened(output.stream), location) as stream:
+                    stream.write(lead)
+                    load(format.writer)(counted(batches), stream, options, note)
+                return {"path": str(location), "rows": rows, "bytes": output.finish()}
         finally:
             # A JSON document is escaped like JSON Lines, but never given an ending.
             if format.json and format.document and location == "-":
                 ctx.outputs.stdout(json_lines=False)
+
+    def open(self, location: str, ctx: Context, one_of_many: bool) -> Output:
+        return open_output(location, ctx, self.format.json, one_of_many, self.direct)
+
+    def check_empty(self, output: Output, location: str, ctx: Context) -> None:
+        """For when no rows came."""
+        if output.replaces_data and not (self.allow_empty or self.append):
+            ctx.outputs.refuse_empty(location)
 
     def write_by(self, field: str, batches: Iterable[Batch], location: str, ctx: Context) -> list[Row]:
         """A file for each value of the field."""
@@ -64,7 +76,8 @@ class Saving:
             try_output(FileNames(location).new("gratum-trial"), ctx)
         names = FileNames(location)
         files = [
-            self.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in split(batches, field)
+            self.write(rows, names.new(value), ctx, one_of_many=True)
+            for (value,), rows in split(batches, [field])
         ]
         ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {field}")
         return files
@@ -75,6 +88,17 @@ class Saving:
         if self.format.binary:
             raise UsageError(f"{self.format.name} is not for a terminal. Redirect it, or use save FILE.")
         return cast(BinaryIO, _Terminal(stream))
+
+
+@contextmanager
+def writing_to(location: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) and is_special(location):
+            raise ReaderGone from error
+        place = "to stdout" if location == "-" else location
+        raise Failure(f"cannot write {place}: {error.strerror or error}.") from error
 
 
 class _Terminal(io.RawIOBase):

@@ -4,10 +4,10 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from io import BytesIO
 
-from gratum_cli.engine import Batch, Lines, column_keys
+from gratum_cli.engine import Batch, Lines, row_keys
 from gratum_cli.engine.spool import Spool
 from gratum_cli.locations import scheme_of
 from gratum_cli.values import to_text
@@ -19,9 +19,11 @@ _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%~\u202a-\u202e\u2066-\u2069
 _EXTENSION = re.compile(r"(\.[^./\\]+)??(\.(gz|bz2|xz|zst))?$", re.I)
 
 
-def split(batches: Iterable[Batch], field: str) -> Iterator[tuple[str, Iterator[Batch]]]:
-    """Each value as text, with its rows. All input is read first, so one file at a time is open."""
-    values: dict[Hashable, str] = {}
+def split(
+    batches: Iterable[Batch], fields: Sequence[str]
+) -> Iterator[tuple[tuple[str, ...], Iterator[Batch]]]:
+    """Each group's values as text, with its rows. All input is read first, so one file at a time is open."""
+    values: dict[Hashable, tuple[str, ...]] = {}
     pieces: defaultdict[Hashable, list[int]] = defaultdict(list)
     held: defaultdict[Hashable, list[tuple[int, bytes]]] = defaultdict(list)
     held_bytes = 0
@@ -39,10 +41,10 @@ def split(batches: Iterable[Batch], field: str) -> Iterator[tuple[str, Iterator[
 
     with Spool() as spool:
         for batch in batches:
-            column, lines = batch.column(field), batch.lines()
-            for key, value, row in zip(column_keys(column), column.exact, zip(batch.numbers, lines)):
+            exact, lines = zip(*(batch.column(field).exact for field in fields)), batch.lines()
+            for key, group, row in zip(row_keys(batch, fields), exact, zip(batch.numbers, lines)):
                 if key not in values:
-                    values[key] = to_text(value)
+                    values[key] = tuple(map(to_text, group))
                 held[key].append(row)
             held_bytes += sum(map(len, lines)) + 100 * len(lines)  # with what Python adds to each
             if held_bytes > _HELD_BYTES:

@@ -1,6 +1,6 @@
 """What every writer is told."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from gratum_cli.engine import Batch
@@ -19,11 +19,19 @@ class WriteOptions:
     decimal_comma: bool = False
     excel: bool = False
     exact: bool = False  # no guard before formulas
+    bom: bool = True  # where --excel asks for one; not in the middle of a file
     sheet: str | None = None
+    sheet_by: str | None = None
+    number_formats: Mapping[str, str] = field(default_factory=dict)
     types: Types = field(default_factory=dict)  # which every value must fit
     known_types: Callable[[], Types] = dict  # the context's `types`, which give way to values that do not fit
     pretty: bool = False
     single: bool = False  # the one row is the document, with no list around it
+
+    @property
+    def fields(self) -> list[str]:
+        """Those that the options name, and that some row must have."""
+        return [*self.columns, *self.number_formats, *([] if self.sheet_by is None else [self.sheet_by])]
 
 
 def single_row(batches: Iterable[Batch]) -> Batch:

@@ -3,17 +3,17 @@
 from gratum_cli.locations.listing import Entry, Listing, entries, listed
 from gratum_cli.locations.local import is_special
 from gratum_cli.locations.moving import move_into, remove
-from gratum_cli.locations.names import literal, name_of, path_of, shown
-from gratum_cli.locations.output import Output
+from gratum_cli.locations.names import below, identity_of, literal, name_of, path_of, shown
+from gratum_cli.locations.output import Output, Streamed
 from gratum_cli.locations.reading import expand, open_archive, open_input, open_packed, open_with_charset
 from gratum_cli.locations.schemes import scheme_of
 from gratum_cli.locations.writing import check_writable, open_output, open_unstaged, try_output
 
 __all__ = [
-    "literal", "name_of", "path_of", "scheme_of", "shown",
+    "below", "identity_of", "literal", "name_of", "path_of", "scheme_of", "shown",
     "expand", "open_archive", "open_input", "open_packed", "open_with_charset",
     "Entry", "Listing", "entries", "listed",
-    "Output", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
+    "Output", "Streamed", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
     "move_into", "remove",
     # Modules, which are loaded only where they are used:
     "appending", "chunks", "compression", "http", "pipes", "sftp",

@@ -6,7 +6,7 @@ import re
 from fnmatch import fnmatchcase
 
 from gratum_cli.engine import Filled
-from gratum_cli.locations.schemes import after_server, scheme_of
+from gratum_cli.locations.schemes import LOCAL, after_server, scheme_of
 
 
 def pattern_of(name: str) -> str | None:
@@ -24,6 +24,18 @@ def literal(name: str) -> str:
 def _at_home(path: str) -> str:
     """No shell has replaced the ~ in a quoted glob or in a pipeline's text."""
     return os.path.expanduser(path) if path.startswith(("~/", "~\\")) and not os.path.exists("~") else path
+
+
+def identity_of(location: str) -> str:
+    """The same for two spellings of one path."""
+    return os.path.realpath(location) if scheme_of(location) is LOCAL else location
+
+
+def below(folder: str, path: str) -> str:
+    """The location of a file in a folder. `path` has `/` between its parts, and is not quoted."""
+    from urllib.parse import quote
+
+    return f"{folder.rstrip('/')}/{quote(path, safe='/=') if scheme_of(folder).quoted else path}"
 
 
 def shown(location: str) -> str:

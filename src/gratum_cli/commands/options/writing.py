@@ -16,6 +16,8 @@ from gratum_cli.values import parse_fields, show
 
 FORMAT_NAMES = listed(WRITABLE)
 _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
+# Excel calls a workbook corrupt if a format leaves a quote or a bracket open.
+_NUMBER_FORMAT = re.compile(r'(?=[^\x00-\x1f]{1,255}\Z)(?:"[^"]*"|\[[^]]+]|[\\_*].|[^"[\]\\_*])+')
 
 
 @dataclass
@@ -40,6 +42,13 @@ class Writing:
         bool, Option("--exact", help="CSV: put no ' before text that a spreadsheet would run as a formula.")
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="xlsx: the name of the sheet.")] = None
+    sheet_by: Annotated[
+        str | None, Option(metavar="FIELD", help="xlsx: a sheet for each value."), Role.FIELDS
+    ] = None
+    number_format: Annotated[
+        list[str] | None,
+        Option(metavar="FIELD=FORMAT", help="xlsx: how a column shows, such as 'pay=#,##0.00'. Repeatable."),
+    ] = None
     pretty: Annotated[bool, Option("--pretty", help="JSON: indent it, with a line for each value.")] = False
     single: Annotated[
         bool, Option("--single", help="JSON and YAML: write the one row as it is, with no list around it.")
@@ -61,6 +70,8 @@ class Writing:
             excel=self.excel,
             exact=self.exact,
             sheet=self.sheet,
+            sheet_by=self.sheet_by,
+            number_formats=dict(map(_number_format, self.number_format or ())),
             pretty=self.pretty,
             single=self.single,
         )
@@ -70,8 +81,19 @@ class Writing:
             if value and option not in ("columns", *format.writer_options):
                 takers = listed((other for other in WRITABLE if option in other.writer_options), " and ")
                 raise UsageError(f"--{option.replace('_', '-')} is for {takers}, not for {format.name}.")
+        if self.sheet is not None and self.sheet_by is not None:
+            raise UsageError("--sheet-by names the sheets, so leave out --sheet.")
         if self.sheet is not None and not _SHEET_NAME.fullmatch(self.sheet):
             raise UsageError(
                 f"Excel allows no sheet named {show(self.sheet)}. "
                 "Give 1 to 31 characters, with none of [ ] : * ? / \\ and no ' at either end."
             )
+
+
+def _number_format(text: str) -> tuple[str, str]:
+    field, _, format = text.partition("=")
+    if not (field and _NUMBER_FORMAT.fullmatch(format)):
+        raise UsageError(
+            f"--number-format takes a field and a format of Excel's, as in 'pay=#,##0.00', not {show(text)}."
+        )
+    return field, format

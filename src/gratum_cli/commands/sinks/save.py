@@ -4,9 +4,9 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.writing import FORMAT_NAMES, Writing
-from gratum_cli.engine import Batches, Context, Sink, Step, batches_of, redact
+from gratum_cli.engine import Batches, Context, Scope, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
-from gratum_cli.formats import extension_of, writable
+from gratum_cli.formats import WRITABLE, extension_of, listed, load, writable
 from gratum_cli.formats.saving import Saving
 from gratum_cli.locations import check_writable, literal
 
@@ -17,6 +17,7 @@ from gratum_cli.locations import check_writable, literal
     known_as=["write", "export", "split", "partition"],
 )
 def save(
+    scope: Scope,
     file: Annotated[
         str,
         Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed."),
@@ -27,6 +28,9 @@ def save(
         str | None, Option(metavar="NAME", help=f"{FORMAT_NAMES}, where the extension does not tell.")
     ] = None,
     by: Annotated[str | None, Option(metavar="FIELD", help="Write NAME_value.ext for each value.")] = None,
+    append: Annotated[
+        bool, Option("--append", help="Add the rows to the file, under the header that it has.")
+    ] = False,
     emit: Annotated[bool, Option("--emit", help="Give each file's path, rows and bytes as a row.")] = False,
     force: Annotated[bool, Option("--force", help="Replace a workbook that has other sheets.")] = False,
     allow_empty: Annotated[
@@ -46,12 +50,20 @@ def save(
         raise UsageError(
             f"gratum writes no .{extension} files. Give --format, or end the name in {FORMAT_NAMES}."
         )
-    saving = Saving(*options.for_format(format or extension), allow_empty, force, direct)
+    chosen, layout = options.for_format(format or extension)
+    if append and not chosen.appender:
+        takers = listed((other for other in WRITABLE if other.appender), " and ")
+        raise UsageError(f"--append is for {takers}, not for {chosen.name}.")
+    if append and direct:
+        raise UsageError("--append cannot be all or nothing with --direct. Leave one of them out.")
+    saving: Saving = load(chosen.saver)(chosen, layout, allow_empty, force, direct, append)
+    if by is None:
+        saving.declare(file, scope)
 
     def run(batches: Batches, ctx: Context) -> Batches:
         files = [saving.write(batches, file, ctx)] if by is None else saving.write_by(by, batches, file, ctx)
         if emit and ctx.outputs.commit():
             yield from batches_of(row | {"path": redact(row["path"])} for row in files)
 
-    needs = [*saving.options.columns, *([] if by is None else [by])]
+    needs = [*layout.fields, *([] if by is None else [by])]
     return Sink(run, needs=needs, gives_rows=emit)

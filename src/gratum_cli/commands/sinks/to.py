@@ -20,4 +20,4 @@ def to(format: Annotated[str, Argument(metavar="FORMAT", help=f"{FORMAT_NAMES}."
     def write(batches: Batches, ctx: Context) -> None:
         saving.write(batches, "-", ctx)
 
-    return Sink(write, needs=saving.options.columns)
+    return Sink(write, needs=saving.options.fields)

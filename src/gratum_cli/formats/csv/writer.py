@@ -84,5 +84,5 @@ def _completed(data: bytes, width: int, full_width: int, layout: WriteOptions) -
 
 
 def _encoded(chunks: Iterator[bytes], layout: WriteOptions) -> Iterator[bytes]:
-    encoding = "utf-8-sig" if layout.excel and layout.encoding == "utf-8" else layout.encoding
+    encoding = "utf-8-sig" if layout.excel and layout.bom and layout.encoding == "utf-8" else layout.encoding
     return chunks if encoding == "utf-8" else codecs.iterencode(map(bytes.decode, chunks), encoding)

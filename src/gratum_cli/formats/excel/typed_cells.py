@@ -1,6 +1,7 @@
 """Values as typed cells. What Excel would round, run or misread stays text."""
 
 import re
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
@@ -27,6 +28,19 @@ class Cells:
         self._sheet = sheet
         self._styled: dict[str | None, Any] = {}
 
+    def maker(self, format: str | None) -> Callable[[Any], Any]:
+        """For the cells of one column, whose numbers and dates get this format."""
+        if format is None:
+            return self.of
+
+        def formatted(value: Any) -> Any:
+            cell = self.of(value)
+            if type(cell) is int:
+                return self._cell("n", str(cell), format)
+            return self._cell("n", cell._value, format) if getattr(cell, "data_type", "") == "n" else cell
+
+        return formatted
+
     def of(self, value: Any) -> Any:
         kind = type(value)
         if value is None or kind is bool:
@@ -50,8 +64,8 @@ class Cells:
         if not fits_spreadsheet(digits):
             return self.text(digits)
         decimals = digits.partition(".")[2]
-        shows_zeros = decimals.isdigit() and decimals.endswith("0") and 1 < len(decimals) <= _EXACT_DIGITS
-        return self._cell("n", digits, "0." + "0" * len(decimals) if shows_zeros else None)
+        has_places = decimals.isdigit() and len(decimals) <= _EXACT_DIGITS
+        return self._cell("n", digits, "0." + "0" * len(decimals) if has_places else None)
 
     def _moment(self, text: str) -> Any:
         if not (found := _MOMENT.fullmatch(text)):
