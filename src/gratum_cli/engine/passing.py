@@ -4,6 +4,8 @@ Each is given the types of the step's input, and those of the results of its nes
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import chain
 
 from gratum_cli.values.data_types import DataType, Types, agreed
 
@@ -16,11 +18,6 @@ def forgets(given: Types, nested: Sequence[Types]) -> Types:
 
 def keeps(given: Types, nested: Sequence[Types]) -> Types:
     return given
-
-
-def of_nested(given: Types, nested: Sequence[Types]) -> Types:
-    """The step's rows are those of its nested pipelines."""
-    return agreed(nested)
 
 
 def mixes(given: Types, nested: Sequence[Types]) -> Types:
@@ -39,15 +36,33 @@ def keeps_but(fields: Iterable[str], made: DataType | None = None) -> Passing:
     return passing
 
 
-def keeps_only(fields: Iterable[str] | Mapping[str, str]) -> Passing:
-    """A mapping gives each new name with its old one."""
-    names = fields if isinstance(fields, Mapping) else {field: field for field in fields}
-    return lambda given, nested: {new: given[old] for new, old in names.items() if old in given}
+def keeps_only(fields: Iterable[str]) -> Passing:
+    names = list(fields)
+    return lambda given, nested: {name: given[name] for name in names if name in given}
 
 
-def renames(rename: Callable[[str], str]) -> Passing:
+def renames(new_names: Mapping[str, Sequence[str]], others: Callable[[str], Sequence[str]]) -> Passing:
+    """`others` gives the new names of a field that is not listed."""
+    named = [*new_names, *chain.from_iterable(new_names.values())]
+
     def passing(given: Types, nested: Sequence[Types]) -> Types:
-        return agreed({rename(name): found} for name, found in given.items())
+        return {
+            new: found
+            for old, found in given.items()
+            if not any(name.startswith(f"{old}.") for name in named)
+            for new in new_names.get(old) or others(old)
+        }
+
+    return passing
+
+
+def through(steps: Sequence[Passing], all_rows: bool) -> Passing:
+    """A chain of steps, which perhaps some rows go around."""
+
+    def passing(given: Types, nested: Sequence[Types]) -> Types:
+        # Steps that run in workers leave no result here.
+        made = nested[0] if nested else reduce(lambda types, step: step(types, ()), steps, given)
+        return {name: found for name, found in made.items() if all_rows or given.get(name) == found}
 
     return passing
 

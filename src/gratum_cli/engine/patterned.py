@@ -40,16 +40,21 @@ class _Matcher:
 
 def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], Step]) -> Step:
     """`step` took the patterns for names. `declare` makes it with their matches."""
-    matcher = _Matcher(patterns)
+    matcher, latest = _Matcher(patterns), step
+
+    def declared(matches: Matches) -> Step:
+        nonlocal latest
+        latest = declare(matches)
+        return latest
 
     def work(batches: Batches, ctx: Context) -> Batches:
         with Spool() as spool:
             seen = _once_known(batches, matcher, spool, ctx)
-            yield from declare(matcher.so_far()).run(seen, ctx)
+            yield from declared(matcher.so_far()).run(seen, ctx)
 
     made: Step
     if isinstance(step, Scan) and step.skips_absent:
-        made = _batch_by_batch(matcher, declare)
+        made = _batch_by_batch(matcher, declared)
     else:
         made = Sink(work) if isinstance(step, Sink) else Gather(work)
     needs = [*(field for field in step.needs if field not in patterns), *map(Pattern, patterns)]
@@ -59,6 +64,7 @@ def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], 
         touches=step.touches,
         gives_rows=step.gives_rows,
         drains=step.drains,
+        types=lambda given, nested: latest.types(given, nested),
         settings=step.settings,
     )
 

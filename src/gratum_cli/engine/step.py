@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.inputs import Inputs
@@ -51,6 +51,10 @@ class Step(ABC):
 
     @abstractmethod
     def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]: ...
+
+    def passing(self, types: Passing) -> Self:
+        self.types = types
+        return self
 
 
 @dataclass

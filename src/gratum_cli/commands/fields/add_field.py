@@ -6,6 +6,7 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.editing import without_room
 from gratum_cli.engine import Batch, Context, PureMap, Scope, Selection, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.expressions import parse_named
 from gratum_cli.values import splits
 
@@ -36,4 +37,4 @@ def add_field(
         needs += [field for field in expression.needs if made.isdisjoint([field, *dict(splits(field))])]
         touches += [name, *expression.touches]
         made.add(name)
-    return workers.spread(PureMap(each, needs=needs, touches=touches))
+    return workers.spread(PureMap(each, needs=needs, touches=touches, types=keeps_but(made)))

@@ -4,6 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import PureMap, Step
+from gratum_cli.engine.passing import keeps_only
 from gratum_cli.values import parse_fields
 
 
@@ -16,4 +17,6 @@ def clip(
     Every list of fields takes patterns such as 'q1_*', and * is the rest, so 'x,*' puts x first.
     """
     kept = {field: field for field in parse_fields(fields)}
-    return PureMap(lambda batch, ctx: batch.clip(kept), needs=list(kept), skips_absent=True)
+    return PureMap(
+        lambda batch, ctx: batch.clip(kept), needs=list(kept), skips_absent=True, types=keeps_only(kept)
+    )

@@ -8,6 +8,7 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.editing import apply_changes, with_defaults
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.values import encode, parse_assignment
 from gratum_cli.values.fields import into_lists
 
@@ -46,4 +47,4 @@ def default_values(
             }
         )
 
-    return PureMap(each, touches=list(defaults))
+    return PureMap(each, touches=list(defaults), types=keeps_but(defaults))

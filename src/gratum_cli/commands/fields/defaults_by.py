@@ -5,6 +5,7 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.editing import with_defaults
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values import split_pair
 from gratum_cli.values.fields import spreads
@@ -34,4 +35,4 @@ def defaults_by(
         return batch.set(filled)
 
     needs = [other for at, (_, other) in enumerate(pairs) if other not in names[:at]]
-    return PureMap(each, needs=needs, touches=names)
+    return PureMap(each, needs=needs, touches=names, types=keeps_but(names))

@@ -5,6 +5,7 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.editing.filling import Condition, Filler
 from gratum_cli.engine import Batch, Context, Scan, Scope, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.values import parse_fields
 
 
@@ -37,4 +38,4 @@ def fill_down_by(
         return filler.fill(ctx.reject(batch, faults), mask)
 
     needs = [*(names or ()), *(condition.needs if condition else ())]
-    return Scan(each, needs=needs, touches=condition.names or () if condition else ())
+    return Scan(each, needs=needs, touches=condition.names or () if condition else (), types=keeps)

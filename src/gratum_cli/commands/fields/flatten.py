@@ -1,6 +1,7 @@
 from gratum_cli.commands import command
 from gratum_cli.editing import reshaped
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.values import nesting
 
 
@@ -14,4 +15,4 @@ def flatten() -> Step:
     def each(batch: Batch, ctx: Context) -> Batch:
         return reshaped(batch, batch.rows(), nesting.flatten) if batch.may_nest() else batch
 
-    return PureMap(each)
+    return PureMap(each, types=keeps)

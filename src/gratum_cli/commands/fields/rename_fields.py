@@ -8,6 +8,7 @@ from typer import Argument, Option
 from gratum_cli.commands import command
 from gratum_cli.editing.renaming import Renaming, unchanged
 from gratum_cli.engine import PureMap, Step
+from gratum_cli.engine.passing import renames
 from gratum_cli.errors import UsageError
 from gratum_cli.values import show, split_pair
 
@@ -40,7 +41,12 @@ def rename_fields(
     others = (lambda name: ()) if only else (lambda name: (_snake_case(name),)) if case else unchanged
     renaming = Renaming(new_names, others)
     touches = [new for names in new_names.values() for new in names]
-    return PureMap(lambda batch, ctx: renaming.apply(batch), needs=list(new_names), touches=touches)
+    return PureMap(
+        lambda batch, ctx: renaming.apply(batch),
+        needs=list(new_names),
+        touches=touches,
+        types=renames(new_names, others),
+    )
 
 
 def _pair(text: str) -> tuple[str, str]:

@@ -7,6 +7,7 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.fields import Fields
 from gratum_cli.editing import apply_changes, each_value
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import compile_regex
 from gratum_cli.values import parse_fields, show, to_text
@@ -54,4 +55,4 @@ def replace_all(
             ctx.note(f"${group} is written as it stands; for the regex's group write \\{group}")
         return apply_changes(batch, ctx, changes)
 
-    return PureMap(each, needs=list(changes), skips_absent=True)
+    return PureMap(each, needs=list(changes), skips_absent=True, types=keeps_but(changes))

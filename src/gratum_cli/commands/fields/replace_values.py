@@ -7,6 +7,7 @@ from gratum_cli.commands.options.fields import Fields
 from gratum_cli.editing import apply_changes
 from gratum_cli.editing.replacements import MapFile, Replacements, typed_replacements
 from gratum_cli.engine import Batch, Column, Context, PureMap, Scope, Step, keys_against
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_fields
 
@@ -51,4 +52,6 @@ def replace_values(
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, dict.fromkeys(names, replaced), fills=None in table)
 
-    return PureMap(each, load, needs=names, skips_absent=file is None and None not in typed)
+    return PureMap(
+        each, load, needs=names, skips_absent=file is None and None not in typed, types=keeps_but(names)
+    )

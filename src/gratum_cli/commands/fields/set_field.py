@@ -6,6 +6,7 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.editing import without_room
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.values import encode, parse_assignment, splits
 
 
@@ -29,4 +30,4 @@ def set_field(
             batch = batch.set({name: [cells[name]] * len(batch) for name in names})
         return batch
 
-    return PureMap(each, touches=list(cells))
+    return PureMap(each, touches=list(cells), types=keeps_but(cells))

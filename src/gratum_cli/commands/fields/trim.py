@@ -6,6 +6,7 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.editing import apply_changes, changing
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps
 
 # Unicode's white space, and the two zero-width spaces that come along when text is pasted.
 _SPACES = " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff" + "".join(
@@ -20,7 +21,7 @@ def trim(
     ] = None,
 ) -> Step:
     """Remove the spaces around text, Unicode ones too."""
-    return PureMap(_trim_all) if fields is None else changing(fields, _trimmed)
+    return (PureMap(_trim_all) if fields is None else changing(fields, _trimmed)).passing(keeps)
 
 
 def _trimmed(column: Column) -> list[Any] | None:

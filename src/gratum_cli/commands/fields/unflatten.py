@@ -3,6 +3,7 @@ from itertools import chain
 from gratum_cli.commands import command
 from gratum_cli.editing import reshaped
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.values import nesting
 
 
@@ -22,4 +23,4 @@ def unflatten() -> Step:
         # Values need decoding only to merge into objects that are there already.
         return reshaped(batch, rows if parents.isdisjoint(names) else batch.rows(), nesting.unflatten)
 
-    return PureMap(each)
+    return PureMap(each, types=keeps)

@@ -31,4 +31,13 @@ class Workers:
             raise UsageError(f"{state}, so the work cannot be spread.")
         from gratum_cli.engine.workers.spread import Spread
 
-        return Spread(step, self.jobs, self.cluster, by_row, waits, needs=step.needs, drains=step.drains)
+        return Spread(
+            step,
+            self.jobs,
+            self.cluster,
+            by_row,
+            waits,
+            needs=step.needs,
+            drains=step.drains,
+            types=step.types,
+        )

@@ -6,6 +6,7 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine import Batch, Context, PureMap, Scope, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import among, matching
 from gratum_cli.expressions.filtering import Condition
@@ -49,4 +50,4 @@ def filter_(
         batch, mask = condition.choose(batch, ctx)
         return ctx.keep(batch, map(not_, mask) if invert else mask, reason)
 
-    return workers.spread(PureMap(each, needs=condition.needs, touches=condition.touches))
+    return workers.spread(PureMap(each, needs=condition.needs, touches=condition.touches, types=keeps))

@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.engine.picking import first_rows
 from gratum_cli.values import parse_fields
 
@@ -20,4 +21,4 @@ def limit(
     no_halt: Annotated[bool, Option("--no-halt", help="Read on, and reject the rest.")] = False,
 ) -> Step:
     """Keep the first N rows, and stop the pipe."""
-    return first_rows(count, skip, parse_fields(by) if by else [], halts=not no_halt)
+    return first_rows(count, skip, parse_fields(by) if by else [], halts=not no_halt).passing(keeps)

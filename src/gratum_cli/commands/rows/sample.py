@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.engine import Gather, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.engine.picking import sampled_rows
 
 
@@ -19,4 +20,4 @@ def sample(
 
     The others are rejected as IGNORE_ROW.
     """
-    return Gather(partial(sampled_rows, count, seed))
+    return Gather(partial(sampled_rows, count, seed), types=keeps)

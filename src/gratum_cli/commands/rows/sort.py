@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Gather, Scope, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.engine.sort_keys import parse_keys, sorted_rows
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
@@ -42,7 +43,7 @@ def sort(
     code = None if by is None else Expression(by, scope)
     work = partial(sorted_rows, fields, code.evaluate if code else None, reverse, _parse_size(memory))
     needs = [key.field for key in fields] + (code.needs if code else [])
-    return Gather(work, needs=needs, touches=code.touches if code else ())
+    return Gather(work, needs=needs, touches=code.touches if code else (), types=keeps)
 
 
 def _parse_size(text: str) -> int:

@@ -5,6 +5,7 @@ from typer import Argument
 
 from gratum_cli.commands import command
 from gratum_cli.engine import Gather, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.engine.picking import last_rows
 
 
@@ -14,4 +15,4 @@ def tail(count: Annotated[int, Argument(metavar="N", min=0, help="How many rows 
 
     The others are rejected as IGNORE_ROW.
     """
-    return Gather(partial(last_rows, count))
+    return Gather(partial(last_rows, count), types=keeps)

@@ -4,6 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.engine.picking import unique_rows
 from gratum_cli.values import parse_fields
 
@@ -24,4 +25,4 @@ def unique(
 
     The others are rejected as DUPLICATE. The rows need not be sorted.
     """
-    return unique_rows([] if keys is None else parse_fields(keys))
+    return unique_rows([] if keys is None else parse_fields(keys)).passing(keeps)

@@ -4,6 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batch, Context, Scan, Step
+from gratum_cli.engine.passing import keeps
 from gratum_cli.values import parse_fields
 
 
@@ -22,4 +23,4 @@ def print_row(
             ctx.say(shown.json()[:-1].decode())
         return batch
 
-    return Scan(each, needs=names, skips_absent=True)
+    return Scan(each, needs=names, skips_absent=True, types=keeps)

@@ -8,6 +8,7 @@ from gratum_cli.commands.options.when import When
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine import Gather, Scope, Step, one_pipeline, shaped
 from gratum_cli.engine.chain import spliced, state_of
+from gratum_cli.engine.passing import through
 from gratum_cli.expressions.filtering import Condition
 
 
@@ -37,4 +38,6 @@ def apply(
     work = spliced(steps, None if when is None else condition.choose)
     drains = any(step.drains for step in steps)
     step = Gather(work, drains=drains, needs=condition.needs, touches=condition.touches)
-    return workers.spread(step, state=state_of(steps))
+    return workers.spread(
+        step.passing(through([link.types for link in steps], all_rows=when is None)), state=state_of(steps)
+    )

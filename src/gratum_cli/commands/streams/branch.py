@@ -6,6 +6,7 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.when import When
 from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.engine.feed import Feed
+from gratum_cli.engine.passing import keeps
 from gratum_cli.expressions.filtering import Condition
 
 
@@ -32,4 +33,4 @@ def branch(
                 feed.put(batch.keep(chosen))
                 yield batch
 
-    return Gather(run, drains=True, needs=condition.needs, touches=condition.touches)
+    return Gather(run, drains=True, needs=condition.needs, touches=condition.touches, types=keeps)

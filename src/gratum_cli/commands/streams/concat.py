@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batches, Context, Gather, Scope, Step
+from gratum_cli.engine.passing import mixes
 from gratum_cli.errors import UsageError
 
 
@@ -32,4 +33,4 @@ def concat(
         for steps in others:
             yield from ctx.run(steps)
 
-    return Gather(run)
+    return Gather(run, types=mixes)

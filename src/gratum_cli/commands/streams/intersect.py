@@ -5,6 +5,7 @@ from typer import Option
 from gratum_cli.commands import command
 from gratum_cli.commands.options.other import Other
 from gratum_cli.engine import Batch, Context, Scan, Scope, Step, row_keys
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 
 
@@ -41,4 +42,6 @@ def intersect(
         holds = [not match for match in matches] if invert else list(matches)
         return batch.set({mark: holds}) if mark else ctx.keep(batch, holds, reason)
 
-    return Scan(each, load, needs=fields, touches=[mark] if mark else [])
+    return Scan(
+        each, load, needs=fields, touches=[mark] if mark else [], types=keeps_but([mark] if mark else [])
+    )

@@ -3,6 +3,9 @@ from gratum_cli.commands.options.fields import Fields
 from gratum_cli.editing import changing
 from gratum_cli.editing.converting import to_booleans
 from gratum_cli.engine import Step
+from gratum_cli.engine.passing import keeps_but
+from gratum_cli.values import parse_fields
+from gratum_cli.values.data_types import BOOLEAN
 
 
 @command(
@@ -15,4 +18,4 @@ def as_boolean(fields: Fields) -> Step:
     It takes true/false, yes/no, y/n, t/f, on/off and 1/0, in any case. Blanks become null. Anything else
     is rejected as INVALID_FORMAT.
     """
-    return changing(fields, to_booleans, fills=True)
+    return changing(fields, to_booleans, fills=True).passing(keeps_but(parse_fields(fields), BOOLEAN))

@@ -10,8 +10,10 @@ from gratum_cli.editing import apply_changes
 from gratum_cli.editing.changes import TEXT_OR_NULL, attempt, once_each, texts_of
 from gratum_cli.editing.day_order import OnceDecided
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_fields
+from gratum_cli.values.data_types import MOMENT
 from gratum_cli.values.spellings import date_formats, zones
 from gratum_cli.values.spellings.dates import read_dates
 
@@ -67,4 +69,6 @@ def as_date(
     def each(batch: Batch, ctx: Context) -> Batch:
         return apply_changes(batch, ctx, {field: partial(change, field, ctx) for field in names}, fills=True)
 
-    return PureMap(each, needs=names) if orders or formats else OnceDecided(each, needs=names, orders=orders)
+    return (
+        PureMap(each, needs=names) if orders or formats else OnceDecided(each, needs=names, orders=orders)
+    ).passing(keeps_but(names, MOMENT if to is None else None))

@@ -3,6 +3,9 @@ from gratum_cli.commands.options.fields import Fields
 from gratum_cli.editing import changing
 from gratum_cli.editing.converting import to_texts
 from gratum_cli.engine import Step
+from gratum_cli.engine.passing import keeps_but
+from gratum_cli.values import parse_fields
+from gratum_cli.values.data_types import TEXT
 
 
 @command(
@@ -13,4 +16,4 @@ def as_text(fields: Fields) -> Step:
 
     Booleans, lists and objects become their JSON. Blanks become null.
     """
-    return changing(fields, to_texts, fills=True)
+    return changing(fields, to_texts, fills=True).passing(keeps_but(parse_fields(fields), TEXT))

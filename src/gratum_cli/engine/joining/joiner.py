@@ -35,8 +35,8 @@ class Joiner:
 
     def step(self) -> Step:
         if self.keeps_right:
-            return Gather(self._with_unmatched, needs=self.keys)
-        return Scan(self._join, self._load, self._report, needs=self.keys)
+            return Gather(self._with_unmatched, needs=self.keys, types=self.shape.types)
+        return Scan(self._join, self._load, self._report, needs=self.keys, types=self.shape.types)
 
     def _with_unmatched(self, batches: Batches, ctx: Context) -> Batches:
         self._load(ctx)

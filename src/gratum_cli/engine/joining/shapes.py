@@ -4,9 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from gratum_cli.engine.batches import Batch, Lines, Table
+from gratum_cli.engine.passing import forgets
 from gratum_cli.errors import Failure
 from gratum_cli.values import Row, show
 from gratum_cli.values import fields as paths
+from gratum_cli.values.data_types import Types
 
 NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
@@ -19,6 +21,8 @@ class Paired:
 
     def __init__(self) -> None:
         self._rights = [b"null"]
+
+    types = staticmethod(forgets)
 
     def hold(self, right: Batch) -> None:
         self._rights[-1:-1] = map(bytes.strip, right.lines())
@@ -55,6 +59,10 @@ class Merged:
         self._left_names: dict[str, None] = {}
         self._tails: list[bytes] = []  # what each right row puts in place of a left row's closing brace
         self._gave_rows = False
+
+    def types(self, left: Types, nested: Sequence[Types]) -> Types:
+        joined = {new: right[old] for right in nested for old, new in self._names.items() if old in right}
+        return {**left, **joined}
 
     def hold(self, right: Batch) -> None:
         self._rights += right.lines()
