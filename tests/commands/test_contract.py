@@ -40,12 +40,14 @@ STEPS = {
     "describe": "",
     "diff": "empty.jsonl -k s,<id>",
     "exchange": "'range {<id>}' --keep s",
+    "explode": "<s> -d ,",
     "fill-down-by": "--fields <id>",
     "filter": "'<id> > 0'",
     "flatten": "",
     "flatten-window": "<id> rows",
     "go": "",
     "group-by": "s,<id> 'n=count()'",
+    "headers": "",
     "inject": "'[s, <id>]'",
     "intersect": "rows.jsonl -k <id>=id",
     "join": "rows.jsonl -k <id>=id",
@@ -91,7 +93,7 @@ SOURCES = {
 ELSEWHERE = {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
 NO_ROWS_OUT = {"go", "load", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
-FIELDLESS_OUTPUT = {"archive", "count", "files", "range"}
+FIELDLESS_OUTPUT = {"headers", "archive", "count", "files", "range"}
 
 steps = pytest.mark.parametrize("name", STEPS)
 

@@ -1,5 +1,6 @@
 """Steps that keep some of the rows and reject the others: the first, the last, a sample, one of each key."""
 
+import sys
 from collections import Counter, deque
 from collections.abc import Sequence
 from itertools import compress, repeat
@@ -12,13 +13,15 @@ from gratum_cli.engine.batches import BATCH_ROWS, Batch, Lines
 from gratum_cli.engine.batches.comparing import column_keys, row_keys
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.rejections import DUPLICATE
+from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Step
 from gratum_cli.values import encode
 
 
-def first_rows(count: int, skip: int, fields: Sequence[str], halts: bool) -> Step:
-    """`count` rows of each group, after `skip`. With no groups it can stop reading, if it `halts`."""
-    last = skip + count
+def first_rows(count: int | None, skip: int, fields: Sequence[str], halts: bool) -> Step:
+    """`count` rows of each group, or all, after `skip`. With no groups it can stop reading, if it `halts`."""
+    last = sys.maxsize if count is None else skip + count
+    reason = f"among the first {skip} rows" if count is None else f"not among rows {skip + 1} to {last}"
     seen: Counter[Any] = Counter()
 
     def each(batch: Batch, ctx: Context) -> Batch:
@@ -30,9 +33,7 @@ def first_rows(count: int, skip: int, fields: Sequence[str], halts: bool) -> Ste
         else:
             ranks = range(seen[None] + 1, seen[None] + len(batch) + 1)
             seen[None] += len(batch)
-        return ctx.keep(
-            batch, [skip < rank <= last for rank in ranks], f"not among rows {skip + 1} to {last}"
-        )
+        return ctx.keep(batch, [skip < rank <= last for rank in ranks], reason)
 
     def halting(batches: Batches, ctx: Context) -> Batches:
         for batch in batches:
@@ -42,7 +43,7 @@ def first_rows(count: int, skip: int, fields: Sequence[str], halts: bool) -> Ste
             if seen[None] == last:
                 return
 
-    return Scan(each, needs=fields) if fields or not halts else Gather(halting)
+    return Scan(each, needs=fields) if fields or count is None or not halts else Gather(halting)
 
 
 def last_rows(count: int, batches: Batches, ctx: Context) -> Batches:
@@ -107,6 +108,30 @@ def unique_rows(fields: Sequence[str]) -> Step:
         return ctx.keep(batch, fresh, reason, DUPLICATE)
 
     return Scan(each, needs=fields)
+
+
+def last_unique_rows(fields: Sequence[str]) -> Step:
+    """The last row of each key, in the place where it stood. The rows wait on disk meanwhile."""
+    reason = f"a later row has the same {', '.join(fields) or 'values'}"
+
+    def work(batches: Batches, ctx: Context) -> Batches:
+        last: dict[Any, int] = {}
+        numbers: dict[str, int] = {}
+        total = 0
+        with Spool() as spool:
+            for batch in batches:
+                found = row_keys(batch, fields) if fields else _whole_row_keys(batch, numbers)
+                last.update(zip(found, range(total, total + len(batch))))
+                total += len(batch)
+                spool.put(batch)
+            kept, start = bytearray(total), 0
+            for index in last.values():
+                kept[index] = True
+            for batch in spool:
+                yield ctx.keep(batch, kept[start : start + len(batch)], reason, DUPLICATE)
+                start += len(batch)
+
+    return Gather(work, needs=fields)
 
 
 def _whole_row_keys(batch: Batch, numbers: dict[str, int]) -> list[bytes]:

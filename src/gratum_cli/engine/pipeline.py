@@ -66,7 +66,8 @@ def execute(
 
 
 def fields_of(steps: Sequence[Step]) -> list[str]:
-    return list(dict.fromkeys(field for step in steps for field in (*step.needs, *step.touches)))
+    """As plain text, which a `Pattern` is not."""
+    return list(dict.fromkeys(str(field) for step in steps for field in (*step.needs, *step.touches)))
 
 
 @contextmanager

@@ -6,16 +6,22 @@ from itertools import compress
 from gratum_cli.engine import Batch, Context, Rejections, Scope, Selection
 from gratum_cli.expressions.conditions import FieldTest
 from gratum_cli.expressions.expression import Expression
+from gratum_cli.expressions.searching import Search as Search
+
+Test = FieldTest | Search
 
 
 class Condition:
     """Holds where all the tests and the expression do. With none of them, it holds for every row."""
 
-    def __init__(self, code: str | None, scope: Scope, tests: Sequence[FieldTest] = ()) -> None:
+    def __init__(self, code: str | None, scope: Scope, tests: Sequence[Test] = ()) -> None:
         self._tests = tests
         self._expression = expression = None if code is None else Expression(code, scope)
         self.text = " and ".join(part.text for part in (*tests, expression) if part)
-        self.needs = [*(test.field for test in tests), *(expression.needs if expression else ())]
+        self.needs = [
+            *(field for test in tests for field in test.needs),
+            *(expression.needs if expression else ()),
+        ]
         self.touches = expression.touches if expression else []
 
     def choose(self, batch: Batch, ctx: Context) -> tuple[Batch, bytes]:
@@ -29,7 +35,7 @@ class Condition:
         """The expression sees only the rows that pass the other tests, so those can guard it."""
         if not self._tests:
             return self._expression.test(batch) if self._expression else (b"\1" * len(batch), {})
-        masks = [test.holds(batch.column(test.field)) for test in self._tests]
+        masks = [test.mask(batch) for test in self._tests]
         mask = masks[0] if len(masks) == 1 else bytes(map(all, zip(*masks)))
         if not self._expression:
             return mask, {}

@@ -94,7 +94,13 @@ _sum = arithmetic(operator.add)
 
 
 def add(left: Any, right: Any) -> Any:
-    return left + right if type(left) is str is type(right) else _sum(left, right)
+    if type(left) is str is type(right):
+        return left + right
+    try:
+        return _sum(left, right)
+    except OperandError as error:
+        hint = 'To join it with one, write an f-string: f"{a}-{b}"'
+        raise OperandError(error.value, f"{error.problem}. {hint}") from error
 
 
 def add_fields(left: Any, right: Any) -> Any:

@@ -56,6 +56,10 @@ def expanded(names: Sequence[str], matches: Callable[[str], Iterable[str] | None
     return [given[name] for name in names]
 
 
-def is_among(name: str, listed: Collection[str]) -> bool:
-    """For a source, whose options can only be matched with one name at a time."""
-    return name in listed or any(has_wildcard(pattern) and matcher(pattern)(name) for pattern in listed)
+def among(listed: Sequence[str], header: Collection[str]) -> list[str]:
+    """For a source: the columns that a list stands for. What matches none stays, to be found misspelt."""
+    columns = []
+    for name in listed:
+        is_pattern = has_wildcard(name) and name not in header
+        columns += list(filter(matcher(name), header if is_pattern else ())) or [name]
+    return columns

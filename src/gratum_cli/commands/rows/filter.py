@@ -9,12 +9,12 @@ from gratum_cli.engine import Batch, Context, PureMap, Scope, Step
 from gratum_cli.engine.passing import keeps
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import among, matching
-from gratum_cli.expressions.filtering import Condition
+from gratum_cli.expressions.filtering import Condition, Search, Test
 
 
 @command(
     example="gratum csv orders.csv | gratum filter 'amount > 500' --in status=paid,sent",
-    known_as=["where", "grep", "search"],
+    known_as=["grep", "search"],
 )
 def filter_(
     scope: Scope,
@@ -33,16 +33,26 @@ def filter_(
     match: Annotated[
         list[str] | None, Option(metavar="FIELD=REGEX", help="The regex is found in it."), Role.CODE
     ] = None,
+    grep: Annotated[
+        list[str] | None,
+        Option(metavar="REGEX", help="The regex is found in any value, at any depth."),
+        Role.CODE,
+    ] = None,
+    ignore_case: Annotated[bool, Option("--ignore-case", "-i", help="For --grep and --match.")] = False,
     invert: Annotated[bool, Option("--invert", "-v", help="Keep the other rows instead.")] = False,
 ) -> Step:
     """Keep the rows where all conditions hold.
 
     The others are rejected as IGNORE_ROW.
     """
-    tests = [among(text, several=False) for text in equal or ()]
-    tests += [*map(among, listed or ()), *map(matching, match or ())]
+    if ignore_case and not (grep or match):
+        raise UsageError("-i is for --grep and --match. In an expression, use .lower().")
+    tests: list[Test] = [among(text, several=False) for text in equal or ()]
+    tests += map(among, listed or ())
+    tests += [matching(text, ignore_case) for text in match or ()]
+    tests += [Search(regex, ignore_case) for regex in grep or ()]
     if code is None and not tests:
-        raise UsageError("give a condition: an expression, --eq, --in or --match.")
+        raise UsageError("give a condition: an expression, --eq, --in, --match or --grep.")
     condition = Condition(code, scope, tests)
     reason = f"{condition.text} {'holds' if invert else 'does not hold'}"
 
