@@ -1,0 +1,1 @@
+"""Text that is lined up with spaces, as programs print it."""

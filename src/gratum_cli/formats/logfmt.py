@@ -1,0 +1,97 @@
+"""logfmt: a row on each line, as `level=warn msg="disk full" ms=12`."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import BinaryIO
+
+import msgspec
+
+from gratum_cli.engine import IGNORE_ROW, Batch, Context, Lines
+from gratum_cli.errors import Failure
+from gratum_cli.formats.text import Note, read_blocks
+from gratum_cli.formats.writers import WriteOptions
+from gratum_cli.values import PLAIN_NUMBER, Row, encode, show, to_text
+from gratum_cli.values.nesting import NestingError, flatten
+
+_QUOTED = r'"(?:[^"\\]++|\\.)*+"'
+_PAIR = rf'({_QUOTED}|[^ \t="]++)(?:(=)({_QUOTED}|(?!")[^ \t]*+))?+(?![^ \t])'
+_pairs = re.compile(rf"{_PAIR}|[^ \t]").findall  # what is no pair has no key
+_is_literal = re.compile(f"{PLAIN_NUMBER}|true|false|null").fullmatch
+_is_bare = re.compile(r'[^\s="\\\x00-\x1f\x7f-\x9f\ufeff]+').fullmatch
+_ESCAPE = re.compile(r'(?:\\x[0-9a-fA-F]{2})+|(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\[abfnrtv"\\]')
+
+
+def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
+    done = 0
+    for block in read_blocks(stream, name, ctx.note):
+        lines, rows, numbers = block.splitlines(), [], []
+        for number, line in enumerate(map(bytes.decode, lines), done + 1):
+            if not line.strip():
+                ctx.reject_text(line, number, "the line is blank", name, IGNORE_ROW)
+                continue
+            try:
+                rows.append(_row(line))
+                numbers.append(number)
+            except ValueError as error:
+                ctx.reject_text(line, number, str(error), name)
+        done += len(lines)
+        yield Lines.of(rows).numbered(numbers, name)
+
+
+def _row(line: str) -> Row:
+    if "=" not in line:
+        raise ValueError(f"{show(line)} has no key=value")
+    row: Row = {}
+    for key, sign, text in _pairs(line):
+        if not key:
+            raise ValueError(f"{show(line)} is not logfmt: a quote or an = is out of place")
+        if key[0] == '"':
+            key = _unquoted(key)
+        value: object = text
+        if text[:1] == '"':
+            value = _unquoted(text)
+        elif not sign or _is_literal(text):
+            value = msgspec.Raw(text or "true")
+        if row.setdefault(key, value) != value:
+            raise ValueError(f"the key {show(key)} is there twice, as {show(row[key])} and as {show(value)}")
+    return row
+
+
+def _unquoted(text: str) -> str:
+    """With the escapes of JSON and of Go. Any other backslash stays."""
+    return _ESCAPE.sub(_unescaped, text[1:-1]) if "\\" in text else text[1:-1]
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    text = found[0].encode().decode("unicode_escape")
+    try:
+        if found[0][1] == "x":
+            return text.encode("latin-1").decode()
+        return text.encode("utf-16", "surrogatepass").decode("utf-16")
+    except UnicodeError:  # bytes that are no text
+        return found[0]
+
+
+def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
+    for batch in filter(None, batches):
+        rows = batch.rows()
+        try:
+            stream.write("".join(map(_line, map(flatten, rows) if batch.may_nest() else rows)).encode())
+        except NestingError as error:
+            raise Failure(str(error)) from error
+
+
+def _line(row: Row) -> str:
+    return " ".join([f"{_word(key)}={_spelling(value)}" for key, value in row.items()]) + "\n"
+
+
+def _spelling(value: object) -> str:
+    if isinstance(value, str | list | dict):
+        return _word(to_text(value))
+    return encode(value).decode()
+
+
+@lru_cache(maxsize=1024)
+def _word(text: str) -> str:
+    return text if _is_bare(text) and not _is_literal(text) else encode(text).decode()
