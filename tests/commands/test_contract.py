@@ -45,6 +45,7 @@ STEPS = {
     "filter": "'<id> > 0'",
     "flatten": "",
     "flatten-window": "<id> rows",
+    "format": "'{s} {<id>}'",
     "go": "",
     "group-by": "s,<id> 'n=count()'",
     "headers": "",
@@ -76,6 +77,7 @@ STEPS = {
 }
 SOURCES = {
     "archive": "rows.zip",
+    "columns": "rows.csv",
     "csv": "rows.csv",
     "files": "rows.csv",
     "from": shlex.quote(jsonl(ROWS[:1])),
@@ -88,10 +90,11 @@ SOURCES = {
     "sql": "rows.db 'SELECT * FROM t'",
     "xls": "rows.xlsx",
     "xlsx": "rows.xlsx",
+    "xml": "rows.xml",
 }
 # These need keys or a server, which their own tests have.
 ELSEWHERE = {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
-NO_ROWS_OUT = {"go", "load", "save", "table"}
+NO_ROWS_OUT = {"format", "go", "load", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
 FIELDLESS_OUTPUT = {"headers", "archive", "count", "files", "range"}
 
@@ -115,6 +118,7 @@ def inputs(request):
     if getattr(request.node, "callspec", None) and request.node.callspec.params["name"] in SOURCES:
         for extension in ("csv", "json", "parquet", "xlsx"):
             gratum("save", f"rows.{extension}", stdin=ROWS)
+        Path("rows.xml").write_text(f"<s>{TEXT}</s>", encoding="utf-8")
         gratum("load", "rows.db", "t", stdin=ROWS)
         shutil.make_archive("rows", "zip", base_dir="rows.csv")
 

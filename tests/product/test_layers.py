@@ -116,7 +116,9 @@ def test_columns_do_not_look_into_each_other():
 
 
 def test_arrow_stays_in_its_folders():
-    outside = nodes_outside("engine/batches/arrow/", "formats/csv/arrow/", "formats/parquet/", "query/")
+    outside = nodes_outside(
+        "engine/batches/arrow/", "formats/csv/arrow/", "formats/columns/arrow", "formats/parquet/", "query/"
+    )
     statements = [(module, node) for module, node in outside if isinstance(node, ast.Import | ast.ImportFrom)]
     assert [module for module, node in statements if "pyarrow" in ast.unparse(node)] == []
 

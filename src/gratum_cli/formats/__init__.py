@@ -30,6 +30,7 @@ class Format(NamedTuple):
     writer_options: tuple[str, ...] = ()  # those of `save` that the writer applies itself
     saver: str = "saving:Saving"  # the class that puts its files in place
     appender: str = ""  # (location, options, ctx) -> the options to continue a file, and bytes that go first
+    before_writing: str = ""  # (batch, options, ctx) -> the batch for the writer; it may reject rows
 
     @property
     def takes_charset(self) -> bool:
@@ -65,6 +66,10 @@ _TABLE = [
     Format("yaml", "yaml.reader:read", "yaml.writer:write", aliases=("yml",), media_types=r".*[/+-]ya?ml",
            document=True, loader="yaml.reader:load", writer_options=("single",)),
     Format("toml", "toml:read", media_types=r".*[/+-]toml", document=True, loader="toml:load"),
+    Format("logfmt", "logfmt:read", "logfmt:write"),
+    Format("text", writer="plain:write", aliases=("txt",), before_writing="plain:to_lines", delimiter=" ",
+           writer_options=("columns", "delimiter", "encoding", "crlf", "print0")),
+    Format("columns", "columns.reader:read", tabular=True),
     Format("lines", "lines:read", tabular=True),
 ]  # fmt: skip
 
@@ -114,5 +119,5 @@ __all__ = [
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
     "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
-    "writers", "xml", "yaml",
+    "writers", "xml", "yaml", "columns", "flat", "plain",
 ]  # fmt: skip

@@ -9,7 +9,7 @@ from typer import Option
 from gratum_cli.commands import Role
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import WRITABLE, Format, listed, writable
-from gratum_cli.formats.csv.options import parse_separator
+from gratum_cli.formats.csv.options import parse_separator, with_tabs
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import parse_fields, show
@@ -28,10 +28,13 @@ class Writing:
         Role.FIELDS,
     ] = None
     delimiter: Annotated[
-        str | None, Option("--delimiter", "-d", metavar="TEXT", help="CSV: the separator; \\t is a tab.")
+        str | None,
+        Option("--delimiter", "-d", metavar="TEXT", help="CSV, text: the separator; \\t is a tab."),
     ] = None
-    encoding: Annotated[str | None, Option(metavar="NAME", help="CSV: another encoding than UTF-8.")] = None
-    crlf: Annotated[bool, Option("--crlf", help="CSV: end lines as Windows does.")] = False
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="CSV, text: another encoding than UTF-8.")
+    ] = None
+    crlf: Annotated[bool, Option("--crlf", help="CSV, text: end lines as Windows does.")] = False
     quote_all: Annotated[bool, Option("--quote-all", help="CSV: quote every cell.")] = False
     no_header: Annotated[bool, Option("--no-header", help="CSV: leave out the header.")] = False
     decimal_comma: Annotated[bool, Option("--decimal-comma", help="CSV: write 8.25 as 8,25.")] = False
@@ -53,17 +56,20 @@ class Writing:
     single: Annotated[
         bool, Option("--single", help="JSON and YAML: write the one row as it is, with no list around it.")
     ] = False
+    print0: Annotated[
+        bool, Option("--print0", "-0", help="Text: end each line with a NUL, for xargs -0.")
+    ] = False
 
     def for_format(self, name: str) -> tuple[Format, WriteOptions]:
         if not (format := writable(name)):
             raise UsageError(f"there is no format {show(name)}. Choose {FORMAT_NAMES}.")
         self._check_fit(format)
-        usual = format.delimiter or ","
+        delimiter = (format.delimiter or ",") if self.delimiter is None else self.delimiter
         return format, WriteOptions(
             columns=() if self.columns is None else parse_fields(self.columns),
-            delimiter=parse_separator(usual if self.delimiter is None else self.delimiter),
+            delimiter=parse_separator(delimiter) if format.delimited else with_tabs(delimiter),
             encoding=check_encoding(self.encoding or "utf-8"),
-            line_end="\r\n" if self.crlf else "\n",
+            line_end="\0" if self.print0 else "\r\n" if self.crlf else "\n",
             quote_all=self.quote_all,
             header=not self.no_header,
             decimal_comma=self.decimal_comma,
@@ -83,6 +89,8 @@ class Writing:
                 raise UsageError(f"--{option.replace('_', '-')} is for {takers}, not for {format.name}.")
         if self.sheet is not None and self.sheet_by is not None:
             raise UsageError("--sheet-by names the sheets, so leave out --sheet.")
+        if self.print0 and self.crlf:
+            raise UsageError("give only one of -0 and --crlf.")
         if self.sheet is not None and not _SHEET_NAME.fullmatch(self.sheet):
             raise UsageError(
                 f"Excel allows no sheet named {show(self.sheet)}. "

@@ -11,7 +11,7 @@ from gratum_cli.formats.saving import Saving
 @command(
     example="gratum jsonl events.jsonl | gratum to csv",
     holds="one batch of rows; flat formats keep the rest in a temporary file",
-    known_as=["convert", "format"],
+    known_as=["convert"],
 )
 def to(format: Annotated[str, Argument(metavar="FORMAT", help=f"{FORMAT_NAMES}.")], options: Writing) -> Step:
     """Print the rows in another format."""

@@ -76,7 +76,9 @@ def _overflows(row: str, left: _Title, right: _Title) -> bool:
     """Whether the value under a name has pushed the rest of the row aside, which then tells nothing."""
     if not _filled(row, left.end) or " " in row[left.start : left.end]:
         return False
-    return _filled(row, left.start - 1) or (right.start > left.end + 1 and " " not in row[left.end : right.start])
+    return _filled(row, left.start - 1) or (
+        right.start > left.end + 1 and " " not in row[left.end : right.start]
+    )
 
 
 def _vote(row: str, left: _Title, right: _Title) -> int:

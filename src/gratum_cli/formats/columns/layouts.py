@@ -82,7 +82,9 @@ def narrowed(text: str) -> str:
 
 
 class Aligned(Slices):
-    def __init__(self, names: Sequence[str], gutters: Sequence[int], sample: Sequence[str], by_screen: bool) -> None:
+    def __init__(
+        self, names: Sequence[str], gutters: Sequence[int], sample: Sequence[str], by_screen: bool
+    ) -> None:
         """A gutter is a blank position between two columns; `by_screen`, in a line that is `widened`."""
         slices = [slice(*edge) for edge in pairwise([0, *gutters, None])]
         super().__init__(names, slices, [slice(at, at + 1) for at in gutters])

@@ -66,7 +66,7 @@ class _Cutter:
                 yield from self._cut(list(map(bytes.decode, block.splitlines())), layout)
 
     def _in_bulk(self, block: bytes, layout: Layout) -> Sequence[Cells] | None:
-        from gratum_cli.formats.columns.bulk import cut_block
+        from gratum_cli.formats.columns.arrow import cut_block
 
         return cut_block(block, layout, self._header)
 

@@ -43,8 +43,12 @@ class Options:
         return Dialect(separator, self.quote, self.escape, self.comment)
 
 
+def with_tabs(text: str) -> str:
+    return "\t" if text.lower() == "tab" else text.replace("\\t", "\t")
+
+
 def parse_separator(text: str, quotes: bool = True) -> str:
-    separator = "\t" if text.lower() == "tab" else text.replace("\\t", "\t")
+    separator = with_tabs(text)
     if not separator or "\n" in separator or "\r" in separator or (quotes and '"' in separator):
         raise UsageError(f"{show(text)} cannot be a separator: that is text with no quote or line end.")
     return separator

@@ -41,7 +41,9 @@ def _slices(lines: Any, layout: Slices, is_ascii: bool) -> list[Any] | None:
     def cells(part: slice) -> Any:
         start, stop = part.start, part.stop or 2**31
         if is_ascii:  # so there is no need to count characters from the start of the line
-            return pc.ascii_trim(pc.binary_slice(lines.view(pa.binary()), start, stop).view(pa.string()), BLANKS)
+            return pc.ascii_trim(
+                pc.binary_slice(lines.view(pa.binary()), start, stop).view(pa.string()), BLANKS
+            )
         return pc.ascii_trim(pc.utf8_slice_codeunits(lines, start, stop), BLANKS)
 
     if any(pc.max(pc.binary_length(cells(part))).as_py() for part in layout.blanks):
