@@ -1,13 +1,12 @@
 """A field that no row had is an error, so that a misspelt name cannot pass in silence."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from itertools import islice
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.errors import UsageError
 from gratum_cli.values import is_blank, nearest, paths, show, splits
-from gratum_cli.values.patterns import Pattern
 
 WARN_AFTER_ROWS = 1000
 _SAMPLE_ROWS = 200
@@ -15,10 +14,16 @@ _MAX_NAMES = 2000
 
 
 class FieldWatch:
-    def __init__(self, fields: Iterable[str], warn: Callable[[str], None] | None, label: str = "") -> None:
+    def __init__(
+        self,
+        fields: Iterable[str],
+        warn: Callable[[str], None] | None,
+        label: str = "",
+        patterns: Collection[str] = (),
+    ) -> None:
         self._place = label and f"in {label}, "
         self._unseen = list(dict.fromkeys(fields))
-        self._warn = warn
+        self._warn, self._patterns = warn, patterns
         self._rows = 0
         self._names: dict[str, None] = {}
         self._blank_parents: dict[str, bool] = {}
@@ -26,7 +31,7 @@ class FieldWatch:
     def see(self, batch: Batch, columns_known: bool = False) -> None:
         if not self._unseen or not batch:
             return
-        self._unseen = [field for field in self._unseen if not _has(batch, field)]
+        self._unseen = [field for field in self._unseen if not self._is_in(batch, field)]
         if self._unseen:
             self._learn(batch)
         missing = self._missing()
@@ -53,6 +58,9 @@ class FieldWatch:
         if error := self.error():
             raise UsageError(error)
 
+    def _is_in(self, batch: Batch, field: str) -> bool:
+        return bool(matching_fields(batch, [field])[field]) if field in self._patterns else batch.has(field)
+
     def _missing(self) -> list[str]:
         """Nothing can be told of `user.id` while every `user` is null, or an empty list."""
         return [field for field in self._unseen if not self._blank_parents.get(field)]
@@ -72,7 +80,3 @@ class FieldWatch:
         else:
             hint = f"The fields are {', '.join(islice(self._names, 8))}{', …' * (len(self._names) > 8)}."
         return f"{self._place}{opening} {show(field)}. {hint} (--missing-ok allows this.)"
-
-
-def _has(batch: Batch, field: str) -> bool:
-    return bool(matching_fields(batch, [field])[field]) if isinstance(field, Pattern) else batch.has(field)

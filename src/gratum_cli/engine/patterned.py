@@ -9,7 +9,6 @@ from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Sink, Step
 from gratum_cli.values import paths
-from gratum_cli.values.patterns import Pattern
 
 Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name
 
@@ -40,31 +39,34 @@ class _Matcher:
 
 def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], Step]) -> Step:
     """`step` took the patterns for names. `declare` makes it with their matches."""
-    matcher, latest = _Matcher(patterns), step
+    matcher = _Matcher(patterns)
+    latest: tuple[Matches | None, Step] = None, step
 
-    def declared(matches: Matches) -> Step:
+    def whole() -> Step:
+        """The step for all matches so far."""
         nonlocal latest
-        latest = declare(matches)
-        return latest
+        if latest[0] != (matches := matcher.so_far()):
+            latest = matches, declare(matches)
+        return latest[1]
 
     def work(batches: Batches, ctx: Context) -> Batches:
         with Spool() as spool:
             seen = _once_known(batches, matcher, spool, ctx)
-            yield from declared(matcher.so_far()).run(seen, ctx)
+            yield from whole().run(seen, ctx)
 
     made: Step
     if isinstance(step, Scan) and step.skips_absent:
-        made = _batch_by_batch(matcher, declared)
+        made = _batch_by_batch(matcher, declare)
     else:
         made = Sink(work) if isinstance(step, Sink) else Gather(work)
-    needs = [*(field for field in step.needs if field not in patterns), *map(Pattern, patterns)]
     return replace(
         made,
-        needs=needs,
+        needs=[*step.needs, *patterns],
+        patterns=patterns,
         touches=step.touches,
         gives_rows=step.gives_rows,
         drains=step.drains,
-        types=lambda given, nested: latest.types(given, nested),
+        types=lambda given, nested: whole().types(given, nested),
         settings=step.settings,
     )
 

@@ -66,8 +66,7 @@ def execute(
 
 
 def fields_of(steps: Sequence[Step]) -> list[str]:
-    """As plain text, which a `Pattern` is not."""
-    return list(dict.fromkeys(str(field) for step in steps for field in (*step.needs, *step.touches)))
+    return list(dict.fromkeys(field for step in steps for field in (*step.needs, *step.touches)))
 
 
 @contextmanager
@@ -97,7 +96,10 @@ class _StepRun:
         shared = ctx.parent.open_watches if ctx.parent and in_chain else None
         self.sees_part = shared is not None
         self.watch = FieldWatch(
-            () if exempt else ctx.step.needs, None if self.sees_part else ctx.warn, ctx.settings.label
+            () if exempt else ctx.step.needs,
+            None if self.sees_part else ctx.warn,
+            ctx.settings.label,
+            ctx.step.patterns,
         )
         if shared is not None:
             shared.append(self.watch)

@@ -41,6 +41,7 @@ class Step(ABC):
 
     _: KW_ONLY
     needs: Sequence[str] = ()  # fields that some row must have
+    patterns: Sequence[str] = ()  # those of them that any field which matches will do for
     touches: Sequence[str] = ()  # other fields that it reads or writes, to be decoded in the same pass
     takes_rows: bool = True
     gives_rows: bool = True

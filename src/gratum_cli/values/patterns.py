@@ -12,10 +12,6 @@ REST = "*"
 has_wildcard = re.compile(r"[*?]|\[.+\]").search
 
 
-class Pattern(str):
-    """Among a step's `needs`, a name that is met by any field that it matches."""
-
-
 @lru_cache(maxsize=1024)
 def matcher(pattern: str) -> Callable[[str], bool]:
     """A pattern also matches itself, as `Weight [kg]` must."""

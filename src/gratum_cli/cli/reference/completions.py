@@ -27,7 +27,7 @@ def _gist(option: Parameter) -> str:
 def bash() -> str:
     everything = pages.all_pages()
     cases = "\n".join(
-        f"        {page.name}) options='{' '.join(_flags(page.options))}' "
+        f"        {'|'.join(page.names)}) options='{' '.join(_flags(page.options))}' "
         f"choices='{' '.join(_choices(page))}' ;;"
         for page in everything
     )
@@ -38,7 +38,7 @@ _gratum() {{
 {cases}
     esac
     if ((COMP_CWORD == 1)); then
-        choices='{" ".join(page.name for page in everything)} --help --version'
+        choices='{" ".join(name for page in everything for name in page.names)} --help --version'
     elif [[ $word == -* ]]; then
         choices="$options {" ".join(_flags(_shared()))}"
     elif ((COMP_CWORD > 2)); then
@@ -67,10 +67,12 @@ def zsh() -> str:
 
     def case(page: Page) -> str:
         first = f" '1:choice:({' '.join(_choices(page))})'" if _choices(page) else ""
-        return f"    {page.name}) options=({first.strip()}{specs(page.options, ' ' * 8)}) ;;"
+        return f"    {'|'.join(page.names)}) options=({first.strip()}{specs(page.options, ' ' * 8)}) ;;"
 
     everything = pages.all_pages()
-    names = "".join(f"\n        {quote(f'{page.name}:{page.summary}')}" for page in everything)
+    names = "".join(
+        f"\n        {quote(f'{name}:{page.summary}')}" for page in everything for name in page.names
+    )
     cases = "\n".join(map(case, everything))
     return f"""#compdef gratum
 {_HEADER.format("zsh")}
@@ -110,23 +112,26 @@ def fish() -> str:
 
     lines = [
         _HEADER.format("fish"),
-        'function __gratum_runs\n    set -l words (commandline -opc)\n    test "$words[2]" = $argv[1]\nend',
+        'function __gratum_runs\n    set -l words (commandline -opc)\n    contains -- "$words[2]" $argv\nend',
         *(line("not __fish_use_subcommand", option) for option in _shared()),
     ]
     for page in pages.all_pages():
-        lines.append(
-            f"complete -c gratum -n __fish_use_subcommand -f -a {page.name} -d {quote(page.summary)}"
-        )
-        lines += [line(f"__gratum_runs {page.name}", option) for option in page.options]
+        runs = f"__gratum_runs {' '.join(page.names)}"
+        lines += [
+            f"complete -c gratum -n __fish_use_subcommand -f -a {name} -d {quote(page.summary)}"
+            for name in page.names
+        ]
+        lines += [line(runs, option) for option in page.options]
         if choices := _choices(page):
-            lines.append(f"complete -c gratum -n '__gratum_runs {page.name}' -f -a '{' '.join(choices)}'")
+            lines.append(f"complete -c gratum -n '{runs}' -f -a '{' '.join(choices)}'")
     return "\n".join([*lines, ""])
 
 
 def powershell() -> str:
     table = "\n".join(
-        f"        '{page.name}' = '{' '.join([*_choices(page), *_flags(page.options)])}'"
+        f"        '{name}' = '{' '.join([*_choices(page), *_flags(page.options)])}'"
         for page in pages.all_pages()
+        for name in page.names
     )
     return f"""{_HEADER.format("powershell")}
 Register-ArgumentCompleter -Native -CommandName gratum -ScriptBlock {{

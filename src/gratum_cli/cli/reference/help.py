@@ -4,7 +4,7 @@ import shutil
 import textwrap
 
 from gratum_cli.cli.reference import pages
-from gratum_cli.cli.reference.pages import Parameter
+from gratum_cli.cli.reference.pages import Page, Parameter
 
 _TERM_WIDTH = 26
 
@@ -17,10 +17,15 @@ def overview() -> str:
         "",
     ]
     for heading, members in pages.groups().items():
-        lines += [heading, *(f"  {page.name:<16}{page.summary}" for page in members)]
+        lines += [heading, *map(_line, members)]
     return "\n".join(
         [*lines, "", "More: gratum COMMAND --help, gratum --completions SHELL, gratum --version"]
     )
+
+
+def _line(page: Page) -> str:
+    also = f" (also {', '.join(page.aliases)})" if page.aliases else ""
+    return f"  {page.name:<16}{page.summary}{also}"
 
 
 def of_command(name: str) -> str:

@@ -45,10 +45,16 @@ class Page(NamedTuple):
     shared: list[Parameter]
     example: str
     holds: str
+    aliases: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return [self.name, *self.aliases]
 
 
 def page(name: str) -> Page:
     found = command(name)
+    name, aliases = found.name, catalog.aliases_of(found.name)
     text = inspect.cleandoc(found.declaration.function.__doc__ or "")
     summary, *paragraphs = (" ".join(paragraph.split()) for paragraph in text.split("\n\n"))
     arguments = [
@@ -59,13 +65,14 @@ def page(name: str) -> Page:
     return Page(
         name,
         summary.rstrip("."),
-        paragraphs,
+        paragraphs + [f"It also answers to {' and '.join(aliases)}."] * bool(aliases),
         " ".join(["gratum", name, *(argument.metavar for argument in arguments), *required, "[OPTIONS]"]),
         arguments,
         [_parameter(p, found.roles[p.name]) for p in options if p.rich_help_panel != SHARED],
         [_parameter(p, found.roles[p.name]) for p in options if p.rich_help_panel == SHARED],
         found.declaration.example,
         f"Holds in memory: {found.declaration.holds}.",
+        aliases,
     )
 
 

@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values.fields import spreads
 
@@ -43,4 +44,4 @@ def explode(
         repeated = batch.take(list(chain.from_iterable(map(repeat, range(len(parts)), map(len, parts)))))
         return repeated.set({field: list(chain.from_iterable(parts))}, create=False)
 
-    return PureMap(each, needs=[field])
+    return PureMap(each, needs=[field], types=keeps_but([field]))

@@ -11,6 +11,7 @@ from gratum_cli.expressions.conditions import compile_regex
 from gratum_cli.formats.lines import Options
 from gratum_cli.formats.text import check_encoding
 from gratum_cli.values import parse_fields, show
+from gratum_cli.values.patterns import among
 
 
 @command(
@@ -42,7 +43,7 @@ def lines(
     """
     pattern = None if regex is None else _with_groups(regex)
     fields = list(pattern.groupindex) if pattern else ["line"]
-    as_text = [field for given in text_fields or () for field in parse_fields(given)]
+    as_text = [field for given in text_fields or () for field in among(parse_fields(given), fields)]
     if unknown := [field for field in as_text if field not in fields]:
         raise UsageError(f"there is no field {show(unknown[0])}. The fields are {', '.join(fields)}.")
     options = Options(
