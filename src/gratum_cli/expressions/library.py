@@ -15,26 +15,13 @@ from typing import Any, NoReturn
 
 from gratum_cli.engine import CATEGORIES, REJECTION, Rejected, Scope, conceal
 from gratum_cli.errors import UsageError
+from gratum_cli.expressions import times
 from gratum_cli.values import is_blank, key, to_text
 
 
 def coalesce(*values: Any) -> Any:
     """The first that is not blank."""
     return next((value for value in values if not is_blank(value)), values[-1])
-
-
-def timestamp(value: Any) -> datetime.datetime | None:
-    return None if is_blank(value) else datetime.datetime.fromisoformat(str(value))
-
-
-def date(value: Any, *month_and_day: int) -> datetime.date | None:
-    if month_and_day:
-        return datetime.date(value, *month_and_day)
-    return moment.date() if (moment := timestamp(value)) else None
-
-
-def today() -> datetime.date:
-    return datetime.datetime.now(datetime.UTC).date()
 
 
 def env(name: str, default: str | None = None) -> str:
@@ -72,17 +59,17 @@ class _Datetime:
         return datetime.datetime(*arguments, **named)
 
 
-vars(date).update(today=today, fromisoformat=datetime.date.fromisoformat)
-
 FUNCTIONS: dict[str, Any] = {
     "Decimal": Decimal,
     "timedelta": datetime.timedelta,
-    "today": today,
+    "now": times.now,
+    "today": times.today,
+    "bucket": times.bucket,
     "env": env,
     "blank": is_blank,
     "coalesce": coalesce,
-    "date": date,
-    "timestamp": timestamp,
+    "date": times.date,
+    "timestamp": times.timestamp,
     "digest": lambda value, key: digest(value, key),
     "reject": reject,
 }

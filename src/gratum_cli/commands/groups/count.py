@@ -1,10 +1,31 @@
-from gratum_cli.commands import command
-from gratum_cli.engine import Batches, Context, Gather, Step, Table
+from typing import Annotated
+
+from typer import Argument
+
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step, Table
+from gratum_cli.values import parse_fields
 
 
-@command(example="gratum csv orders.csv | gratum count", known_as=["wc", "length"])
-def count() -> Step:
-    """Give the number of rows."""
+@command(
+    example="gratum csv orders.csv | gratum count status",
+    holds="a count for each different value",
+    known_as=["wc", "length", "frequency", "freq", "count-distinct", "value-counts", "tally"],
+)
+def count(
+    scope: Scope,
+    keys: Annotated[
+        str | None, Argument(metavar="[FIELDS]", help="Count the rows for each of their values."), Role.FIELDS
+    ] = None,
+) -> Step:
+    """Give the number of rows, or how often each value comes.
+
+    With FIELDS, each row has count and percent, and the commonest comes first.
+    """
+    if keys is not None:
+        from gratum_cli.expressions.aggregates.frequencies import frequencies
+
+        return frequencies(parse_fields(keys), scope)
 
     def run(batches: Batches, ctx: Context) -> Batches:
         yield Table({"count": [sum(map(len, batches))]})

@@ -12,7 +12,7 @@ from gratum_cli.values import parse_fields
 @command(
     example='gratum csv orders.csv | gratum flatten-window day \'{"day": day, "orders": len(rows)}\'',
     holds="one run of rows",
-    known_as=["window", "chunk"],
+    known_as=["chunk"],
 )
 def flatten_window(
     scope: Scope,

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from functools import partial
-from itertools import compress
 from typing import Any
 
-from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, Selection
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import functions, sums
 from gratum_cli.expressions.aggregates.formula import Call, Formula
@@ -39,15 +39,11 @@ class Aggregate:
     """FUNCTION(EXPR). `expression` is None in `count()`."""
 
     def __init__(self, call: Call, scope: Scope) -> None:
-        name, arguments = call
-        if len(arguments) != 1 + (name == "percentile") and (arguments or name != "count"):
-            form = "percentile(EXPR, 0..100)" if name == "percentile" else f"{name}(EXPR)"
-            raise UsageError(f"{show(call.text)} is not of the form {form}.")
-        self.expression = Expression(arguments[0], scope) if arguments else None
+        self._start = starter(call, scope)
+        self.function = self._start()
+        self.expression = Expression(call.arguments[0], scope) if call.arguments else None
         self.needs = self.expression.needs if self.expression else []
         self.touches = self.expression.touches if self.expression else []
-        self._start = partial(FUNCTIONS[name], *(_percent(argument, scope) for argument in arguments[1:]))
-        self.function = self._start()
 
     def evaluate(self, batch: Batch) -> tuple[Column | None, Rejections]:
         if not self.expression:
@@ -57,14 +53,6 @@ class Aggregate:
             return column, faults
         column, others = as_numbers(column, self.expression.field or self.expression.text)
         return column, faults | others
-
-    def add(self, groups: list[int], column: Column | None, known: int) -> None:
-        """Take in what `evaluate` gave, with each row's group. `known` groups have been seen."""
-        if column and column.has_blanks:
-            filled = bytes([value is not None and value != "" for value in column.values])
-            groups, column = list(compress(groups, filled)), column.select(Selection(mask=filled))
-        self.function.reserve(known + 1)
-        self.function.add(groups, column or Column([]))
 
     def release(self) -> functions.Function:
         """The running results so far, after which it starts afresh."""
@@ -129,15 +117,27 @@ def refuse_loose_fields(formula: Formula, known: Collection[str] = ()) -> None:
         )
 
 
-def _percent(text: str, scope: Scope) -> Any:
+def starter(call: Call, scope: Scope) -> Callable[[], functions.Function]:
+    """What makes the running results of this call."""
+    name, arguments = call
+    if len(arguments) != 1 + (name == "percentile") and (arguments or name != "count"):
+        form = "percentile(EXPR, 0..100)" if name == "percentile" else f"{name}(EXPR)"
+        raise UsageError(f"{show(call.text)} is not of the form {form}.")
+    if name != "percentile":
+        return FUNCTIONS[name]
+    percent = constant(arguments[1], scope, "percentile", "a number from 0 to 100")
+    if type(percent) not in NUMBERS or not 0 <= percent <= 100:
+        raise UsageError(f"percentile takes a number from 0 to 100, not {arguments[1]}.")
+    return partial(FUNCTIONS[name], percent)
+
+
+def constant(text: str, scope: Scope, function: str, wanted: str = "a fixed value") -> Any:
+    """An argument that is the same for all rows."""
     expression = Expression(text, scope)
-    try:
-        percent = expression({}, 0)
-    except Rejected:
-        percent = None
-    if expression.touches or type(percent) not in NUMBERS or not 0 <= percent <= 100:
-        raise UsageError(f"percentile takes a number from 0 to 100, not {text}.")
-    return percent
+    if not (expression.touches or expression.uses_row or expression.uses_position):
+        with suppress(Rejected):
+            return expression({}, 0)
+    raise UsageError(f"{function} takes {wanted} here, not {text}.")
 
 
 def _has_only_fit_numbers(column: Column) -> bool:

@@ -14,7 +14,7 @@ from gratum_cli.expressions.names import bound_in, literal, parse
 from gratum_cli.values import Row
 
 _STAR = re.compile(r"""("[^"]*"|'[^']*')|\bcount\(\*\)""")  # SQL's spelling, outside of quotes
-_PYTHONS_TOO = ("sum", "min", "max", "list")
+PYTHONS_TOO = ("sum", "min", "max", "list")
 
 
 class Call(NamedTuple):
@@ -43,10 +43,8 @@ class Formula:
         self.touches = [field for field in self.expression.touches if field not in self.calls]
 
     def evaluate(self, batch: Batch, results: Mapping[str, Column | list[Any]]) -> tuple[Column, Rejections]:
-        """As `Expression.evaluate`, given the result of each call for each row."""
-        batch.load(self.touches)
-        fields = {field: batch.column(field) for field in self.touches}
-        return self.expression.evaluate(_Beside(batch, {**fields, **results}))
+        """As `Expression.evaluate`, given a column for each call. A column may also stand for a field."""
+        return self.expression.evaluate(_Beside(batch, results))
 
 
 class _Beside(Table):
@@ -55,6 +53,12 @@ class _Beside(Table):
     def __init__(self, batch: Batch, columns: Mapping[str, Column | list[Any]]) -> None:
         super().__init__(columns, batch.numbers)
         self._batch = batch
+
+    def named(self, name: str) -> Column:
+        return self._columns.get(name) or self._batch.named(name)
+
+    def column(self, field: str) -> Column:
+        return self._columns.get(field) or super().column(field)
 
     def rows(self) -> list[Row]:
         return self._batch.rows()
@@ -82,7 +86,7 @@ class _Finder(ast.NodeTransformer):
         if (
             function is None
             or function in self._bound
-            or (function in _PYTHONS_TOO and self._is_pythons(node))
+            or (function in PYTHONS_TOO and self._is_pythons(node))
         ):
             return self.generic_visit(node)
         if function not in self._functions:

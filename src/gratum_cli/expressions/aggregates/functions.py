@@ -4,7 +4,7 @@ import operator
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from decimal import localcontext
-from itertools import repeat
+from itertools import compress, repeat
 from typing import Any, ClassVar, Self
 
 from gratum_cli.engine import Column, Selection, column_keys, ranks
@@ -16,6 +16,14 @@ class Function:
     """It can be pickled, so that another process may take a part of the rows."""
 
     takes_numbers: ClassVar[bool] = False
+
+    def take(self, groups: list[int], column: Column | None, known: int) -> None:
+        """Take in rows, and skip their blanks. `known` groups have been seen. `count()` has no column."""
+        if column and column.has_blanks:
+            filled = bytes([value is not None and value != "" for value in column.values])
+            groups, column = list(compress(groups, filled)), column.select(Selection(mask=filled))
+        self.reserve(known + 1)
+        self.add(groups, column or Column([]))
 
     def reserve(self, groups: int) -> None:
         """Make room for this many groups."""
@@ -43,7 +51,7 @@ def first_indexes(groups: list[int]) -> dict[int, int]:
     return dict(zip(reversed(groups), reversed(range(len(groups)))))
 
 
-def _exhaust(calls: Iterator[Any]) -> None:
+def exhaust(calls: Iterator[Any]) -> None:
     deque(calls, maxlen=0)
 
 
@@ -119,7 +127,7 @@ class List(Function):
         self.hold(groups, column.exact)
 
     def hold(self, groups: list[int], values: list[Any]) -> None:
-        _exhaust(map(list.append, map(self._held.__getitem__, groups), values))
+        exhaust(map(list.append, map(self._held.__getitem__, groups), values))
 
     def merge(self, later: Self, groups: Sequence[int]) -> None:
         for group, values in later._held.items():
@@ -159,7 +167,7 @@ class Distinct(Function):
         self._seen: defaultdict[int, set[Any]] = defaultdict(set)
 
     def add(self, groups: list[int], column: Column) -> None:
-        _exhaust(map(set.add, map(self._seen.__getitem__, groups), column_keys(column)))
+        exhaust(map(set.add, map(self._seen.__getitem__, groups), column_keys(column)))
 
     def merge(self, later: Self, groups: Sequence[int]) -> None:
         for group, keys in later._seen.items():

@@ -62,7 +62,7 @@ class Grouping:
             batch = ctx.reject(batch, faults)
         groups = self.number(batch)
         for aggregate, column in zip(self._aggregates.values(), columns):
-            aggregate.add(groups, column, len(self))
+            aggregate.function.take(groups, column, len(self))
 
     def release(self) -> Part:
         """All that it has taken in, after which it starts afresh."""

@@ -38,7 +38,7 @@ class Summary:
         faults: Rejections = {}
         for aggregate in self._aggregates.values():
             column, own = aggregate.evaluate(batch)
-            aggregate.add([0] * len(batch), column, 1)
+            aggregate.function.take([0] * len(batch), column, 1)
             faults = own | faults
         for summary in self.hooked.values():
             faults = summary.add(batch) | faults
