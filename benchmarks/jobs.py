@@ -76,6 +76,9 @@ GROUPS = {
         on_lines("unique", "unique sku", mlr="head -n 1 -g sku"),
         on_lines("tail", "tail 10", mlr="tail -n 10"),
         on_lines("intersect", "intersect @customers-25000.jsonl -k customer", mlr="join -j customer --lk customer -f @customers-25000.jsonl"),
+        on_lines("count FIELDS", "count city", "reduce inputs as $r ({}; .[$r.city] += 1)", "count-distinct -f city then sort -nr count then fraction -p -f count", slurp="-n", compare=None),
+        on_lines("window, running total", "window --by city 'qty_rsum=cumsum(qty)'", "foreach inputs as $r ({}; .[$r.city] += $r.qty; . as $sums | $r | .qty_rsum = $sums[.city])", "step -a rsum -f qty -g city", slurp="-n"),
+        on_lines("window, share", "window --by city 'qty_fraction=qty / sum(qty)'", mlr="fraction -f qty -g city"),
         on_lines("unpivot", "unpivot qty,amount", mlr="reshape -i qty,amount -o name,value"),
     ]),
     "Formats": [

@@ -74,6 +74,7 @@ STEPS = {
     "unflatten": "",
     "unique": "<id>",
     "unpivot": "<id>",
+    "window": "'c=cumsum(v)' 'n=lead(v)' --by <id>",
 }
 SOURCES = {
     "archive": "rows.zip",

@@ -21,6 +21,8 @@ def explain(error: Exception, fields: Mapping[str, Any]) -> Rejection:
         error = OverflowError(f"the result would have more than {MAX_DIGITS:,} digits")
     elif isinstance(error, InvalidOperation):
         error = ValueError(f"this is no number, or one of more than {MAX_DIGITS:,} digits")
+    elif type(error) is TypeError and "offset-naive" in str(error):
+        error = TypeError("one time has a zone and the other has none. Name it with as-date --timezone")
     exception = f"{'TypeError' if isinstance(error, OperandError) else type(error).__name__}: {error}"
     if isinstance(error, OperandError):
         for field, value in fields.items():

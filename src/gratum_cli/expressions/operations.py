@@ -8,6 +8,7 @@ from functools import cmp_to_key
 from typing import Any
 
 from gratum_cli.expressions.arithmetic import NUMERIC, ON_DECIMALS, Binary, comparable, exactly, on_number
+from gratum_cli.expressions.times import is_iso, timestamp
 from gratum_cli.values import (
     NUMBERS,
     SCALARS,
@@ -62,6 +63,8 @@ def arithmetic(operation: Binary, settled: bool = False) -> Binary:
     def on_others(left: Any, right: Any) -> Any:
         if left is None or right is None:
             return None
+        if operation is operator.sub and type(left) is str is type(right) and (is_iso(left) or is_iso(right)):
+            left, right = timestamp(left), timestamp(right)
         left, right = _alike(left, right)
         return None if left is None or right is None else on_alike(left, right)
 

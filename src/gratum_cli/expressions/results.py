@@ -2,6 +2,7 @@
 
 import math
 import re
+from datetime import date, datetime
 from itertools import chain
 from typing import Any
 
@@ -20,6 +21,8 @@ def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
         if kinds <= DECIMALS | {type(None)} and _is_settled(json := _as_json(results)):
             return Unpacked(json, b"\1" * len(results)), {}
         results = list(map(settle, results))
+    elif kinds <= {date, datetime, type(None)}:
+        results = [moment and moment.isoformat() for moment in results]
     column = Column(results)
     errors: dict[int, Exception] = {}
     if column.is_plain and column.kinds == {float} and math.isfinite(sum(results)):

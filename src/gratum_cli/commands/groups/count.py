@@ -4,6 +4,7 @@ from typer import Argument
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batches, Context, Gather, Scope, Step, Table
+from gratum_cli.engine.passing import keeps_only
 from gratum_cli.values import parse_fields
 
 
@@ -25,7 +26,8 @@ def count(
     if keys is not None:
         from gratum_cli.expressions.aggregates.frequencies import frequencies
 
-        return frequencies(parse_fields(keys), scope)
+        fields = parse_fields(keys)
+        return frequencies(fields, scope).passing(keeps_only(fields))
 
     def run(batches: Batches, ctx: Context) -> Batches:
         yield Table({"count": [sum(map(len, batches))]})

@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Scope, Step
+from gratum_cli.engine.passing import forgets, keeps_only
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import HELP, Grouping, parse_aggregates
 from gratum_cli.expressions.aggregates.steps import aggregating, listing
@@ -31,4 +32,5 @@ def group_by(
     grouping = Grouping(fields, parse_aggregates(texts or (), scope, fields, beside_keys=not tree))
     if "rows" in fields and not (texts or tree):
         raise UsageError("a group's rows would overwrite the key rows. Rename it, or give an aggregate.")
-    return aggregating(grouping, tree) if texts else listing(grouping, tree)
+    step = aggregating(grouping, tree) if texts else listing(grouping, tree)
+    return step.passing(forgets if tree else keeps_only(fields))

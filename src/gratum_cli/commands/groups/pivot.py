@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Scope, Step
+from gratum_cli.engine.passing import keeps_only
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import parse_aggregate
 from gratum_cli.expressions.aggregates.steps import pivoting
@@ -36,4 +37,4 @@ def pivot(
     fields = [] if by is None else parse_fields(by)
     if field in fields:
         raise UsageError(f"{field} cannot make both the columns and the rows. Take it out of --by.")
-    return pivoting(field, parse_aggregate(text, scope, [*fields, field]), fields)
+    return pivoting(field, parse_aggregate(text, scope, [*fields, field]), fields).passing(keeps_only(fields))

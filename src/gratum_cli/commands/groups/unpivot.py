@@ -5,6 +5,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import parse_fields, show
 
@@ -37,4 +38,4 @@ def unpivot(
         repeated = rest.take(sorted([*range(len(batch))] * len(fields)))
         return repeated.set({made[0]: fields * len(batch), made[1]: values})
 
-    return PureMap(each, needs=fields)
+    return PureMap(each, needs=fields).passing(keeps_but([*fields, *made]))

@@ -4,6 +4,7 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Scope, Step
+from gratum_cli.engine.passing import keeps_but
 from gratum_cli.expressions.windows.plan import FUNCTIONS, Plan
 from gratum_cli.expressions.windows.steps import windowing
 from gratum_cli.values import parse_fields
@@ -30,4 +31,5 @@ def window(
     Every row stays, in its order, and a later NAME=EXPR sees the earlier ones. Rows pass at once,
     unless an aggregate, lead or a rank has to wait for the last one.
     """
-    return windowing(Plan(assignments, scope), [] if by is None else parse_fields(by))
+    plan = Plan(assignments, scope)
+    return windowing(plan, [] if by is None else parse_fields(by)).passing(keeps_but(plan.results))

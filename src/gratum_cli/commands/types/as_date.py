@@ -36,6 +36,7 @@ def as_date(
         str | None, Option(metavar="ZONE", help="The zone of times that name none: Europe/Berlin, +01:00.")
     ] = None,
     utc: Annotated[bool, Option("--utc", help="Convert times to UTC, so that they sort as text.")] = False,
+    to_zone: Annotated[str | None, Option(metavar="ZONE", help="Convert times to this zone.")] = None,
 ) -> Step:
     """Convert dates and times to ISO 8601 text.
 
@@ -45,14 +46,17 @@ def as_date(
     """
     if day_first + month_first + bool(formats) > 1:
         raise UsageError("give only one of --day-first, --month-first and --format.")
+    if utc and to_zone is not None:
+        raise UsageError("give only one of --utc and --to-zone.")
     names = parse_fields(fields)
     orders = dict.fromkeys(names, day_first) if day_first or month_first else {}
     by_format = date_formats.reader(formats) if formats else None
     stages: list[Callable[[str], Any]] = []
     stages += [partial(zones.in_zone, zones.find_zone(timezone))] if timezone is not None else []
     stages += [zones.in_utc] if utc else []
+    stages += [partial(zones.to_zone, zones.find_zone(to_zone))] if to_zone is not None else []
     stages += [date_formats.writer(to)] if to is not None else []
-    assumes_utc = timezone is None and (utc or to in ("epoch", "epoch-ms", "%s"))
+    assumes_utc = timezone is None and (utc or to_zone is not None or to in ("epoch", "epoch-ms", "%s"))
 
     def change(field: str, ctx: Context, column: Column) -> list[Any] | None:
         def convert(texts: list[str]) -> list[Any]:

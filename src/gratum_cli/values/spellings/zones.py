@@ -74,6 +74,19 @@ def in_utc(iso: str) -> str:
     return f"{to_builtins(moment)}{iso[_SECONDS_END : -len(offset)]}+00:00"
 
 
+def to_zone(zone: tzinfo, iso: str) -> str:
+    """The same moment by the clocks of a zone. A time that names none is taken as UTC."""
+    if len(iso) < _SECONDS_END:
+        return iso
+    offset = iso[_SECONDS_END:].lstrip(".0123456789")
+    try:
+        moment = datetime.fromisoformat(iso[:_SECONDS_END] + (offset or "+00:00")).astimezone(zone)
+    except OverflowError:
+        raise Unconvertible(f"is outside the years 1 to 9999 in {zone}") from None
+    fraction = iso[_SECONDS_END : len(iso) - len(offset)]
+    return f"{to_builtins(moment)[:_SECONDS_END]}{fraction}{_spelling(moment.utcoffset())}"
+
+
 @cache
 def _duration(offset: str) -> timedelta:
     seconds = sum(int(part) * unit for part, unit in zip(offset[1:].split(":"), (3600, 60, 1)))
