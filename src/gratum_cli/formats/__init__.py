@@ -29,6 +29,8 @@ class Format(NamedTuple):
     shares_fields: bool = False  # the reader also takes `fields`, which compares the headers of all files
     writer_options: tuple[str, ...] = ()  # those of `save` that the writer applies itself
     saver: str = "saving:Saving"  # the class that puts its files in place
+    surveyor: str = ""  # (batches, options, note) -> the type of each column, where the format stores types
+    follower: str = ""  # (location, options, ctx) -> the options for more files like that one in a data set
     appender: str = ""  # (location, options, ctx) -> the options to continue a file, and bytes that go first
     before_writing: str = ""  # (batch, options, ctx) -> the batch for the writer; it may reject rows
 
@@ -43,23 +45,24 @@ _CSV_OPTIONS = (
 _TABLE = [
     Format("csv", "csv.reader:read", "csv.writer:write", media_types=r".*[/-](csv|comma-separated-values)",
            tabular=True, delimited=True, writer_options=_CSV_OPTIONS,
-           appender="csv.appending:after_csv"),
+           appender="csv.appending:after_csv", follower="csv.appending:like_csv"),
     Format("tsv", "csv.reader:read_tsv", "csv.writer:write", aliases=("tab",),
            media_types=r"text/(tsv|tab-separated-values)",
            tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS,
-           appender="csv.appending:after_csv"),
+           appender="csv.appending:after_csv", follower="csv.appending:like_csv"),
     Format("json", "json.reader:read", "json.writer:write", also_reads=("geojson",),
            media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True,
            writer_options=("pretty", "single")),
     Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
            media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True,
-           appender="appending:after_json_lines"),
+           appender="appending:after_json_lines", follower="appending:like_json_lines"),
     Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
            media_types=r".*(spreadsheet|ms-excel).*", start=rb"PK\x03\x04|\xd0\xcf\x11\xe0",
            tabular=True, binary=True, shares_fields=True, saver="excel.saving:WorkbookSaving",
            writer_options=("columns", "sheet", "sheet_by", "number_format")),
     Format("parquet", "parquet.reader:read", "parquet.writer:write", aliases=("pq",),
-           media_types=r".*parquet", start=rb"PAR1", tabular=True, binary=True, writer_options=("columns",)),
+           media_types=r".*parquet", start=rb"PAR1", tabular=True, binary=True, writer_options=("columns",),
+           surveyor="parquet.survey:settled_types", follower="parquet.following:like"),
     Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",)),
     Format("xml", "xml:read", media_types=r"(?!.*xhtml).*[/+]xml", start=rb"\s*<\?xml",
            document=True, loader="xml:load", states_encoding=True),
@@ -118,6 +121,6 @@ __all__ = [
     "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
-    "csv", "excel", "grid", "json", "lines", "reading", "saving", "text",
+    "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "reading", "saving", "text",
     "writers", "xml", "yaml", "columns", "flat", "plain",
 ]  # fmt: skip

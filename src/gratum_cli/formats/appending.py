@@ -45,6 +45,10 @@ def after_json_lines(location: str, options: WriteOptions, ctx: Context) -> tupl
     return options, b"\n" * bool(last)
 
 
+def like_json_lines(location: str, options: WriteOptions, ctx: Context) -> WriteOptions:
+    return options  # each row has its own fields
+
+
 def under(header: Sequence[str], batches: Iterable[Batch], location: str) -> Iterator[Batch]:
     """The same rows, or a failure at the first one with a field that has no column there."""
     names = set(header)

@@ -2,14 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, format_of, listed, load
 from gratum_cli.formats.names import Fields
 from gratum_cli.formats.text import from_charset
-from gratum_cli.locations import expand, open_with_charset, shown
+from gratum_cli.locations import expand, may_be_folder, open_with_charset, shown
+
+if TYPE_CHECKING:
+    from gratum_cli.formats.datasets.reading import Partitions
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
 _Parse = Callable[[Format, BinaryIO, str, Context], Iterable[Batch]]
@@ -38,13 +41,16 @@ class FileSet:
             return load(format.reader)(stream, name, ctx, options, **shared)
 
         def read(ctx: Context) -> Batches:
-            batches = self._read(chosen, parse, encoding, ctx)
-            return csv.typed(batches, ctx) if csv else batches
+            locations, partitions = _in_data_sets(expand(self.files or [], ctx), chosen, ctx)
+            batches = self._read(locations, chosen, parse, encoding, ctx)
+            batches = csv.typed(batches, ctx) if csv else batches
+            return partitions.added(batches) if partitions else batches
 
         return Source(read)
 
-    def _read(self, chosen: Format | None, parse: _Parse, encoding: str | None, ctx: Context) -> Batches:
-        locations = expand(self.files or [], ctx)
+    def _read(
+        self, locations: list[str], chosen: Format | None, parse: _Parse, encoding: str | None, ctx: Context
+    ) -> Batches:
         ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
         for location in locations:
             name = shown(location)
@@ -69,6 +75,20 @@ class FileSet:
         if self.line_field is not None:
             batch = _adding(batch, self.line_field, list(batch.numbers), name, "--line-field")
         return batch
+
+
+def _in_data_sets(
+    locations: list[str], format: Format | None, ctx: Context
+) -> "tuple[list[str], Partitions | None]":
+    """With the files of each data set in place of its folder."""
+    if (format and not format.follower) or not any(map(may_be_folder, locations)):
+        return locations, None
+    from gratum_cli.formats.datasets.reading import Partitions
+
+    partitions, files = Partitions(), []
+    for location in locations:
+        files += (may_be_folder(location) and partitions.files(location, format, ctx)) or [location]
+    return files, partitions
 
 
 def _adding(batch: Batch, field: str, values: list[Any], name: str, option: str) -> Batch:

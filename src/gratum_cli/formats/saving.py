@@ -1,12 +1,13 @@
 """One output, from its opening to the moment when it is ready to be committed."""
 
 import io
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, cast
 
-from gratum_cli.engine import Batch, Context, Scope
+from gratum_cli.engine import Batch, Context, Scope, drain
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import Format, load
 from gratum_cli.formats.appending import continued
@@ -30,7 +31,7 @@ class Saving:
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         """Stage the rows at a location, and return its `path`, `rows` and `bytes`."""
-        format, options, rows = self.format, self.options, 0
+        format, options, rows = self.format, self.typed(ctx), 0
         output = self.open(location, ctx, one_of_many)
         chosen = {} if "columns" in format.writer_options else {name: name for name in options.columns}
 
@@ -40,6 +41,8 @@ class Saving:
         def counted(batches: Iterable[Batch]) -> Iterator[Batch]:
             nonlocal rows
             for batch in batches:
+                if format.before_writing:
+                    batch = load(format.before_writing)(batch, self.options, ctx)
                 rows += len(batch)
                 yield batch.clip(chosen) if chosen and batch else batch
                 output.stream.flush()  # a FIFO's reader may be waiting
@@ -70,17 +73,35 @@ class Saving:
 
     def write_by(self, field: str, batches: Iterable[Batch], location: str, ctx: Context) -> list[Row]:
         """A file for each value of the field."""
-        from gratum_cli.formats.splitting import FileNames, split
+        from gratum_cli.formats.splitting import FileNames, Groups
 
         if not self.direct:
             try_output(FileNames(location).new("gratum-trial"), ctx)
         names = FileNames(location)
-        files = [
-            self.write(rows, names.new(value), ctx, one_of_many=True)
-            for (value,), rows in split(batches, [field])
-        ]
+        with Groups([field]) as groups:
+            each = replace(self, options=self.settled(groups.keeping(batches), self.options, ctx))
+            files = [
+                each.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in groups.named()
+            ]
         ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {field}")
         return files
+
+    def settled(self, batches: Iterable[Batch], options: WriteOptions, ctx: Context) -> WriteOptions:
+        """Take all the rows, and return options that give any part of them the same columns and types."""
+        if self.format.surveyor:
+            types = load(self.format.surveyor)(batches, replace(options, known_types=ctx.types), ctx.note)
+            return replace(options, columns=list(types), types=types)
+        if self.format.tabular and not (options.columns or self.append):
+            from gratum_cli.formats.flat import Header
+
+            deque((header := Header()).blocks(batches), maxlen=0)
+            return replace(options, columns=list(header.names))
+        drain(batches)
+        return options
+
+    def typed(self, ctx: Context) -> WriteOptions:
+        """The options, with the types that the steps above know."""
+        return replace(self.options, known_types=ctx.types)
 
     def _screened(self, stream: BinaryIO) -> BinaryIO:
         if not stream.isatty() or self.format.json:

@@ -4,8 +4,9 @@ import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from io import BytesIO
+from typing import Any, Self
 
 from gratum_cli.engine import Batch, Lines, row_keys
 from gratum_cli.engine.spool import Spool
@@ -14,45 +15,70 @@ from gratum_cli.values import to_text
 
 _HELD_BYTES = 2**24
 _PIECE_ROWS = 2000
-_NAME_BYTES = 255
+NAME_BYTES = 255
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%~\u202a-\u202e\u2066-\u2069]|[. ]$')
 _EXTENSION = re.compile(r"(\.[^./\\]+)??(\.(gz|bz2|xz|zst))?$", re.I)
+_Keys = Callable[[Batch, Sequence[str]], Iterable[Hashable]]
 
 
-def split(
-    batches: Iterable[Batch], fields: Sequence[str]
-) -> Iterator[tuple[tuple[str, ...], Iterator[Batch]]]:
-    """Each group's values as text, with its rows. All input is read first, so one file at a time is open."""
-    values: dict[Hashable, tuple[str, ...]] = {}
-    pieces: defaultdict[Hashable, list[int]] = defaultdict(list)
-    held: defaultdict[Hashable, list[tuple[int, bytes]]] = defaultdict(list)
-    held_bytes = 0
+class Groups:
+    """Rows put aside by the values of some fields, so that afterwards one file at a time is open."""
 
-    def put_away() -> None:
-        for key, rows in held.items():
-            for start in range(0, len(rows), _PIECE_ROWS):
-                numbers, lines = zip(*rows[start : start + _PIECE_ROWS])
-                pieces[key].append(spool.put((numbers, b"".join(lines))))
-        held.clear()
+    def __init__(self, fields: Sequence[str], keys: _Keys = row_keys) -> None:
+        self._fields, self._keys, self._spool = fields, keys, Spool()
+        self.values: dict[Hashable, tuple[Any, ...]] = {}  # of each group, in the order that they came
+        self._pieces: defaultdict[Hashable, list[int]] = defaultdict(list)
+        self._held: defaultdict[Hashable, list[tuple[int, bytes]]] = defaultdict(list)
 
-    def rows_of(key: Hashable) -> Iterator[Batch]:
-        for numbers, lines in map(spool.__getitem__, pieces[key]):
-            yield Lines(BytesIO(lines).readlines(), numbers)
+    def __enter__(self) -> Self:
+        return self
 
-    with Spool() as spool:
-        for batch in batches:
-            exact, lines = zip(*(batch.column(field).exact for field in fields)), batch.lines()
-            for key, group, row in zip(row_keys(batch, fields), exact, zip(batch.numbers, lines)):
-                if key not in values:
-                    values[key] = tuple(map(to_text, group))
-                held[key].append(row)
+    def __exit__(self, *_: object) -> None:
+        self._spool.close()
+
+    def keeping(self, batches: Iterable[Batch], without: Sequence[str] = ()) -> Iterator[Batch]:
+        """Pass on the rows as they are kept."""
+        held_bytes = 0
+        for whole in batches:
+            batch = whole.remove(without) if without else whole
+            exact, lines = zip(*(whole.column(field).exact for field in self._fields)), batch.lines()
+            for key, values, row in zip(self._keys(whole, self._fields), exact, zip(batch.numbers, lines)):
+                if key not in self.values:
+                    self.values[key] = values
+                self._held[key].append(row)
             held_bytes += sum(map(len, lines)) + 100 * len(lines)  # with what Python adds to each
             if held_bytes > _HELD_BYTES:
-                put_away()
+                self._put_away()
                 held_bytes = 0
-        put_away()
-        for key, value in values.items():
-            yield value, rows_of(key)
+            yield batch
+        self._put_away()
+
+    def _put_away(self) -> None:
+        for key, rows in self._held.items():
+            for start in range(0, len(rows), _PIECE_ROWS):
+                numbers, lines = zip(*rows[start : start + _PIECE_ROWS])
+                self._pieces[key].append(self._spool.put((numbers, b"".join(lines))))
+        self._held.clear()
+
+    def rows(self, key: Hashable) -> Iterator[Batch]:
+        """Small pieces are joined, since a writer pays for each batch."""
+        numbers, lines = list[int](), list[bytes]()
+        for some, text in map(self._spool.__getitem__, self._pieces[key]):
+            numbers += some
+            lines += BytesIO(text).readlines()
+            if len(lines) >= _PIECE_ROWS or len(text) * len(lines) > _HELD_BYTES * len(some):
+                yield Lines(lines, numbers)
+                numbers, lines = [], []
+        if lines:
+            yield Lines(lines, numbers)
+
+    def named(self) -> Iterator[tuple[str, Iterator[Batch]]]:
+        """Each value of the one field as text, with its rows."""
+        return ((to_text(value), self.rows(key)) for key, (value,) in self.values.items())
+
+
+def escaped(text: str, unsafe: re.Pattern[str]) -> str:
+    return unsafe.sub(lambda found: "%" + found[0].encode().hex("%").upper(), text)
 
 
 class FileNames:
@@ -63,12 +89,11 @@ class FileNames:
         extension = _EXTENSION.search(location)
         assert extension
         self._start, self._end = f"{location[: extension.start()]}_", extension[0]
-        self._room = _NAME_BYTES - len(os.fsencode(os.path.basename(self._start) + self._end + "~1000000"))
+        self._room = NAME_BYTES - len(os.fsencode(os.path.basename(self._start) + self._end + "~1000000"))
         self._uses: dict[str, int] = {}
 
     def new(self, value: str) -> str:
-        escaped = _UNSAFE.sub(lambda unsafe: "%" + unsafe[0].encode().hex("%").upper(), value)
-        part = escaped.encode()[: max(self._room, 0)].decode(errors="ignore")
+        part = escaped(value, _UNSAFE).encode()[: max(self._room, 0)].decode(errors="ignore")
         folded = unicodedata.normalize("NFD", unicodedata.normalize("NFD", part).upper().casefold())
         self._uses[folded] = uses = self._uses.get(folded, 0) + 1
         if uses > 1:

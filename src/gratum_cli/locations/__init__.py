@@ -1,5 +1,6 @@
 """From names to bytes and back. `schemes.py` has the table of the places that a name can lead to."""
 
+from gratum_cli.locations.folders import files_below, has_file, may_be_folder
 from gratum_cli.locations.listing import Entry, Listing, entries, listed
 from gratum_cli.locations.local import is_special
 from gratum_cli.locations.moving import move_into, remove
@@ -13,6 +14,7 @@ __all__ = [
     "below", "identity_of", "literal", "name_of", "path_of", "scheme_of", "shown",
     "expand", "open_archive", "open_input", "open_packed", "open_with_charset",
     "Entry", "Listing", "entries", "listed",
+    "files_below", "has_file", "may_be_folder",
     "Output", "Streamed", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
     "move_into", "remove",
     # Modules, which are loaded only where they are used:

@@ -64,6 +64,11 @@ def _named_by(location: str) -> _Codec | None:
     return _CODECS.get(suffix) if dot else None
 
 
+def suffix_of(location: str) -> str:
+    """That of its compression, such as `.gz`, or else nothing."""
+    return location[location.rindex(".") :] if _named_by(location) else ""
+
+
 def decompressed(stream: BinaryIO, name: str, trust_name: bool = False) -> BinaryIO:
     """The stream's bytes, unpacked if they are packed. With `trust_name`, a suffix says that they are."""
     head, stream = _with_head(stream)

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -6,14 +7,16 @@ from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.writing import FORMAT_NAMES, Writing
 from gratum_cli.engine import Batches, Context, Scope, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
-from gratum_cli.formats import WRITABLE, extension_of, listed, load, writable
+from gratum_cli.formats import WRITABLE, Format, extension_of, listed, load, writable
 from gratum_cli.formats.saving import Saving
 from gratum_cli.locations import check_writable, literal
+from gratum_cli.values import Row, parse_fields
+from gratum_cli.values.data_types import TYPE_NAMES, parse_types
 
 
 @command(
     example="gratum csv orders.csv | gratum save orders.xlsx",
-    holds="one batch of rows; flat formats and --by keep the rest in a temporary file",
+    holds="one batch of rows; flat formats, --by and --partition-by keep the rest in a temporary file",
     known_as=["write", "export", "split", "partition"],
 )
 def save(
@@ -28,6 +31,17 @@ def save(
         str | None, Option(metavar="NAME", help=f"{FORMAT_NAMES}, where the extension does not tell.")
     ] = None,
     by: Annotated[str | None, Option(metavar="FIELD", help="Write NAME_value.ext for each value.")] = None,
+    partition_by: Annotated[
+        str | None,
+        Option(metavar="FIELDS", help="Write a data set: FILE is a folder, with FIELD=VALUE folders in it."),
+        Role.FIELDS,
+    ] = None,
+    types: Annotated[
+        list[str] | None,
+        Option(
+            "--type", metavar="FIELD=TYPE", help=f"A column's type, which all values must fit: {TYPE_NAMES}."
+        ),
+    ] = None,
     append: Annotated[
         bool, Option("--append", help="Add the rows to the file, under the header that it has.")
     ] = False,
@@ -44,26 +58,49 @@ def save(
     """Write a file, which appears only if all steps end ok."""
     file = literal(file)
     check_writable(file, direct)
-    if file == "-" and (emit or by is not None):
-        raise UsageError(f"{'--emit' if emit else '--by'} needs a file, not -.")
+    for option, is_given in {"--emit": emit, "--by": by, "--partition-by": partition_by}.items():
+        if file == "-" and is_given not in (None, False):
+            raise UsageError(f"{option} needs a file, not -.")
     if not (format or writable(extension := extension_of(file) or "jsonl")):
         raise UsageError(
             f"gratum writes no .{extension} files. Give --format, or end the name in {FORMAT_NAMES}."
         )
     chosen, layout = options.for_format(format or extension)
-    if append and not chosen.appender:
-        takers = listed((other for other in WRITABLE if other.appender), " and ")
-        raise UsageError(f"--append is for {takers}, not for {chosen.name}.")
+    layout = replace(layout, types=parse_types(types or ()))
+    partitions = [] if partition_by is None else parse_fields(partition_by)
+    if partitions:
+        _check_trait(chosen, "follower", "--partition-by")
+        if by is not None:
+            raise UsageError("--by and --partition-by both split the rows. Give one of them.")
+    elif append:
+        _check_trait(chosen, "appender", "--append")
     if append and direct:
         raise UsageError("--append cannot be all or nothing with --direct. Leave one of them out.")
     saving: Saving = load(chosen.saver)(chosen, layout, allow_empty, force, direct, append)
     if by is None:
         saving.declare(file, scope)
 
+    def write(batches: Batches, ctx: Context) -> list[Row]:
+        if layout.types and not chosen.surveyor:
+            from gratum_cli.formats.fitting import fitting
+
+            batches = fitting(batches, layout.types)
+        if partitions:
+            from gratum_cli.formats.datasets.writing import DataSet
+
+            return DataSet(file, partitions, saving, ctx).write(batches)
+        return [saving.write(batches, file, ctx)] if by is None else saving.write_by(by, batches, file, ctx)
+
     def run(batches: Batches, ctx: Context) -> Batches:
-        files = [saving.write(batches, file, ctx)] if by is None else saving.write_by(by, batches, file, ctx)
+        files = write(batches, ctx)
         if emit and ctx.outputs.commit():
             yield from batches_of(row | {"path": redact(row["path"])} for row in files)
 
-    needs = [*layout.fields, *([] if by is None else [by])]
+    needs = [*layout.fields, *layout.types, *partitions, *([] if by is None else [by])]
     return Sink(run, needs=needs, gives_rows=emit)
+
+
+def _check_trait(format: Format, trait: str, option: str) -> None:
+    if not getattr(format, trait):
+        takers = listed((other for other in WRITABLE if getattr(other, trait)), " and ")
+        raise UsageError(f"{option} is for {takers}, not for {format.name}.")

@@ -48,6 +48,12 @@ def after_csv(location: str, options: WriteOptions, ctx: Context) -> tuple[Write
     return options, line_end.encode(encoding) * is_open
 
 
+def like_csv(location: str, options: WriteOptions, ctx: Context) -> WriteOptions:
+    """For another file with the same columns and dialect."""
+    found, _ = after_csv(location, options, ctx)
+    return replace(found, header=options.header, bom=True)
+
+
 def _layout(start: bytes, location: str, options: WriteOptions) -> Layout | None:
     given = Options(None if options.delimiter == "," else options.delimiter, header=options.header)
     found = find_layout(iter([start]), location, replace(given, exact=options.exact), lambda note: None)

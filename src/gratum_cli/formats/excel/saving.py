@@ -67,7 +67,7 @@ class WorkbookSaving(Saving):
         if names_are_known:
             self._spare(old, book.chosen_names, location)
         book.spools.append(spool := Spool())
-        sheets = sheets_of(batches, self.options, spool)
+        sheets = sheets_of(batches, self.typed(ctx), spool)
         with book.lock:
             taken = [sheet.name for others in book.sheets.values() for sheet in others]
             name_sheets(sheets, [*book.chosen_names, *taken])

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from unicodedata import east_asian_width
 
-from gratum_cli.engine import Batch
+from gratum_cli.engine import Batch, drain
 from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure
 from gratum_cli.formats.flat import Block, Header, texts
-from gratum_cli.formats.splitting import split
+from gratum_cli.formats.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import decode, show
 
@@ -29,7 +29,8 @@ class Sheet:
         self._widths: Counter[str] = Counter()
         header = Header(options.columns)
         self._parts = [spool.put(self._measure(block)) for block in header.blocks(batches)]
-        self.fields = list(header.names)
+        self.types = {**options.known_types(), **options.types}
+        self.fields = list(header.names or (() if self.rows else self.types))
         if (count := len(self.fields)) > MAX_COLUMNS:
             raise Failure(f"there are {count:,} columns, and a sheet holds {MAX_COLUMNS:,}. {_INSTEAD}.")
         for field in self.fields:
@@ -65,7 +66,9 @@ def sheets_of(batches: Iterable[Batch], options: WriteOptions, spool: Spool) -> 
     """The one sheet, or one for each value of --sheet-by."""
     if options.sheet_by is None:
         return [Sheet(options.sheet or DEFAULT_NAME, batches, options, spool)]
-    return [Sheet(value, rows, options, spool) for (value,), rows in split(batches, [options.sheet_by])]
+    with Groups([options.sheet_by]) as groups:
+        drain(groups.keeping(batches))
+        return [Sheet(value, rows, options, spool) for value, rows in groups.named()]
 
 
 def name_sheets(sheets: list[Sheet], reserved: Iterable[str] = ()) -> None:

@@ -8,7 +8,8 @@ from typing import Any
 from openpyxl.cell import WriteOnlyCell
 from openpyxl.utils.datetime import to_excel
 
-from gratum_cli.values import Number, to_text
+from gratum_cli.values import Number, decode, is_plain_number, to_text
+from gratum_cli.values.data_types import DataType
 from gratum_cli.values.digits import fits_spreadsheet
 
 # Excel has no time zones, and nothing finer than a millisecond.
@@ -17,6 +18,8 @@ _FIRST_SOUND_DAY = datetime(1900, 3, 1)  # before it, Excel's calendar is a day 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
 # What XML cannot hold, text that looks like the escape for that, and spaces alone, which would be dropped.
 _NOT_XML = re.compile(rf"[{_CONTROLS}]|_(?=x[0-9A-Fa-f]{{4}}[_{_CONTROLS}])|\A\s(?=\s*\Z)")
+_TEXTS = ("text", "bytes", "uuid")
+_SPELT_BARE = ("integer", "unsigned", "decimal", "float", "boolean")  # in JSON
 _EXACT_DIGITS = 15
 _GENERAL_DIGITS = 11  # longer whole numbers would show as 1.23E+11
 
@@ -28,18 +31,32 @@ class Cells:
         self._sheet = sheet
         self._styled: dict[str | None, Any] = {}
 
-    def maker(self, format: str | None) -> Callable[[Any], Any]:
+    def maker(self, kind: DataType | None, format: str | None) -> Callable[[Any], Any]:
         """For the cells of one column, whose numbers and dates get this format."""
+        if kind and kind.name in _TEXTS:
+            return self._as_text
+        make = self._from_text if kind and kind.name in _SPELT_BARE else self.of
+        if format is None and kind and kind.name == "decimal" and 0 < (kind.places or 0) <= _EXACT_DIGITS:
+            format = "0." + "0" * (kind.places or 0)
         if format is None:
-            return self.of
+            return make
 
         def formatted(value: Any) -> Any:
-            cell = self.of(value)
+            cell = make(value)
             if type(cell) is int:
                 return self._cell("n", str(cell), format)
             return self._cell("n", cell._value, format) if getattr(cell, "data_type", "") == "n" else cell
 
         return formatted
+
+    def _as_text(self, value: Any) -> Any:
+        return self.text(text) if (text := to_text(value)) else None
+
+    def _from_text(self, value: Any) -> Any:
+        """In a column of numbers or booleans, "12" is a number and "true" a boolean."""
+        if type(value) is str and (is_plain_number(value) or value.lower() in ("true", "false")):
+            value = decode(value.lower())
+        return self.of(value)
 
     def of(self, value: Any) -> Any:
         kind = type(value)

@@ -56,7 +56,9 @@ def _fill(page: Any, sheet: Sheet) -> None:
     page.auto_filter.ref = f"A1:{get_column_letter(len(fields))}{sheet.rows + 1}"
     cells = Cells(page)
     page.append([_as_title(cells.text(field)) for field in fields])
-    makers = [cells.maker(sheet.options.number_formats.get(field)) for field in fields]
+    makers = [
+        cells.maker(sheet.types.get(field), sheet.options.number_formats.get(field)) for field in fields
+    ]
     for values in sheet.values():
         page.append(make(value) for make, value in zip(makers, values))
 

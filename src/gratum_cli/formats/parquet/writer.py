@@ -6,7 +6,7 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gratum_cli.engine import Batch
+from gratum_cli.engine import Batch, Column
 from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
@@ -61,12 +61,15 @@ def _array(part: _Part, field: Any) -> Any:
         return pa.nulls(len(part.numbers), kind)
     if name in part.arrays and part.arrays[name].type == kind:
         return part.arrays[name]
-    column = Unpacked(part.json[name], b"\1" * len(part.numbers))
+    return strict_array(Unpacked(part.json[name], b"\1" * len(part.numbers)), name, kind, part.numbers)
+
+
+def strict_array(column: Column, name: str, kind: Any, numbers: Sequence[int]) -> Any:
     try:
         return to_array(column, kind)
     except MISFITS:
         at = first_misfit(column, kind)
         raise Failure(
-            f"row {part.numbers[at]}: {name} is {show(column.exact[at])}, "
+            f"row {numbers[at]}: {name} is {show(column.exact[at])}, "
             f"which the type {of_arrow(kind)} cannot hold unchanged."
         ) from None
