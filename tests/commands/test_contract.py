@@ -93,8 +93,8 @@ SOURCES = {
     "xlsx": "rows.xlsx",
     "xml": "rows.xml",
 }
-# These need keys or a server, which their own tests have.
-ELSEWHERE = {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
+# These need files, state, keys or a server, which their own tests have.
+ELSEWHERE = {"move", "remember", "unseen"} | {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
 NO_ROWS_OUT = {"format", "go", "load", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
 FIELDLESS_OUTPUT = {"headers", "archive", "count", "files", "range"}

@@ -13,7 +13,7 @@ from support import EXAMPLES, ROOT
 from gratum_cli.engine import Context
 
 ROOMS = [
-    "cli", "commands", "quality", "etl", "query", "pgp", "apis", "databases", "editing", "formats",
+    "cli", "commands", "feeds", "quality", "etl", "query", "pgp", "apis", "databases", "editing", "formats",
     "locations", "expressions", "engine", "values",
 ]  # fmt: skip
 PACKAGE = ROOT / "src" / "gratum_cli"

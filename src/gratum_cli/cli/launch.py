@@ -83,8 +83,10 @@ def _run(ctx: StepContext, streams: StandardStreams) -> None:
                 batches.throw(error)
     streams.check_ending()
     ctx.session.signals.ignore()
-    if ctx.outputs.commit():
-        ctx.session.staging.settle(ctx.session.staging.over_inputs, commit=True)
+    if ctx.is_sound():
+        ctx.outputs.pending += ctx.session.staging.over_inputs
+        ctx.session.staging.over_inputs.clear()
+    ctx.outputs.commit()
 
 
 def _shows_progress(ctx: StepContext) -> bool:

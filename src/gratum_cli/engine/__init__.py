@@ -36,5 +36,5 @@ __all__ = [
     "split_pipelines",
     # Modules, which are loaded only where they are used:
     "batches", "chain", "channel", "exchange", "feed", "joining", "passing", "patterned", "picking",
-    "profiling", "sort_keys", "sorting", "spool", "template", "workers",
+    "profiling", "sort_keys", "sorting", "spool", "template", "trail", "workers",
 ]  # fmt: skip

@@ -116,7 +116,8 @@ class Account(Context):
 
     def fail(self, reason: str) -> None:
         self.tally.fail(reason)
-        ending.mark(ending.FAULTY)
+        if not self.session.is_isolated:
+            ending.mark(ending.FAULTY)
 
     def exit_with(self, status: int) -> None:
         self.tally.status = status
@@ -163,7 +164,7 @@ class Account(Context):
         if not faults:
             return
         self.tally.show(faults)
-        if self.tally.anything_faulty() and not self.session.is_worker:
+        if self.tally.anything_faulty() and not (self.session.is_worker or self.session.is_isolated):
             ending.mark(ending.FAULTY)
         early = [why for number, _, why in faults[:HOPELESS_ROWS] if number <= HOPELESS_ROWS]
         self._raised_at_start += sum(why.category == SCRIPT_ERROR for why in early)

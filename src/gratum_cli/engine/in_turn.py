@@ -1,21 +1,39 @@
-"""The step of `run`, which only stands for others. They report for themselves."""
+"""The steps that run whole pipelines: that of `run`, and that of `exchange`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.step import Batches, Context, Step
+from gratum_cli.engine.step import Batches, Context, Gather, Step
 
 
 class InTurn(Step):
-    """Pipelines that run one after another, each once the one before it has committed."""
+    """Pipelines that run one after another, each once the one before it has committed.
 
-    def __init__(self, pipelines: Sequence[Sequence[Step]]) -> None:
+    It only stands for their steps, which report for themselves. `around` is entered for the whole run.
+    """
+
+    def __init__(
+        self,
+        pipelines: Sequence[Sequence[Step]],
+        around: Callable[[Context], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
         gives_rows = any(pipeline[-1].gives_rows for pipeline in pipelines)
         super().__init__(takes_rows=pipelines[0][0].takes_rows, gives_rows=gives_rows)
-        self._pipelines = pipelines
+        self._pipelines, self._around = pipelines, around
 
     def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
-        for at, pipeline in enumerate(self._pipelines):
-            if at and not ctx.outputs.commit():
-                return
-            yield from ctx.run(pipeline, batches if pipeline[0].takes_rows else None)
+        with self._around(ctx):
+            for at, pipeline in enumerate(self._pipelines):
+                if at and not ctx.outputs.commit():
+                    return
+                yield from ctx.run(pipeline, batches if pipeline[0].takes_rows else None)
+
+
+@dataclass
+class PerRow(Gather):
+    """A pipeline that runs once for each row."""
+
+    replaces_rows: bool = True  # it gives the rows of that pipeline, rather than its own
+    commits: bool = False  # the pipeline ends in a sink, which has committed when the row goes on

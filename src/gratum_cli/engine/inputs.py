@@ -13,6 +13,8 @@ class Inputs:
         self.identities: set[Hashable] = set()
         self.in_shell_pipe = False  # so it knows neither all the inputs nor how the steps below end
         self.upstream_faulty = False
+        self.set_aside: list[str] = []  # the folders into which running steps move files
+        self.listed: dict[str, object] = {}  # meanwhile, the size and time that each file was listed with
         self._pipes: list[Callable[[], bool]] = []
 
     def add(self, identity: Hashable) -> None:

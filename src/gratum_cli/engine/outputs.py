@@ -59,7 +59,8 @@ class Outputs:
         if sound := self._is_sound():
             self._staging.settle(self.pending, commit=True)
         elif self._keeps_partial:
-            self._staging.commit_early(self.pending, self._note)
+            self._staging.commit_early([output for output in self.pending if not output.turn], self._note)
+            self.pending[:] = [output for output in self.pending if output.turn]
         return sound
 
     def discard(self) -> None:

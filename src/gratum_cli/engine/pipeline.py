@@ -12,6 +12,7 @@ from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.passing import forgets
 from gratum_cli.engine.step import Scan, Sink, Step
+from gratum_cli.engine.trail import Followed, Trail
 from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 from gratum_cli.values.data_types import Types
 
@@ -19,6 +20,13 @@ Stream = Generator[Batch, None, None]
 
 
 class StepContext(Account):
+    trails: Sequence[Trail] = ()  # of the steps above it whose rows are followed
+
+    def flush(self) -> None:
+        for trail in self.trails if self.pending.faults else ():
+            trail.reject(self, [number for number, _, _ in self.pending.faults])
+        super().flush()
+
     def run(
         self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
     ) -> Stream:
@@ -51,6 +59,7 @@ def execute(
         ctx.tally.sees_part = keep_numbers or ctx.session.is_worker
         if ctx.settings.stats:
             ctx.session.stats.append(ctx.tally)
+    _lay_trails(contexts, takes_rows=batches is not None)
     with ExitStack() as running:
         from_stdin = batches is None and first.step.takes_rows and not first.tally.stands_for_others
         first.reading.from_stdin = from_stdin
@@ -63,6 +72,16 @@ def execute(
             yield batch
     if first.parent:
         first.parent.tally.nested_rows += max(ctx.tally.read for ctx in contexts)
+
+
+def _lay_trails(contexts: Sequence[StepContext], takes_rows: bool) -> None:
+    parent = contexts[0].parent
+    trails = parent.trails if takes_rows and isinstance(parent, StepContext) else ()
+    for ctx in contexts:
+        ctx.trails = trails
+        if isinstance(ctx.step, Followed):
+            ctx.step.trail.begin(ctx, contexts)
+            trails = [*trails, ctx.step.trail]
 
 
 def fields_of(steps: Sequence[Step]) -> list[str]:
@@ -106,6 +125,7 @@ class _StepRun:
         self.partial = isinstance(ctx.step, Sink) and ctx.keeps_partial
         self.cut_short: BaseException | None = None
         self._since = 0.0
+        self._took_all = False
 
     def outputs(self, batches: Iterable[Batch] | None) -> Stream:
         ctx = self.ctx
@@ -122,6 +142,8 @@ class _StepRun:
                             self._give(batch)
                             with self._paused():
                                 yield batch
+                        for trail in ctx.trails:
+                            trail.end(ctx, self._took_all)
                     except GeneratorExit:
                         for batch in outputs if ctx.step.drains else ():
                             self._give(batch)
@@ -153,6 +175,8 @@ class _StepRun:
         while (batch := self._pull(upstream)) is not None:
             start = ctx.tally.received + 1
             if self.renumber:
+                for trail in ctx.trails:
+                    trail.take(ctx, batch, self.above[-1] if self.above else None)
                 batch = batch.numbered(range(start, start + len(batch)))
             ctx.tally.received += len(batch)
             batch.load(fields)
@@ -163,6 +187,7 @@ class _StepRun:
             yield batch
             ctx.received = None
             ctx.flush()
+        self._took_all = True
         self._check_fields()
 
     def _pull(self, upstream: Iterator[Batch]) -> Batch | None:

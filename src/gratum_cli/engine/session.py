@@ -38,6 +38,7 @@ class Session:
         self.keep: Callable[[Batch], None] | None = None  # for rejected rows that no step keeps
         self.is_worker = False  # it sees only part of a step, and so cannot judge it
         self.keeps_rejections = False  # it runs --on-reject, which no fault above it may stop
+        self.is_isolated = False  # it runs a pipeline whose failure is not that of the process
         self.missing_fields: dict[object, str] = {}  # the errors that stand if no more rows come
 
     def fork(self, keep: Callable[[Batch], None] | None) -> "Session":
@@ -46,9 +47,14 @@ class Session:
         session.staged, session.keep = [], keep
         return session
 
+    def isolated(self) -> "Session":
+        session = self.fork(keep=None)
+        session.is_isolated, session.keeps_rejections, session.missing_fields = True, False, {}
+        return session
+
     def report_missing(self, owner: object, error: str | None) -> None:
         """While a field has not come, a step below that stops early must not take the rows for sound."""
         if error or self.missing_fields.pop(owner, None):
             self.missing_fields.update({owner: error} if error else {})
-            if not self.is_worker:
+            if not self.is_worker and not self.is_isolated:
                 ending.mark(ending.FIELD_MISSING, on=bool(self.missing_fields))

@@ -10,6 +10,9 @@ from gratum_cli.engine.signals import Signals
 
 
 class Staged(ABC):
+    # Outputs commit in this order. What acts on their success, as a move or a state does, has a turn above 0.
+    turn = 0
+
     only_adds = False  # what it overwrites is all still there afterwards
 
     @abstractmethod
@@ -51,7 +54,7 @@ class Staging:
     def settle(self, staged: list[Staged], commit: bool) -> None:
         """Put these outputs in place, or drop them."""
         with self._signals.shield():
-            outputs, staged[:] = staged[:], []
+            outputs, staged[:] = sorted(staged, key=lambda output: output.turn), []
             try:
                 for output in outputs if commit else ():
                     output.commit()

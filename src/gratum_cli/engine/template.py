@@ -7,6 +7,7 @@ from typing import Any
 from gratum_cli.engine.rejections import MISSING_DATA, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.step import Sink, Step
+from gratum_cli.engine.trail import Followed
 from gratum_cli.engine.words import placeholders
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Row, is_blank
@@ -35,12 +36,16 @@ class Template:
         self._words, self._scope = one_pipeline(text), scope
         self._asked: dict[str, bool] = {}  # each field, and whether it is filled in rather than read by code
         checked = [self._check(words) for words in self._words]
+        for step in checked:
+            if isinstance(step, Followed) and step.keeps_state:
+                raise UsageError(f"{step.settings.command} must be a step of run itself, not of exchange.")
         if checked[0]:
             shaped([checked[0]], source=True)
         if all(checked):
             scope.chain([step for step in checked if step])
         self.fields = [name for name in self._asked if name not in set(scope.outer_row)]
         self.waits = self._words[0][0] in _REMOTE_SOURCES or any("://" in word for word in self._words[0])
+        self.gives_rows = checked[-1] is None or checked[-1].gives_rows
         self.saves = any(step is None or isinstance(step, Sink) or step.drains for step in checked[1:])
 
     def _check(self, words: list[str]) -> Step | None:

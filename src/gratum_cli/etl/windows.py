@@ -6,31 +6,19 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from itertools import count, pairwise, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from gratum_cli.errors import Failure, UsageError
+from gratum_cli.values.spellings.durations import NUMBER, SECONDS, Duration, parse_duration
 
 Bound = Any  # an int, a Decimal, a date or a datetime
-_NUMBER = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?"
-_SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 86400}
-_MONTHS = {"month": 1, "year": 12}
-_TERM = re.compile(rf"\s*({_NUMBER})\s*({'|'.join(_SECONDS | _MONTHS)})s?\s*")
-_ISO_DURATION = re.compile(  # as PostgreSQL gives an interval
-    "P(?:(?P<year>N)Y)?(?:(?P<month>N)M)?(?:(?P<week>N)W)?(?:(?P<day>N)D)?"
-    "(?:T(?:(?P<hour>N)H)?(?:(?P<minute>N)M)?(?:(?P<second>N)S)?)?".replace("N", _NUMBER)
-)
-
-
-class Duration(NamedTuple):
-    months: int
-    seconds: Decimal
 
 
 def to_bound(value: Any, what: str) -> Bound:
     """From a job file, an option or a query."""
     if isinstance(value, date):
         return value
-    if re.fullmatch(_NUMBER, text := str(value)):
+    if re.fullmatch(NUMBER, text := str(value)):
         return int(text) if text.lstrip("-").isdigit() else Decimal(text)
     for kind in (date, datetime):
         try:
@@ -43,27 +31,16 @@ def to_bound(value: Any, what: str) -> Bound:
 def to_step(value: Any) -> int | Decimal | Duration:
     text = str(value)
     step: int | Decimal | Duration
-    if re.fullmatch(_NUMBER, text):
+    if re.fullmatch(NUMBER, text):
         step = to_bound(value, "step")
-    elif iso := _ISO_DURATION.fullmatch(text):
-        step = _duration([(amount, unit) for unit, amount in iso.groupdict().items() if amount])
-    elif text and not _TERM.sub("", text.lower()):
-        step = _duration(_TERM.findall(text.lower()))
+    elif duration := parse_duration(text):
+        step = duration
     else:
         raise UsageError(f'step is "{text}", which is no number or duration such as "7 days" or "1 month".')
     parts = step if isinstance(step, Duration) else (step,)
     if any(part < 0 for part in parts) or not any(parts):
         raise UsageError(f"step is {text}, but it must be more than zero.")
     return step
-
-
-def _duration(terms: list[tuple[str, str]]) -> Duration:
-    months = sum(Decimal(amount) * _MONTHS.get(unit, 0) for amount, unit in terms)
-    if months % 1:
-        raise UsageError("a step of months or years must be a whole number of months.")
-    return Duration(
-        int(months), Decimal(sum(Decimal(amount) * _SECONDS.get(unit, 0) for amount, unit in terms))
-    )
 
 
 def windows(start: Bound, step: int | Decimal | Duration, stop: Bound) -> Iterator[tuple[Bound, Bound]]:
@@ -75,8 +52,8 @@ def windows(start: Bound, step: int | Decimal | Duration, stop: Bound) -> Iterat
             raise UsageError(f"start is the number {start}, so step must be a number too.")
         return takewhile(lambda window: window[0] <= stop, pairwise(start + k * step for k in count()))
     if not isinstance(step, Duration):
-        step = Duration(0, Decimal(step) * (1 if isinstance(start, datetime) else _SECONDS["day"]))
-    if step.seconds % _SECONDS["day"]:
+        step = Duration(0, Decimal(step) * (1 if isinstance(start, datetime) else SECONDS["day"]))
+    if step.seconds % SECONDS["day"]:
         start = as_timestamp(start)
     return _dated_windows(start, step, stop)
 

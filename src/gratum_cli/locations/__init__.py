@@ -3,7 +3,7 @@
 from gratum_cli.locations.folders import files_below, has_file, may_be_folder
 from gratum_cli.locations.listing import Entry, Listing, entries, listed
 from gratum_cli.locations.local import is_special
-from gratum_cli.locations.moving import move_into, remove
+from gratum_cli.locations.moving import move_into, remove, why_unmovable
 from gratum_cli.locations.names import below, identity_of, literal, name_of, path_of, shown
 from gratum_cli.locations.output import Output, Streamed
 from gratum_cli.locations.reading import expand, open_archive, open_input, open_packed, open_with_charset
@@ -16,7 +16,7 @@ __all__ = [
     "Entry", "Listing", "entries", "listed",
     "files_below", "has_file", "may_be_folder",
     "Output", "Streamed", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
-    "move_into", "remove",
+    "move_into", "remove", "why_unmovable",
     # Modules, which are loaded only where they are used:
     "appending", "chunks", "compression", "http", "pipes", "sftp",
 ]  # fmt: skip

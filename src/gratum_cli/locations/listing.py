@@ -1,14 +1,16 @@
 """The rows of `files`, `archive` and `ssh`, and how files are chosen for them."""
 
 import re
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from gratum_cli.engine import BATCH_ROWS, Batches, Context, Table
-from gratum_cli.errors import UsageError
+from gratum_cli.errors import Failure, UsageError
 from gratum_cli.locations.names import glob_matches
 from gratum_cli.locations.schemes import LOCAL, scheme_of
 from gratum_cli.values import show
@@ -36,6 +38,22 @@ class Listing:
             raise UsageError(f"--regex {show(self.regex)} is not a regular expression: {error}.") from error
         anchored = regex.pattern.startswith("^") or regex.pattern.endswith("$")
         self._regex_matches = regex.search if anchored else regex.fullmatch
+        self.set_aside: Sequence[str] = ()  # subfolders to leave out, since `move` puts files there
+        self._latest: float | None = None
+
+    def of_inbox(self, older_than: float | None, ctx: Context) -> "Listing":
+        """Without the files that are still arriving, or are done with."""
+        listing = copy(self)
+        listing.set_aside = list(ctx.inputs.set_aside)
+        listing._latest = None if older_than is None else time.time() - older_than
+        return listing
+
+    def is_old_enough(self, path: str, modified: datetime | float | None) -> bool:
+        if self._latest is None:
+            return True
+        if modified is None:
+            raise Failure(f"--older-than cannot judge {path}, since the server tells no time for it.")
+        return (modified.timestamp() if isinstance(modified, datetime) else modified) <= self._latest
 
     def wants(self, relative: str) -> bool:
         """Whether to list a file, given its path below the start, with `/` between folders."""
@@ -50,7 +68,8 @@ class Listing:
 def entries(location: str, listing: Listing) -> Iterable[Entry]:
     """The files that a folder, a file or a glob stands for."""
     scheme = scheme_of(location)
-    return (scheme if scheme.lists else LOCAL).load().entries(location, listing)  # type: ignore[no-any-return]
+    found = (scheme if scheme.lists else LOCAL).load().entries(location, listing)
+    return (entry for entry in found if listing.is_old_enough(entry.path, entry.modified))
 
 
 def listed(entries: Iterable[Entry], ctx: Context) -> Batches:
@@ -63,6 +82,8 @@ def listed(entries: Iterable[Entry], ctx: Context) -> Batches:
             ctx.reject_text(text, number, f"the file name {text} is not valid UTF-8")
         else:
             rows.append((*entry[:3], _iso(entry.modified)))
+            if ctx.inputs.set_aside:
+                ctx.inputs.listed[path] = entry.size, entry.modified
     for start in range(0, len(rows) or 1, BATCH_ROWS):
         some = rows[start : start + BATCH_ROWS]
         columns = {field: [row[at] for row in some] for at, field in enumerate(Entry._fields)}

@@ -46,18 +46,20 @@ def entries(name: str, listing: Listing) -> Iterator[Entry]:
         raise Failure(f"no file matches {name}.")
     for start in map(Path, starts):
         is_folder = stat.S_ISDIR(start.stat().st_mode)
-        for path, relative in _below(start, not listing.no_recursive) if is_folder else [(start, start.name)]:
+        for path, relative in _below(start, listing) if is_folder else [(start, start.name)]:
             if listing.wants(relative) and path.is_file():
                 facts = path.stat()
                 yield Entry(str(path), path.name, facts.st_size, facts.st_mtime)
 
 
-def _below(folder: Path, recursive: bool, prefix: str = "") -> Iterator[tuple[Path, str]]:
+def _below(folder: Path, listing: Listing, prefix: str = "") -> Iterator[tuple[Path, str]]:
     """Links to folders are not followed, since they can form a loop."""
     for child in list(os.scandir(folder)):
         if child.is_dir(follow_symlinks=False):
-            if recursive:
-                yield from _below(folder / child.name, recursive, f"{prefix}{child.name}/")
+            if not listing.no_recursive and os.path.realpath(child) not in map(
+                os.path.realpath, listing.set_aside
+            ):
+                yield from _below(folder / child.name, listing, f"{prefix}{child.name}/")
         elif not child.name.endswith(PARTIAL):
             yield folder / child.name, prefix + child.name
 

@@ -26,7 +26,9 @@ LOCAL = Scheme(".local", globs=True, lists=True, writes=True, moves=True, remove
 SCHEMES = {
     "http": Scheme(".http", quoted=True, web=True),
     "https": Scheme(".http", quoted=True, web=True),
-    "sftp": Scheme(".sftp", globs=True, writes=True, direct=True, moves=True, removes=True, quoted=True),
+    "sftp": Scheme(
+        ".sftp", globs=True, lists=True, writes=True, direct=True, moves=True, removes=True, quoted=True
+    ),
 }
 
 

@@ -7,6 +7,7 @@ from typer import Option
 
 from gratum_cli.commands import Role
 from gratum_cli.locations import Listing
+from gratum_cli.values.spellings.durations import seconds_in
 
 
 @dataclass
@@ -23,3 +24,14 @@ class ListingOptions(Listing):
         Role.CODE,
     ] = None
     no_recursive: Annotated[bool, Option("--no-recursive", help="Leave out subfolders.")] = False
+
+
+@dataclass
+class Age:
+    older_than: Annotated[
+        str | None,
+        Option(metavar="DURATION", help="Only files that have not changed for this long, as in '5 minutes'."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self.seconds = None if self.older_than is None else seconds_in(self.older_than, "--older-than")

@@ -3,8 +3,8 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.listing import ListingOptions
-from gratum_cli.engine import Source, Step
+from gratum_cli.commands.options.listing import Age, ListingOptions
+from gratum_cli.engine import Batches, Context, Source, Step
 from gratum_cli.locations import entries, listed
 
 
@@ -16,6 +16,12 @@ from gratum_cli.locations import entries, listed
 def files(
     paths: Annotated[list[str], Argument(metavar="PATH...", help="Folders, files or globs."), Role.INPUT],
     listing: ListingOptions,
+    age: Age,
 ) -> Step:
     """List files: path, name, size and modified."""
-    return Source(lambda ctx: listed((entry for path in paths for entry in entries(path, listing)), ctx))
+
+    def read(ctx: Context) -> Batches:
+        waiting = listing.of_inbox(age.seconds, ctx)
+        return listed((entry for path in paths for entry in entries(path, waiting)), ctx)
+
+    return Source(read)

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.commands.options.listing import ListingOptions
+from gratum_cli.commands.options.listing import Age, ListingOptions
 from gratum_cli.engine import Batches, Context, Source, Step
 from gratum_cli.locations import listed
 
@@ -21,6 +21,7 @@ def ssh(
         Role.INPUT,
     ],
     listing: ListingOptions,
+    age: Age,
     download: Annotated[
         str | None,
         Option(metavar="DIR", help="Fetch the files to here; path is then the local copy."),
@@ -62,6 +63,7 @@ def ssh(
     address, pattern = location_of(place)
 
     def read(ctx: Context) -> Batches:
-        return listed(entries(sealed(address, options), pattern, listing, download, ctx), ctx)
+        waiting = listing.of_inbox(age.seconds, ctx)
+        return listed(entries(sealed(address, options), pattern, waiting, download, ctx), ctx)
 
     return Source(read)

@@ -30,16 +30,22 @@ def exchange(
     into: Annotated[
         str | None, Option(metavar="NAME", help="Keep the outer row, with each resulting row in this field.")
     ] = None,
+    isolate: Annotated[
+        bool, Option("--isolate", help="Commit each row's pipeline by itself, or reject the row if it fails.")
+    ] = False,
 ) -> Step:
     """Run a pipeline for each row, and give its rows.
 
     If the pipeline gives no rows, the outer row is rejected as IGNORE_ROW. If it fails before its first
     row, the outer row is rejected as RUNTIME_ERROR. If it ends in a sink, the outer row goes on.
+
+    With --isolate, a pipeline that fails in any way or has a faulty row commits nothing and gives no rows.
+    Only the outer row is rejected, as RUNTIME_ERROR.
     """
     if keep and into:
         raise UsageError("--into keeps the whole outer row, so leave out --keep.")
     template, kept = Template(text, scope), parse_fields(keep) if keep else []
     if template.saves and workers.cluster:
         raise UsageError("a sink cannot run on a cluster. Let the rows come back, and save them here.")
-    step = exchanging(template, kept, into)
+    step = exchanging(template, kept, into, isolate)
     return workers.spread(step, by_row=True, waits=template.waits or template.saves)

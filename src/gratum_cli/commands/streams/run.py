@@ -5,6 +5,8 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.engine import InTurn, Scope, Step, split_pipelines
+from gratum_cli.errors import UsageError
+from gratum_cli.values import parse_assignment
 
 
 @command(
@@ -22,11 +24,28 @@ def run(
         Option("--file", "-f", metavar="FILE", help="Pipelines to run in turn, with # comments."),
         Role.INPUT,
     ] = None,
+    state_file: Annotated[
+        str | None,
+        Option("--state", metavar="FILE", help="Where remember and unseen keep what the next run needs."),
+        Role.OUTPUT,
+    ] = None,
+    initial: Annotated[
+        list[str] | None,
+        Option(metavar="NAME=VALUE", help="The value of NAME until the state has one."),
+        Role.ASSIGNMENT,
+    ] = None,
 ) -> Step:
     """Run a whole pipeline in one process.
 
     This is the fast way, and the same text works in every shell. With no source it reads stdin. Sinks
-    commit only after every step has ended ok.
+    commit only after every step has ended ok. The state is written after them, so a crash can repeat work
+    but never skip it.
     """
     steps = split_pipelines(text_or_file(text, file, "PIPELINE"), comments=file is not None)
-    return InTurn(list(map(scope.steps, steps)))
+    if state_file is None:
+        if initial:
+            raise UsageError("--initial needs --state FILE. For a plain value, give --var.")
+        return InTurn(list(map(scope.steps, steps)))
+    from gratum_cli.feeds.state import with_state
+
+    return with_state(steps, scope, state_file, dict(map(parse_assignment, initial or ())))

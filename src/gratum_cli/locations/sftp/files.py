@@ -11,12 +11,13 @@ from gratum_cli.errors import Failure
 from gratum_cli.locations.listing import Entry, Listing
 from gratum_cli.locations.names import pattern_of
 from gratum_cli.locations.output import PARTIAL
-from gratum_cli.locations.schemes import LOCAL, scheme_of
+from gratum_cli.locations.schemes import LOCAL, SCHEMES, scheme_of
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.download import file_chunks, glob_of
 from gratum_cli.locations.sftp.listing import fixed_part, matching, walk
-from gratum_cli.locations.sftp.protocol import Attributes, is_folder
+from gratum_cli.locations.sftp.moving import path_in
+from gratum_cli.locations.sftp.protocol import Attributes, Sftp, is_folder
 from gratum_cli.locations.writing import open_unstaged
 
 
@@ -26,6 +27,13 @@ def location_of(place: str) -> tuple[Address, str | None]:
     if pattern and scheme_of(pattern) is not LOCAL:
         return address, glob_of(pattern)
     return address, pattern and Address.of_argument(pattern).path
+
+
+def entries_at(location: str, listing: Listing) -> Iterator[Entry]:
+    """For `files`, and for whatever else lists a location."""
+    address, pattern = location_of(location)
+    for path, (_, attributes) in _chosen(address, pattern, listing).items():
+        yield _entry(address.url(path), path, attributes)
 
 
 def entries(
@@ -45,8 +53,12 @@ def entries(
             _fetch(replace(address, path=path), location, attributes, ctx)
             if identity := _identity(location):
                 fetched[identity] = relative
-        name = posixpath.basename(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
-        yield Entry(location, name, attributes.st_size, attributes.st_mtime)
+        yield _entry(location, path, attributes)
+
+
+def _entry(location: str, path: str, attributes: Attributes) -> Entry:
+    name = posixpath.basename(path).encode(errors="surrogateescape").decode(errors="backslashreplace")
+    return Entry(location, name, attributes.st_size, attributes.st_mtime)
 
 
 def _chosen(address: Address, pattern: str | None, listing: Listing) -> dict[str, tuple[str, Attributes]]:
@@ -64,11 +76,22 @@ def _chosen(address: Address, pattern: str | None, listing: Listing) -> dict[str
         for start, attributes in starts:
             in_folder = is_folder(attributes)
             found = walk(sftp, start, not listing.no_recursive) if in_folder else [(start, attributes)]
+            done = _set_aside(sftp, start, listing) if in_folder else ()
             for path, facts in found:
                 below = path[len(start) :].lstrip("/") if in_folder else posixpath.basename(path)
-                if listing.wants(below) and not path.endswith(PARTIAL):
+                wanted = listing.wants(below) and not path.endswith(PARTIAL) and not below.startswith(done)
+                if wanted and listing.is_old_enough(path, facts.st_mtime):
                     chosen[posixpath.join(home, path)] = path[len(root) :].lstrip("/"), facts
     return chosen
+
+
+def _set_aside(sftp: Sftp, start: str, listing: Listing) -> tuple[str, ...]:
+    """How the paths below `start` begin that are in a folder of `move`."""
+    folders = [
+        path_in(folder) for folder in listing.set_aside if scheme_of(folder) in (LOCAL, SCHEMES["sftp"])
+    ]
+    real = [sftp.real_path(folder) for folder in folders if sftp.attributes(folder)]
+    return tuple(posixpath.relpath(folder, sftp.real_path(start)) + "/" for folder in real)
 
 
 def _place_in(folder: str, relative: str) -> str:

@@ -11,8 +11,9 @@ from gratum_cli.locations.sftp.protocol import Sftp
 
 def move(location: str, target: str) -> bool:
     """SFTP's own rename refuses to overwrite, but not every server keeps to that."""
-    source = Address.of_url(location)
-    path = _path_on_server(source, target)
+    source, path = Address.of_url(location), path_in(target)
+    if "://" in target:
+        _check_server(source, Address.of_url(target))
     with connected(source) as sftp:
         if sftp.attributes(path):
             return False
@@ -28,14 +29,15 @@ def remove(location: str) -> None:
             sftp.remove(address.path)
 
 
-def _path_on_server(source: Address, target: str) -> str:
-    if "://" not in target:
-        return target.removeprefix("~/")
-    address = Address.of_url(target)
-    here, there = login_for(source), login_for(address.with_settings({**source.settings, **address.settings}))
+def path_in(target: str) -> str:
+    """A plain path is one on the server, from the home folder unless it starts with /."""
+    return Address.of_url(target).path if "://" in target else target
+
+
+def _check_server(source: Address, target: Address) -> None:
+    here, there = login_for(source), login_for(target)
     if (here.host, here.port, here.user) != (there.host, there.port, there.user):
-        raise Failure(f"cannot move {source.shown(source.path)} to another server or user's folder.")
-    return address.path
+        raise Failure(f"cannot move {source.shown(source.path)} to another server, port or user.")
 
 
 def _make_folder(sftp: Sftp, folder: str) -> None:
