@@ -47,7 +47,7 @@ def test_each_command_explains_itself(name):
 
 
 @pytest.mark.parametrize(
-    ("word", "meant"), [("head", "limit"), ("cut", "clip"), ("uniq", "unique"), ("flter", "filter")]
+    ("word", "meant"), [("hed", "limit"), ("pick", "clip"), ("dedup", "unique"), ("flter", "filter")]
 )
 def test_an_unknown_command_suggests_the_right_one(word, meant):
     result = gratum(word)

@@ -29,6 +29,7 @@ def test_query_and_fields(url):
     found = rows("mongo", url, "numbers", "--query", '{"n": {"$gte": 10}}', "--fields", "n,in.a")
     assert found == [{"n": n, "in": {"a": n}} for n in range(10, 5000)]
     assert rows("mongo", url, "numbers", "--query", '{"n": -1}') == []
+    assert rows("mongo", url, "numbers", "--query", '{"n": 3}', "--fields", "n*") == [{"n": 3}]
 
 
 def test_no_condition_is_dropped(url):

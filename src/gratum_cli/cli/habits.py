@@ -34,8 +34,8 @@ def advice(command: str, option: str, words: Words) -> str:
             return f"{text}. See"
     if not re.fullmatch("-[^-]", option):
         return "See"
-    word = next((word for word in words if word.startswith(option)), option)
-    if command in ("limit", "tail") and word[1:].isdigit():
-        return f"Write {word[1:]} or -n {word[1:]}. See"
-    is_option = re.fullmatch("-[A-Za-z]{1,3}", word)
-    return "See" if is_option else "Put -- before an argument that starts with -, or see"
+    dashed = [word for word in words if re.match("-[^-]", word)]
+    if command in ("limit", "tail") and (counts := [word[1:] for word in dashed if word[1:].isdigit()]):
+        return f"Write {counts[0]} or -n {counts[0]}. See"
+    are_options = all(re.fullmatch("-[A-Za-z]{1,3}", word) for word in dashed)
+    return "See" if are_options else "Put -- before an argument that starts with -, or see"

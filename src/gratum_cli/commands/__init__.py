@@ -24,7 +24,7 @@ class Role(Enum):
     CODE = auto()  # Python, SQL, a regex or JSON
     PIPELINE = auto()
     FIELDS = auto()  # names with commas between them, which add up when the option is repeated
-    NAMES = auto()  # the same for fields that the step makes, so that none is a pattern
+    NAMES = auto()  # the same for names that are not looked up among the rows' fields
     ASSIGNMENT = auto()  # NAME=VALUE, or NAME:=JSON, which is code
     REPLACEMENT = auto()  # for a regex, in which a backslash has a meaning
     INPUT = auto()  # a location that is read

@@ -1,12 +1,13 @@
 """A field that no row had is an error, so that a misspelt name cannot pass in silence."""
 
 from collections.abc import Callable, Collection, Iterable
-from itertools import islice
+from itertools import chain, islice
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.errors import UsageError
 from gratum_cli.values import is_blank, nearest, paths, show, splits
+from gratum_cli.values.patterns import matching
 
 WARN_AFTER_ROWS = 1000
 _SAMPLE_ROWS = 200
@@ -68,7 +69,7 @@ class FieldWatch:
     def _learn(self, batch: Batch) -> None:
         if self._rows < WARN_AFTER_ROWS and len(self._names) < _MAX_NAMES:
             for row in batch.take(range(min(len(batch), _SAMPLE_ROWS))).rows():
-                self._names |= dict.fromkeys(islice(paths(row), _MAX_NAMES))
+                self._names |= dict.fromkeys(islice(chain(paths(row), matching("*.*.*", row)), _MAX_NAMES))
         for field in self._unseen:
             if parents := [parent for parent, _ in splits(field) if batch.has(parent)]:
                 blank = all(is_blank(value) or value == [] for value in batch.column(parents[-1]).values)

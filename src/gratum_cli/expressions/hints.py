@@ -10,7 +10,7 @@ _QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
 _SYNTAX = {
     r"\$[0-9]": "Fields go by name, not by number: gratum headers lists them.",
     r"\$\{([^}]*)\}": 'Write row["{0}"].',
-    r"\$(\w+)": "Write {0}, with no $.",
+    r"\$([^\W\d]\w*)": "Write {0}, with no $.",
     r"""(?<![\w)\]}.'"])\.([^\W\d][\w.]*)""": "Write {0}, with no dot in front.",
     r"&&|\|\||!(?![=~])": "Write and, or and not.",
     r"~\s*['\"/]": 'For a regex, write re.search("REGEX", FIELD), or use filter --match.',

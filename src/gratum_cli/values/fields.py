@@ -104,7 +104,10 @@ def targets(holder: Any, path: str) -> list[Place]:
         return [(holder, path)]
     ways = [(holder[parent], rest) for parent, rest in splits(path) if _leads_into(holder.get(parent), rest)]
     if not ways:
-        return [] if spreads(path) else [(holder, path)]
+        lacks_list = any(
+            holder.get(parent, _NOTHING) is None and _leads_into([], rest) for parent, rest in splits(path)
+        )
+        return [] if lacks_list or spreads(path) else [(holder, path)]
     return targets(*next((way for way in ways if len(ways) == 1 or places(*way)), ways[0]))
 
 

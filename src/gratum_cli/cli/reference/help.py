@@ -24,7 +24,7 @@ def overview() -> str:
 
 
 def _line(page: Page) -> str:
-    also = f" (also {', '.join(page.aliases)})" if page.aliases else ""
+    also = f" ({', '.join(page.aliases)})" if page.aliases else ""
     return f"  {page.name:<16}{page.summary}{also}"
 
 

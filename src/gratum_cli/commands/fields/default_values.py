@@ -10,7 +10,7 @@ from gratum_cli.editing import apply_changes, with_defaults
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
 from gratum_cli.engine.passing import keeps_but
 from gratum_cli.values import encode, parse_assignment
-from gratum_cli.values.fields import into_lists
+from gratum_cli.values.fields import spreads
 
 
 @command(
@@ -34,9 +34,7 @@ def default_values(
         return with_defaults(column, repeat(defaults[name])).cells
 
     def each(batch: Batch, ctx: Context) -> Batch:
-        in_lists = {
-            name: partial(filled, name) for name in defaults if into_lists(name) and batch.nests([name])
-        }
+        in_lists = {name: partial(filled, name) for name in defaults if spreads(name)}
         batch = apply_changes(batch, ctx, in_lists, fills=True)
         columns = {name: batch.column(name) for name in defaults if name not in in_lists}
         return batch.set(

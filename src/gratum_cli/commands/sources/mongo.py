@@ -1,10 +1,11 @@
+from functools import partial
 from typing import Annotated
 
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.database import Access
-from gratum_cli.engine import Batches, Context, FieldWatch, Source, Step
+from gratum_cli.engine import Batches, Context, FieldWatch, Scope, Source, Step
 from gratum_cli.errors import UsageError, import_extra
 from gratum_cli.values import parse_fields
 
@@ -14,6 +15,7 @@ from gratum_cli.values import parse_fields
     known_as=["mongodb", "mongoexport"],
 )
 def mongo(
+    scope: Scope,
     access: Access,
     url: Annotated[str, Argument(metavar="URL", help="mongodb://user@host/DATABASE")],
     collection: Annotated[str, Argument(metavar="COLLECTION", help="The collection's name.")],
@@ -38,8 +40,12 @@ def mongo(
     wanted, names, password = parse_query(query), parse_fields(fields) if fields else [], access.password()
 
     def read(ctx: Context) -> Batches:
+        fetch = partial(documents, url, password, access.timeout, collection, wanted)
+        if fields and "*" in fields:  # the server knows no patterns
+            yield from ctx.run([scope.step("clip", "--", fields)], fetch([], ctx.note))
+            return
         watch = FieldWatch(() if ctx.missing_ok else names, None)
-        for batch in documents(url, password, access.timeout, collection, wanted, names, ctx.note):
+        for batch in fetch(names, ctx.note):
             watch.see(batch)
             yield batch
         watch.end()

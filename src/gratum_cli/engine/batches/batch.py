@@ -194,7 +194,9 @@ class Batch(ABC):
         vars(batch).update(vars(self))
         return batch
 
-    def nests(self, fields: Iterable[str]) -> bool:
-        """Whether any of these may lead into an object or a list."""
+    def nests(self, fields: Collection[str]) -> bool:
+        """Whether any of these may lead into an object or a list, or to where a list is missing."""
+        if any(paths.into_lists(field) and 0 in self.named(field).present for field in fields):
+            return True
         parents = (parent for field in fields for parent, _ in paths.splits(field))
         return any(not self.named(parent).kinds.isdisjoint((dict, list)) for parent in parents)
