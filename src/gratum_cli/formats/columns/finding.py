@@ -8,6 +8,8 @@ from typing import NamedTuple
 from gratum_cli.formats.columns.layouts import BLANKS, Aligned, Layout, Tabs, Words, narrowed, widened, words
 
 _WORD = re.compile(r"[^ ]+")
+_WIDE_GAP = re.compile(r"(?<=[^ ]) {2,}(?=[^ ])")
+_TITLE_CASE = re.compile(r"\b[A-Z][a-z]+ [a-z]+\b")
 
 
 class _Title(NamedTuple):
@@ -24,6 +26,8 @@ def find_layout(header: str, rows: Sequence[str]) -> Layout:
     if not any("  " in line.rstrip() for line in (header, *rows)):  # nothing is lined up
         has_one_word = bool(rows) and all(len(words(row)) == 1 for row in rows)
         return Words([header.strip(BLANKS)] if has_one_word else names)
+    if rows and all(len(words(row)) == len(names) for row in rows) and not _shows_phrases(header, rows):
+        return Words(names)
     # Some programs count the characters of a cell, and others the places that it takes on a screen.
     wide_header, wide_rows = widened(header), list(map(widened, rows))
     if by_screen := wide_rows != rows and _in_line(wide_header, wide_rows) > _in_line(header, rows):
@@ -34,6 +38,15 @@ def find_layout(header: str, rows: Sequence[str]) -> Layout:
     if (gutter := _after_labels(titles[0], rows)) is not None:
         names, gutters = ["", *names], [gutter, *gutters]
     return Aligned(names, gutters, rows, by_screen)
+
+
+def _shows_phrases(header: str, rows: Sequence[str]) -> bool:
+    """Whether a name is plainly of two words, or wide gaps part all cells and end where the header's do."""
+    if _TITLE_CASE.search(header):
+        return True
+    starts = {gap.end() for gap in _WIDE_GAP.finditer(header)}
+    found = ({gap.end() for gap in _WIDE_GAP.finditer(row)} for row in rows)
+    return all(ends and ends <= starts for ends in found)
 
 
 def _filled(row: str, at: int) -> bool:
@@ -56,20 +69,28 @@ def _in_line(header: str, rows: Sequence[str]) -> int:
 def _titles(header: str, rows: Sequence[str]) -> list[_Title]:
     """One space may part two names, as in `PID %CPU`, or the words of one, as in `Mounted on`."""
     spans = [_Title(*word.span()) for word in _WORD.finditer(header)]
-    votes = {}
+    votes, steady = {}, rows
     for left, right in pairwise(spans):
-        rows = [row for row in rows if not _overflows(row, left, right)]
+        steady = [row for row in steady if not _overflows(row, left, right)]
         if right.start == left.end + 1:
-            votes[right] = sum(_vote(row, left, right) for row in rows)
+            votes[right] = sum(_vote(row, left, right) for row in steady)
+    # Where the values do not tell, as beside an empty column, one space does what it does elsewhere.
     is_tight = any(vote > 0 for vote in votes.values())
     titles = spans[:1]
     for word in spans[1:]:
-        vote = votes.get(word, 1)
-        if vote > 0 or (vote == 0 and is_tight and not header[word.start].islower()):
+        last, vote = titles[-1], votes.get(word, 1)
+        if vote > 0 or (vote == 0 and is_tight and not _continues(header, last, word, rows)):
             titles.append(word)
         else:
-            titles[-1] = _Title(titles[-1].start, word.end)
+            titles[-1] = _Title(last.start, word.end)
     return titles
+
+
+def _continues(header: str, title: _Title, word: _Title, rows: Sequence[str]) -> bool:
+    """As in `Mounted on`, or in `Local Address` over values that are flush right."""
+    if header.islower() or header[title.start : word.end].isupper():
+        return False
+    return header[word.start].islower() or not any(row[title.start : title.end].strip() for row in rows)
 
 
 def _overflows(row: str, left: _Title, right: _Title) -> bool:
@@ -83,7 +104,7 @@ def _overflows(row: str, left: _Title, right: _Title) -> bool:
 
 def _vote(row: str, left: _Title, right: _Title) -> int:
     """1 if the row has a value under each of the two words, and -1 if it has one under both."""
-    if _filled(row, left.end):
+    if _filled(row, left.end - 1) and _filled(row, left.end):
         return -1
     return int(bool(row[left.start : left.end].strip() and row[right.start : right.end].strip()))
 

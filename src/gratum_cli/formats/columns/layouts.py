@@ -97,7 +97,7 @@ class Aligned(Slices):
         if cells := super().cut(widened(line) if self.by_screen else line):
             return list(map(narrowed, cells)) if self.by_screen else cells
         if self._has_phrases:
-            return self._complete(_split_wide(line.strip(BLANKS)))
+            return self._complete(_split_wide(line.strip(BLANKS))) or self._complete(words(line))
         return self._complete(words(line, len(self.names)))
 
 
