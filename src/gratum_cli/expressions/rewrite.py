@@ -9,6 +9,7 @@ that is true to the decimal.
 
 import ast
 import operator
+import re
 from collections.abc import Callable, Collection
 from enum import Enum, auto
 from functools import partial
@@ -58,6 +59,8 @@ _ON_NUMBERS = {"abs", "round", "int", "float", "divmod", "pow", "Decimal"}
 _RESULTS_ON_NUMBERS = {"abs": DECIMAL, "round": DECIMAL, "int": WHOLE, "float": OTHER}
 _RESULTS = {"len": WHOLE, "str": TEXT, "bool": OTHER, "blank": OTHER}
 _TEXT_METHODS = {"upper", "lower", "title", "casefold", "strip", "lstrip", "rstrip", "replace", "zfill"}
+_CAREFUL_FORMS = {WHOLE: tuple("fF%"), TEXT: operations.NUMBER_FORMS}
+_PLACES = re.compile(r"(?:.?[<>=^])?[-+ ]?\d*,?\.(\d\d?)f")
 _NEVER_NULL = ast.List | ast.Tuple | ast.Set | ast.Dict | ast.Lambda | ast.Slice
 _COMPREHENSIONS = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 
@@ -67,6 +70,14 @@ def kind_of(node: ast.AST) -> Kind:
         kinds = {int: WHOLE, str: TEXT}
         return kinds.get(type(node.value), OTHER)  # a typed None, as in split(None, 1), is meant
     return OTHER if isinstance(node, _NEVER_NULL | _COMPREHENSIONS) else getattr(node, "sort", UNKNOWN)
+
+
+def _fixed_text(node: ast.expr) -> str | None:
+    """Of an f-string with no values in it."""
+    match node:
+        case ast.JoinedStr([ast.Constant(str(text))]):
+            return text
+    return None
 
 
 def known(node: Any, kind: Kind, **forms: ast.expr) -> Any:
@@ -260,6 +271,17 @@ class Rewriter(ast.NodeTransformer):
         if kind in (WHOLE, TEXT) and not node.format_spec:
             return node
         form = node.format_spec or ast.Constant("")
+        if node.conversion < 0 and (fixed := _fixed_text(form)) is not None:
+            if kind in (WHOLE, TEXT) and not fixed.endswith(_CAREFUL_FORMS[kind]):
+                return node
+            if (
+                kind in _EXACT
+                and isinstance(bare(node.value), ast.Name)
+                and (places := _PLACES.fullmatch(fixed))
+            ):
+                return ast.FormattedValue(
+                    self.careful(operations.fixed_point(int(places[1]), fixed), bare(node.value)), -1
+                )
         return ast.FormattedValue(
             self.careful(operations.formatted, node.value, ast.Constant(node.conversion), form), -1
         )

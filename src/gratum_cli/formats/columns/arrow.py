@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import integers, one_value
+from gratum_cli.engine.batches.arrow.arrays import characters, integers, one_value
 from gratum_cli.formats.columns.layouts import BLANKS, Aligned, Layout, Slices, Words
 from gratum_cli.formats.csv.arrow.cells import ArrowCells
 
@@ -38,14 +38,15 @@ def _words(lines: Any, count: int) -> list[Any] | None:
 
 
 def _slices(lines: Any, layout: Slices, is_ascii: bool) -> list[Any] | None:
-    def cells(part: slice) -> Any:
+    def sliced(part: slice) -> Any:
         start, stop = part.start, part.stop or 2**31
         if is_ascii:  # so there is no need to count characters from the start of the line
-            return pc.ascii_trim(
-                pc.binary_slice(lines.view(pa.binary()), start, stop).view(pa.string()), BLANKS
-            )
-        return pc.ascii_trim(pc.utf8_slice_codeunits(lines, start, stop), BLANKS)
+            return pc.binary_slice(lines.view(pa.binary()), start, stop).view(pa.string())
+        return pc.utf8_slice_codeunits(lines, start, stop)
 
-    if any(pc.max(pc.binary_length(cells(part))).as_py() for part in layout.blanks):
+    def cells(part: slice) -> Any:
+        return pc.ascii_trim(sliced(part), BLANKS)
+
+    if any(characters(sliced(part)).strip() for part in layout.blanks):
         return None
     return [partial(cells, part) for part in layout.slices]
