@@ -106,6 +106,14 @@ def make(path: Path):
             if path.suffix == ".jsonl":
                 encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
                 file.writelines(encode(row) + "\n" for row in rows)
+            elif path.suffix == ".xml":
+                fields = ("".join(f"<{name}>{value}</{name}>" for name, value in row.items()) for row in rows)
+                file.writelines(["<orders>\n", *map("<order>{}</order>\n".format, fields), "</orders>\n"])
+            elif path.suffix == ".txt":
+                line = "{:<9} {:<10} {:>8} {:<10} {:<6} {:>3} {:>7} {}\n".format
+                names = ["id", "day", "customer", "sku", "status", "qty", "amount", "gift"]
+                file.write(line(*names))
+                file.writelines(line(*map(row.get, names)) for row in rows)
             else:
                 writer = csv.writer(file, lineterminator="\n")
                 for n, row in enumerate(rows):

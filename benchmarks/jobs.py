@@ -85,6 +85,10 @@ GROUPS = {
         Job("csv to JSON Lines", "gratum csv @orders.csv", {"mlr": "mlr --icsv --ojsonl cat @orders.csv", "duckdb": duck("SELECT * FROM read_csv('@orders.csv', types = {'gift': 'TEXT'})")}),
         Job("csv, small", "gratum csv @orders.csv", {"csvjson": "csvjson -I -y0 --stream @orders.csv", "mlr": "mlr --icsv --ojsonl cat @orders.csv"}, rows=100),
         Job("to csv", "gratum to csv < @orders.jsonl", {"qsv": "qsv jsonl @orders.jsonl", "mlr": "mlr --ijsonl --ocsv cat @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl'", "FORMAT csv")}, "jsonl @orders.jsonl | to csv", compare="csv"),
+        Job("columns to JSON Lines", "gratum columns @orders.txt", {"mlr": "mlr --ipprint --ojsonl cat @orders.txt"}),
+        Job("format", "gratum format '{id}: {sku} {city}' < @orders.jsonl", {tool: tool + r""" -r '"\(.id): \(.sku) \(.city)"' @orders.jsonl""" for tool in ("jq", "jaq")}, "jsonl @orders.jsonl | format '{id}: {sku} {city}'", compare="bytes"),
+        Job("to text", "gratum to text < @orders.jsonl", {tool: tool + """ -r '[.[] | tostring] | join(" ")' @orders.jsonl""" for tool in ("jq", "jaq")}, "jsonl @orders.jsonl | to text", compare="bytes"),
+        Job("xml to JSON Lines", "gratum xml @orders.xml --path orders.order", rows=100_000, compare=None),
         Job("xlsx to CSV", "gratum run 'xlsx @orders.xlsx | to csv'", {"in2csv": "in2csv -I @orders.xlsx"}, rows=50_000, compare="csv"),
     ],
     "Checks": [
