@@ -11,6 +11,7 @@ from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
+from gratum_cli.expressions.quotients import quotients
 from gratum_cli.expressions.results import to_column
 from gratum_cli.expressions.rewrite import DECIMAL, TEXT, UNKNOWN, WHOLE, Kind, Rewriter, known, unsettled
 from gratum_cli.values import Row, all_spelled, decoder_for, split_pair, to_json_value
@@ -59,6 +60,10 @@ class Expression:
             return batch.column(self.field), {}
         if batch.in_arrow(self.touches) and (column := _kernels().evaluate(self._tree, batch)):
             return column, {}
+        match self._tree:
+            case ast.BinOp(Field(path=top), ast.Div(), Field(path=bottom)):
+                if column := quotients(batch.column(top), batch.column(bottom)):
+                    return column, {}
         results, errors = self._run(batch, condition=False)
         column, unwritable = to_column(results)
         errors |= unwritable

@@ -37,7 +37,7 @@ class Function:
         raise NotImplementedError
 
     def results(self, groups: Sequence[int]) -> list[Any]:
-        """The result of each, also of one that was given no value."""
+        """The result of each as a cell, also of one that was given no value."""
         raise NotImplementedError
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from gratum_cli.engine import Batch, Rejected, Rejections, Scope, Table
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, Table
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates.aggregate import FUNCTIONS, Aggregate, refuse_loose_fields
 from gratum_cli.expressions.aggregates.formula import Formula
@@ -46,7 +46,7 @@ class Summary:
 
     def values(self) -> dict[str, Any]:
         """The result of each aggregate so far, by its text."""
-        return {name: aggregate.function.results([0])[0] for name, aggregate in self._aggregates.items()}
+        return {name: Column(each.function.results([0])).exact[0] for name, each in self._aggregates.items()}
 
     def result(self, hooked: Mapping[str, Any] | None = None) -> Any:
         """Given a value for each of `self.hooked`. Raises `Rejected` if the expression does."""

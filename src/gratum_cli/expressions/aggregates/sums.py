@@ -4,12 +4,17 @@ from collections.abc import Sequence
 from decimal import Context, Decimal, localcontext
 from math import fsum, isinf
 from operator import mul
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from gratum_cli.engine import Column
 from gratum_cli.errors import Failure
 from gratum_cli.expressions.aggregates.functions import Count, Function
-from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide, settle
+from gratum_cli.expressions.results import to_column
+from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide
+
+if TYPE_CHECKING:
+    from gratum_cli.engine.batches.arrow.numeric import Numbers
+    from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
 
 _ROOTS = Context(40, Emin=UNLIMITED.Emin, Emax=UNLIMITED.Emax)  # far more digits than a float has
 _ROWS_IN_GROUP = 20
@@ -26,6 +31,11 @@ class Sum(Function):
 
     def __init__(self) -> None:
         self._totals: list[Any] = [None]
+        self._in_units: UnitSums | None = None  # terms that are not yet in the totals
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._catch_up()
+        return vars(self)
 
     def reserve(self, groups: int) -> None:
         self._totals += [None] * (groups - len(self._totals))
@@ -33,13 +43,30 @@ class Sum(Function):
     def add(self, groups: list[int], column: Column) -> None:
         if column.numbers and (subtotals := column.numbers.subtotals(groups)):
             groups, terms = subtotals
+        elif column.numbers and self._add_units(groups, column.numbers):
+            return
         elif column.kinds <= {int}:
             terms = column.values
         else:
             groups, terms = self._subtotals(groups, column) or (groups, decode_decimals(column.json))
         self._add_terms(groups, terms)
 
+    def _add_units(self, groups: list[int], numbers: "Numbers") -> bool:
+        from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
+
+        if self._in_units and self._in_units.add(groups, numbers, len(self._totals)):
+            return True
+        self._catch_up()
+        self._in_units = UnitSums(numbers.scale)
+        return self._in_units.add(groups, numbers, len(self._totals))
+
+    def _catch_up(self) -> None:
+        if self._in_units:
+            self._add_terms(*self._in_units.terms())
+            self._in_units = None
+
     def merge(self, later: Self, groups: Sequence[int]) -> None:
+        later._catch_up()
         filled = {group: total for group, total in zip(groups, later._totals) if total is not None}
         self._add_terms(list(filled), list(filled.values()))
 
@@ -68,7 +95,8 @@ class Sum(Function):
         return list(parts), [Decimal(f"{fsum(values):.{places}f}") for values in parts.values()]
 
     def results(self, groups: Sequence[int]) -> list[Any]:
-        return list(map(settle, map(self._totals.__getitem__, groups)))
+        self._catch_up()
+        return to_column(list(map(self._totals.__getitem__, groups)))[0].cells
 
 
 class Mean(Sum):
@@ -85,8 +113,10 @@ class Mean(Sum):
         self._count.merge(later._count, groups)
 
     def results(self, groups: Sequence[int]) -> list[Any]:
+        self._catch_up()
         counted = zip(groups, self._count.results(groups))
-        return [settle(divide(self._totals[group], count)) if count else None for group, count in counted]
+        means = [divide(self._totals[group], count) if count else None for group, count in counted]
+        return to_column(means)[0].cells
 
 
 class Stddev(Mean):
