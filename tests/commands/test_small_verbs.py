@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shlex
 
 import pytest
 from batching import in_batches
@@ -33,6 +34,19 @@ def test_grep_searches_values_and_no_names(regex, escaped):
     text = "".join(json.dumps(row, ensure_ascii=escaped) + "\n" for row in given)
     wanted = [row for row in given if any(re.search(regex, leaf) for leaf in leaves(row))]
     assert in_batches(rng, ["filter", "--grep", regex], text) == wanted
+
+
+@pytest.mark.parametrize("words", [["öl"], ["ÖL|iz", "-i"], ["12"], ["1e", "-i"], ["null"], ["zz"]])
+def test_grep_finds_the_same_in_arrow(words, monkeypatch):
+    from gratum_cli.engine.batches.arrow import searching
+
+    rng, asked, having = random.Random(0), [], searching.having
+    monkeypatch.setattr(searching, "having", lambda *given: asked.append(1) or having(*given))
+    texts = ["Köln", "KÖLN", "İzmir", "a12", "1E", None]
+    given = [{"n": n, "m": rng.choice([1.25, None]), "t": rng.choice(texts)} for n in range(3000)]
+    gratum("save", "rows.parquet", stdin=given)
+    found = rows("run", "parquet rows.parquet | " + shlex.join(["filter", "--grep", *words]))
+    assert asked and found == rows("filter", "--grep", *words, stdin=given)
 
 
 def test_grep_with_other_options():

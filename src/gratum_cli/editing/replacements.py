@@ -7,7 +7,7 @@ from msgspec import Raw
 
 from gratum_cli.engine import Context, Scope
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.formats import FORMATS, format_of
+from gratum_cli.formats import FORMATS, format_of, is_delimited
 from gratum_cli.values import (
     Row,
     encode,
@@ -57,7 +57,7 @@ class MapFile:
         if path == "-":
             raise UsageError("stdin has the rows, so it cannot be the map too.")
         self._path, self._format = path, format_of(path)
-        self._is_text = self._format is None or self._format.delimited
+        self._is_text = self._format in (None, FORMATS["text"]) or is_delimited(path)
         if self._is_text:
             self._source = scope.step("csv", "--no-header", "--text", "--", path)
         elif self._format == FORMATS["xlsx"]:

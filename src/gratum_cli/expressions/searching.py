@@ -11,6 +11,7 @@ from gratum_cli.values import NUMBERS, to_text
 
 # Anchors, lookarounds and possessive repeats: these may match a value alone, but not inside its line.
 _sees_surroundings = re.compile(r"(?<!\[)\^|\\\[\^|\$|\\[ABZz]|\(\?[^:P]|[*+?}]\+").search
+_is_words = re.compile(r"[\w @:/-]+(?:\|[\w @:/-]+)*").fullmatch
 
 
 class Search:
@@ -20,9 +21,10 @@ class Search:
         self.text = f"--grep {regex}"
         self._search = compile_regex(regex, ignore_case).search
         self._screens = not _sees_surroundings(regex)
+        self._words, self._ignore_case = regex.split("|") if _is_words(regex) else [], ignore_case
 
     def mask(self, batch: Batch) -> bytes:
-        if not self._screens:
+        if not self._screens or (self._words and batch.has_header and batch.in_arrow(batch.names())):
             return self._in_values(batch)
         # Most lines are ruled out undecoded. Only one with an escape may spell a value in another way.
         search, lines = self._search, batch.json().decode().split("\n")[:-1]
@@ -39,6 +41,11 @@ class Search:
         return found.to_bytes(len(batch))
 
     def _in_column(self, column: Column) -> bytes:
+        if self._words and column.in_arrow:
+            from gratum_cli.engine.batches.arrow.searching import having
+
+            if (mask := having(column, self._words, self._ignore_case)) is not None:
+                return mask
         if column.kinds == {str}:
             texts = column.values
         elif column.kinds <= NUMBERS:

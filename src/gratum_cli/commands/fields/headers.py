@@ -1,5 +1,6 @@
 from gratum_cli.commands import command
 from gratum_cli.engine import Batches, Context, Gather, Step, Table
+from gratum_cli.engine.batches.matching import new_names
 
 
 @command(
@@ -12,11 +13,11 @@ def headers() -> Step:
     """
 
     def work(batches: Batches, ctx: Context) -> Batches:
-        seen: set[str] = set()
+        seen: dict[str, None] = {}
         for batch in batches:
-            new = [name for name in batch.names() if name not in seen]
+            new = new_names(batch, seen)
             yield Table({"field": new}, range(len(seen) + 1, len(seen) + len(new) + 1))
-            seen.update(new)
+            seen |= dict.fromkeys(new)
             if ctx.reading.knows_columns:
                 return
 

@@ -1,0 +1,29 @@
+"""Looking for plain words in a column in Arrow, where its regexes and Python's mean the same."""
+
+import re
+
+import pyarrow.compute as pc
+
+from gratum_cli.engine.batches.arrow.arrays import characters, mask_of
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
+from gratum_cli.engine.batches.column import Column
+
+_NUMERIC = "-+.0123456789eE"
+
+
+def having(column: Column, words: list[str], ignore_case: bool) -> bytes | None:
+    """A mask of the values that hold any of the words, if Arrow can tell."""
+    if not isinstance(column, TextColumn | JsonColumn):
+        return None
+    if isinstance(column, JsonColumn):
+        if characters(column.array).translate(None, _NUMERIC.encode()):
+            return None
+        if all(word.strip(_NUMERIC) for word in words):
+            return bytes(column.size)
+    if not ignore_case and not any(word.encode() in characters(column.array) for word in words):
+        return bytes(column.size)
+    regex = "|".join(words)
+    if ignore_case:  # Python takes the Turkish letters for an i
+        regex = re.sub("[iIıİ]", "[iIıİ]", regex)
+    found = pc.match_substring_regex(column.array, regex, ignore_case=ignore_case)
+    return mask_of(pc.and_kleene(found, found.is_valid()))
