@@ -68,7 +68,9 @@ def test_to_zone_agrees_with_python(zone):
     chance = random.Random(zone)
     start = datetime(2024, 1, 1, tzinfo=UTC)
     moments = [start + timedelta(seconds=chance.randrange(366 * 86400)) for _ in range(3000)]
-    given = [{"t": moment.astimezone(ZoneInfo("Asia/Kolkata")).isoformat()} for moment in moments]
+    moments += [datetime(2024, 3, 31, 1, tzinfo=UTC) + timedelta(seconds=step) for step in (-1, 0)]
+    sources = [UTC, ZoneInfo("Asia/Kolkata"), ZoneInfo("America/Denver")]
+    given = [{"t": moment.astimezone(chance.choice(sources)).isoformat()} for moment in moments]
     found = rows("as-date", "t", "--to-zone", zone, stdin=given)
     assert found == [{"t": moment.astimezone(ZoneInfo(zone)).isoformat()} for moment in moments]
 

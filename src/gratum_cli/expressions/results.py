@@ -22,7 +22,9 @@ def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
             return Unpacked(json, b"\1" * len(results)), {}
         results = list(map(settle, results))
     elif kinds <= {date, datetime, type(None)}:
-        results = [moment and moment.isoformat() for moment in results]
+        same = dict(zip(map(id, results), results))  # not the equal ones, which may be in other zones
+        texts = {identity: moment and moment.isoformat() for identity, moment in same.items()}
+        results = list(map(texts.get, map(id, results)))
     column = Column(results)
     errors: dict[int, Exception] = {}
     if column.is_plain and column.kinds == {float} and math.isfinite(sum(results)):

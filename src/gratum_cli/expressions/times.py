@@ -12,7 +12,7 @@ _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86400, "week": 7 * 8
 _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 _SHORT = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day", "w": "week"}
 _ORIGIN = datetime.datetime(2000, 1, 3)  # a Monday
-_DAY = datetime.timedelta(1)
+_DAY, _HOUR = datetime.timedelta(days=1), datetime.timedelta(hours=1)
 is_iso = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}").match
 
 
@@ -42,31 +42,42 @@ def bucket(time: Any, width: Any, zone: str | None = None) -> datetime.date | No
 
     A time with an offset goes by the clock of one zone, or else one span would get several names.
     """
-    span, clock = _span(width), _zone(zone)
-    if not is_iso(text := str(time)):
-        if is_blank(time):
-            return None
-        raise ValueError("bucket takes an ISO time, so put as-date before this step")
-    moment = datetime.datetime.fromisoformat(text)
-    if moment.tzinfo:
-        moment = moment.astimezone(clock)
-    if isinstance(span, int):
-        year, month = divmod((12 * moment.year + moment.month - 1) // span * span, 12)
-        start = datetime.datetime(year, month + 1, 1, tzinfo=moment.tzinfo)
-    else:
-        start = moment - (moment - _origin(moment.tzinfo)) % span
-        if moment.fold and span.total_seconds() <= _SECONDS["hour"]:  # the hour that comes twice
-            start = start.replace(fold=1)
-    is_day = len(text) == len("2024-03-01") and (isinstance(span, int) or not span % _DAY)
-    return start.date() if is_day else start
+    if is_iso(text := str(time)):
+        return _buckets(width, zone).start(text)
+    if is_blank(time):
+        return None
+    raise ValueError("bucket takes an ISO time, so put as-date before this step")
 
 
-@lru_cache(maxsize=64)
-def _origin(clock: datetime.tzinfo | None) -> datetime.datetime:
-    return _ORIGIN.replace(tzinfo=clock)
+class _Buckets:
+    def __init__(self, width: Any, zone: str | None) -> None:
+        self._span, self._zone = _span(width), _zone(zone)
+        self._has_whole_days = isinstance(self._span, int) or not self._span % _DAY
+        self._origins = {None: _ORIGIN, self._zone: _ORIGIN.replace(tzinfo=self._zone)}
+        self._numbered = lru_cache(maxsize=4096)(self._start_of)
+
+    def start(self, text: str) -> datetime.date:
+        moment, span = datetime.datetime.fromisoformat(text), self._span
+        if (zone := moment.tzinfo) and zone is not self._zone:
+            moment = moment.astimezone(zone := self._zone)
+        if isinstance(span, int):
+            start = self._numbered((12 * moment.year + moment.month - 1) // span, zone)
+        else:
+            start = self._numbered((moment - self._origins[zone]) // span, zone)
+            if moment.fold and span <= _HOUR:  # the hour that comes twice
+                start = start.replace(fold=1)
+        return start.date() if self._has_whole_days and len(text) == len("2024-03-01") else start
+
+    def _start_of(self, number: int, zone: datetime.tzinfo | None) -> datetime.datetime:
+        if not isinstance(self._span, int):
+            return self._origins[zone] + number * self._span
+        year, month = divmod(number * self._span, 12)
+        return datetime.datetime(year, month + 1, 1, tzinfo=zone)
 
 
-@lru_cache(maxsize=64)
+_buckets = lru_cache(maxsize=64)(_Buckets)
+
+
 def _span(width: Any) -> datetime.timedelta | int:
     """A length of time, or a number of months."""
     if isinstance(width, datetime.timedelta) and width.total_seconds() > 0:
@@ -83,7 +94,6 @@ def _span(width: Any) -> datetime.timedelta | int:
     )
 
 
-@lru_cache(maxsize=64)
 def _zone(name: str | None) -> datetime.tzinfo:
     if name is None:
         return datetime.UTC

@@ -42,8 +42,11 @@ class _Rows:
 
     def packed(self, wanted: set[int], names: list[str]) -> tuple[Any, ...]:
         slots = {slot: column.packed() for slot, column in self.slots.items() if slot in wanted}
-        can_append = self._can_append or not ("." in "".join(names) or self.batch.has_any(names))
-        return self.batch, slots, can_append
+        return self.batch, slots, self._can_append or self._lacks(names)
+
+    def _lacks(self, names: list[str]) -> bool:
+        """Whether it is lines, in which these would all be new at the top level."""
+        return not (self.batch.has_header or "." in "".join(names) or self.batch.has_any(names))
 
     @classmethod
     def unpacked(cls, batch: Batch, slots: dict[int, Any], can_append: bool) -> "_Rows":

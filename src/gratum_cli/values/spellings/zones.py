@@ -12,6 +12,7 @@ from gratum_cli.values.fields import nearest
 from gratum_cli.values.json_values import show
 from gratum_cli.values.spellings import Unconvertible
 
+_HOUR_END = len("2024-03-01T08")
 _SECONDS_END = len("2024-03-01T08:07:00")
 
 
@@ -79,12 +80,26 @@ def to_zone(zone: tzinfo, iso: str) -> str:
     if len(iso) < _SECONDS_END:
         return iso
     offset = iso[_SECONDS_END:].lstrip(".0123456789")
+    end = len(iso) - len(offset)
+    if same_minutes := _whole_hour(zone, iso[:_HOUR_END], offset):
+        return f"{same_minutes[0]}{iso[_HOUR_END:end]}{same_minutes[1]}"
+    clock, new_offset = _converted(zone, iso[:_SECONDS_END], offset)
+    return f"{clock}{iso[_SECONDS_END:end]}{new_offset}"
+
+
+@lru_cache(maxsize=2**16)
+def _whole_hour(zone: tzinfo, hour: str, offset: str) -> tuple[str, str] | None:
+    """The hour and offset in that zone, if all of this hour keeps its minutes there."""
+    first, last = (_converted(zone, hour + rest, offset) for rest in (":00:00", ":59:59"))
+    return (first[0][:_HOUR_END], first[1]) if first[0].endswith(":00:00") and first[1] == last[1] else None
+
+
+def _converted(zone: tzinfo, clock: str, offset: str) -> tuple[str, str]:
     try:
-        moment = datetime.fromisoformat(iso[:_SECONDS_END] + (offset or "+00:00")).astimezone(zone)
+        moment = datetime.fromisoformat(clock + (offset or "+00:00")).astimezone(zone)
     except OverflowError:
         raise Unconvertible(f"is outside the years 1 to 9999 in {zone}") from None
-    fraction = iso[_SECONDS_END : len(iso) - len(offset)]
-    return f"{to_builtins(moment)[:_SECONDS_END]}{fraction}{_spelling(moment.utcoffset())}"
+    return to_builtins(moment)[:_SECONDS_END], _spelling(moment.utcoffset())
 
 
 @cache
