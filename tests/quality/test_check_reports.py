@@ -64,7 +64,7 @@ def test_annotations_are_escaped():
     lines = gratum("check", "a,b.jsonl", "--type", "v=int", env=GITHUB).stderr.splitlines()
     assert [line for line in lines if line.lstrip().startswith("::") or "##[" in line] == [
         "::error file=a%2Cb.jsonl,line=2,title=type v=int%3A broken by 1 row"
-        '::v is "50%25\\n::error::x ##[error]", which is not a whole number'
+        '::v is "50%25\\n::error::x ## [error]", which is not a whole number'
     ]
     assert "::error file" not in gratum("check", "a,b.jsonl", "--type", "v=int").stderr
 

@@ -25,7 +25,7 @@ def test_an_empty_rules_file():
     ("schema", "message"),
     [
         ({"colums": ["id"]}, "no keyword that tests"),
-        ({"title": "Rows", "fields": [{"name": "id", "type": "integer"}]}, "no keyword that tests"),
+        ({"title": "Rows", "columns": [{"name": "id", "type": "integer"}]}, "no keyword that tests"),
         ({}, "no keyword that tests"),
         (True, "no keyword that tests"),
         ({"type": "object", "requird": ["id"]}, "Write required"),

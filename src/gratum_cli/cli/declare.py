@@ -15,6 +15,7 @@ from typer.core import TyperArgument
 
 from gratum_cli.cli import catalog
 from gratum_cli.cli.confinement import confine
+from gratum_cli.cli.folders import placed
 from gratum_cli.cli.options import Imports, Shared
 from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
@@ -177,6 +178,7 @@ def declare(words: Words, scope: Scope, is_text: bool, matched: Mapping[str, Any
             filling = scope.with_variables(dict(map(parse_assignment, own)))
             confine(found.roles, given, filling)
             given = found.filled(given, filling.values)
+            given = placed(found.roles, given, scope.folder) if scope.folder else given
         step = found.step({**given, **(matched or {})}, scope)
         if matched is None and step.takes_rows and (lists := found.lists_with_wildcards(given)):
             from gratum_cli.cli.patterns import with_patterns

@@ -16,6 +16,7 @@ from gratum_cli.engine.rejections import (
     REJECTION,
     RUNTIME_ERROR,
     SCRIPT_ERROR,
+    Allowance,
     Rejected,
     Rejection,
     Rejections,
@@ -27,7 +28,8 @@ from gratum_cli.engine.step import Batches, Context, Gather, PureMap, Scan, Sink
 from gratum_cli.engine.words import Filled, split_pipelines
 
 __all__ = [
-    "ABSENT", "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE", "FAULTS",
+    "ABSENT", "Allowance",
+    "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE", "FAULTS",
     "FieldWatch", "Filled", "Gather", "IGNORE_ROW", "INVALID_FORMAT", "InTurn", "Inputs", "Lines",
     "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection", "Rejections",
     "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Sink", "Source", "Staged", "Step", "Table",

@@ -142,6 +142,7 @@ class Account(Context):
             bool(allowance and allowance.allows(tally.faults, tally.read)),
             self.inputs.upstream_faulty,
             tally.anything_faulty(),
+            allowance,
         )
 
     @contextmanager

@@ -22,6 +22,7 @@ class Scope:
     variables: Mapping[str, Any] = field(default_factory=dict)
     imports: Sequence[str] = ()
     outer_row: Mapping[str, Any] = field(default_factory=dict)  # in exchange
+    folder: str = ""  # that paths start from, if not the working one
     shared: _Shared = field(default_factory=_Shared)  # by steps that work together, as on one workbook
 
     @property

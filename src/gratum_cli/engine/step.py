@@ -161,6 +161,7 @@ class Verdict(NamedTuple):
     faults_allowed: bool  # --max-rejects covers its faulty rows
     upstream_faulty: bool  # a step in another process is faulty
     anything_faulty: bool  # this step is, or one beside or around it
+    allowance: Allowance | None  # that of --max-rejects, here or around it
 
 
 class Context(ABC):

@@ -79,3 +79,11 @@ def glob_matches(path: str, pattern: str) -> bool:
         return not hidden and fnmatchcase(names[0], parts[0]) and match(names[1:], parts[1:])
 
     return match(path.split("/"), pattern.split("/"))
+
+
+def located(path: str, folder: str) -> str:
+    """A path or glob that starts from a folder, as seen from the working folder."""
+    if "://" in path or not folder or path == "-" or path.startswith("~/"):
+        return path
+    is_glob = glob.has_magic(path) and not os.path.exists(os.path.join(folder, path))
+    return os.path.normpath(os.path.join(glob.escape(folder) if is_glob else folder, path))

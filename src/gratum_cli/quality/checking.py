@@ -1,89 +1,81 @@
-"""The step of check, made from its rules as they are written."""
+"""The step of check, made from its files of rules and its options."""
 
+import glob
 import os
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from gratum_cli.engine import Scope, Step
-from gratum_cli.errors import Failure, UsageError
-from gratum_cli.expressions.conditions import among, matching
-from gratum_cli.formats import is_delimited
+from gratum_cli.engine import Step
+from gratum_cli.errors import UsageError
+from gratum_cli.quality.baseline import ONLY, Baseline
+from gratum_cli.quality.building import Builder
 from gratum_cli.quality.gate import Gate
-from gratum_cli.quality.input_rules import Header, MaxRows, MinRows
-from gratum_cli.quality.rules import Holds, References, Required, Rule, Typed, Unique, ValueRule
-from gratum_cli.quality.rules_file import Entry, RulesFile
-from gratum_cli.values import encode, parse_value, show, to_json_value
+from gratum_cli.quality.plan import Data, Dataset, Entry, Plan, ReadText
+from gratum_cli.quality.reporting import Reporting
+from gratum_cli.quality.rules_file import RulesFile
 
-__all__ = ["Entry", "Gate", "build_rules", "strict_readers"]
-
-ReadText = Callable[[str], str]
-_MADE_OF_VALUE: dict[str, Callable[[Any], Rule]] = {
-    "columns": Header,
-    "min-rows": MinRows,
-    "max-rows": MaxRows,
-    "required": Required,
-}
+__all__ = ["Baseline", "Builder", "Data", "Entry", "Reporting", "check_step"]
 
 
-def build_rules(paths: Iterable[str], entries: Iterable[Entry], scope: Scope, read: ReadText) -> list[Rule]:
-    """The rules of these files, and then those of the entries."""
-    rules = []
-    for path in dict.fromkeys(paths):
-        file = RulesFile(path, read(path))
-        for entry in file.entries():
-            try:
-                rules.append(_rule(entry, scope, os.path.dirname(path), read))
-            except Failure as error:
-                raise file.mistake(entry, str(error)) from error
-    return rules + [_rule(entry, scope, "", read) for entry in entries]
+def check_step(
+    paths: Iterable[str], entries: Iterable[Entry], given: Data, builder: Builder, reporting: Reporting
+) -> Step:
+    """The rules of these files, and then those of the entries, for the data that they name or are given."""
+    plans = [_plan(path, given, builder.read) for path in dict.fromkeys(paths)]
+    common = [*(entry for plan in plans for entry in plan.entries), *entries]
+    datasets = [dataset for plan in plans for dataset in plan.datasets]
+    reporting.validate(gives_rows=not datasets)
+    if not datasets:
+        return Gate(_completed(Dataset(ONLY, given), common, (), builder.read), builder, reporting).step()
+
+    from gratum_cli.quality.suite import Suite
+
+    builder.named = {dataset.name: dataset.data for dataset in datasets}
+    if len(builder.named) < len(datasets):
+        raise UsageError("two data sets have the same name. Give each its own.")
+    if given.pipeline:
+        raise UsageError("these rules name their own data, so leave out --from.")
+    chosen = _having(given.paths, datasets) if given.paths else datasets
+    return Suite(
+        [_completed(each, common, given.csv, builder.read) for each in chosen], builder, reporting
+    ).step()
 
 
-def strict_readers(
-    files: Sequence[str], encoding: str | None, rules: Sequence[Rule], scope: Scope
-) -> dict[str, list[Step]]:
-    """A source for each file, which repairs nothing in a CSV file."""
-    csv = ["csv", "--strict", "--missing-ok", *([f"--encoding={encoding}"] if encoding else [])]
-    if texts := [field for rule in rules for field in rule.texts]:
-        csv.append("--text-fields=" + ",".join('"' + field.replace('"', '""') + '"' for field in texts))
-    return {file: [scope.step(*(csv if is_delimited(file) else ["read"]), "--", file)] for file in files}
+def _plan(path: str, given: Data, read: ReadText) -> Plan:
+    text = read(path)
+    if not text.strip():  # as a failed `describe --checks > FILE` leaves it
+        raise UsageError(f"{path} is empty, so nothing would be checked.")
+    if path.lower().endswith((".json", ".yaml", ".yml")) or text.lstrip().startswith("{"):
+        from gratum_cli.quality.contracts import contract_plan
+
+        return contract_plan(path, text, given, read)
+    return RulesFile(path, text).plan()
 
 
-def _rule(entry: Entry, scope: Scope, folder: str, read: ReadText) -> Rule:
-    """`folder` is where the files that it names are looked for."""
-    value, field = entry.value, entry.field or ""
-    match entry.key:
-        case "unique":
-            return Unique([value] if type(value) is str else value)
-        case "type":
-            return Typed(field, value)
-        case "match":
-            return ValueRule(f"match {field}", field, matching(f"_={value}").holds, f"does not match {value}")
-        case "in":
-            return _listed(field, value)
-        case "references":
-            file, _, theirs = value.rpartition(":")
-            if not (file and theirs):
-                raise UsageError(f"{show(value)} is not of the form FILE:FIELD.")
-            return References(field, file if "://" in file else os.path.join(folder, file), theirs, scope)
-        case "rule":
-            return Holds(value, scope)
-        case "schema":
-            from gratum_cli.quality.schema import Schema
+def _completed(dataset: Dataset, common: Sequence[Entry], csv: Sequence[str], read: ReadText) -> Dataset:
+    """With the rules for all data sets, and with each Table Schema replaced by the rules that it holds."""
+    data, entries = dataset.data.with_options(csv), []
+    for entry in (*common, *dataset.entries):
+        if entry.key == "schema":
+            from gratum_cli.quality.contracts import schema_entries
 
-            return Schema(os.path.join(folder, value), read)
-    return _MADE_OF_VALUE[entry.key](value)
+            entries += schema_entries(entry, data, read)
+        else:
+            entries.append(entry)
+    return replace(dataset, data=data, entries=entries)
 
 
-def _listed(field: str, values: str | list[Any]) -> Rule:
-    if isinstance(values, str):
-        test, shown = among(f"{field}={values}"), values
-        field = test.field
-    else:
-        try:
-            values = to_json_value(values)
-        except ValueError as error:
-            raise UsageError("nan and inf are no values that a row can have.") from error
-        # As on the command line, "12.50" also finds the number.
-        typed = [parse_value(value) for value in values if type(value) is str]
-        test, shown = among(f"_:={encode([*values, *typed]).decode()}"), show(values, 80)
-    return ValueRule(f"in {field}", field, test.holds, f"is not among {shown}")
+def _having(files: Sequence[str], datasets: Sequence[Dataset]) -> list[Dataset]:
+    """The data sets that these files belong to."""
+    wanted = {file: _real([file]) for file in files}
+    own = [_real(dataset.data.paths) for dataset in datasets]
+    for file, paths in wanted.items():
+        if all(map(paths.isdisjoint, own)):
+            raise UsageError(
+                f"{file} belongs to none of the data sets. Add it, or give no FILE to check them all."
+            )
+    return [each for each, paths in zip(datasets, own) if not all(map(paths.isdisjoint, wanted.values()))]
+
+
+def _real(paths: Iterable[str]) -> set[str]:
+    return {os.path.realpath(file) for path in paths for file in glob.glob(path, recursive=True) or [path]}

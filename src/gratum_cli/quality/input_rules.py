@@ -34,11 +34,16 @@ class MaxRows(Rule):
 
 
 class Header(Rule):
-    """Each file has these fields and no others, and its first row has them in this order."""
+    """Each file has these fields and no others, and its first row has them in this order.
 
-    def __init__(self, names: Sequence[str]) -> None:
+    A contract may allow `others`, `fewer`, or any order.
+    """
+
+    def __init__(
+        self, names: Sequence[str], ordered: bool = True, others: bool = False, fewer: bool = False
+    ) -> None:
         super().__init__("columns", "the columns are not the listed ones")
-        self.names = names
+        self.names, self._ordered, self._others, self._fewer = names, ordered, others, fewer
         self._seen: dict[str | None, dict[str, None]] = {}  # by file
         self._findings: list[Finding] = []
 
@@ -48,11 +53,13 @@ class Header(Rule):
             return {}
         if batch.origin not in self._seen:
             self._seen[batch.origin] = {}
-            self._check_order(list(batch.take([0]).columns()) if batch else names, batch.origin)
+            if self._ordered:
+                self._check_order(list(batch.take([0]).columns()) if batch else names, batch.origin)
         seen = self._seen[batch.origin]
         for name in names:
-            if name not in seen and name not in self.names:
-                row = None if batch.has_header else batch.numbers[batch.named(name).present.index(1)]
+            if name not in seen and name not in self.names and not self._others:
+                in_header = batch.has_header and (batch.origin or not batch)  # stdin has rows either way
+                row = None if in_header else batch.numbers[batch.named(name).present.index(1)]
                 self._findings.append(Finding(f"the column {show(name)} is not listed", row, batch.origin))
         seen |= dict.fromkeys(names)
         return {}
@@ -69,6 +76,8 @@ class Header(Rule):
         found, self._findings = self._findings, []
         for origin, seen in self._seen.items() if ended else ():
             missing = [name for name in self.names if name not in seen]
+            if self._fewer and (not self._others or len(missing) < len(self.names)):
+                continue
             found += [Finding(f"the column {show(name)} is missing", None, origin) for name in missing]
         return found
 

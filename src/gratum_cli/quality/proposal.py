@@ -1,10 +1,13 @@
 """A rules file to start from: what holds for the data now, and is likely to go on holding."""
 
 import re
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from gratum_cli.engine import Batches
+from gratum_cli.quality.foreign_keys import foreign_keys
 from gratum_cli.quality.profile import FieldProfile, Profile
-from gratum_cli.quality.rules_file import toml, toml_key
+from gratum_cli.quality.toml_text import toml, toml_key
 from gratum_cli.quality.types import TYPES
 from gratum_cli.values import splits
 
@@ -13,6 +16,12 @@ _OPENING = """\
 # They hold for the data that was described. Remove what is mere chance, and add others, such as:
 #   rule = ["amount >= 0"]
 """
+_SUITE_OPENING = """\
+# A suite for: gratum check -f THIS_FILE
+# Its paths start from the folder of this file. The rules hold for the data that was described.
+# Remove what is mere chance, and add others right below a path, such as:
+#   assert = ["mean(blank(email)) < 0.02"]
+"""
 _MOST_CHOICES = 8
 _ROWS_PER_CHOICE = 10
 _names_a_key = re.compile(r"(?i:(?:^|[\W_])(?:id|key|code|uuid|sku))$|[a-z]I[dD]$").search
@@ -20,6 +29,20 @@ _is_label = re.compile(r"[^\s,;!?]{1,40}(?: [^\s,;!?]{1,40}){0,2}").fullmatch
 
 
 def propose(profile: Profile) -> str:
+    return "\n".join(filter(None, [_OPENING, _rules(profile, {}, "")]))
+
+
+def propose_suite(profiles: Mapping[str, Profile], read: Callable[[str], Batches]) -> str:
+    """A data set for each file. `read` gives a file's rows once more."""
+    references = foreign_keys(profiles, read)
+    datasets = (
+        f"[[dataset]]\npath = {toml(file)}\n{_rules(profile, references[file], 'dataset.')}"
+        for file, profile in profiles.items()
+    )
+    return "\n".join([_SUITE_OPENING, *datasets])
+
+
+def _rules(profile: Profile, references: dict[str, str], prefix: str) -> str:
     first = next(iter(profile.fields), None)
     objects = {name for name, field in profile.fields.items() if field.type in ("object", "mixed")}
     # A rule on `a.b` would also reach into the object `a`, whose insides were not looked at.
@@ -36,12 +59,14 @@ def propose(profile: Profile) -> str:
     tables: dict[str, dict[str, Any]] = {
         "type": {name: field.type for name, field in fields.items() if field.type in TYPES},
         "in": {name: choices for name, field in fields.items() if (choices := _choices(field, profile.rows))},
+        "references": references,
     }
-    parts = [_OPENING, "".join(f"{key} = {toml(value)}\n" for key, value in lists.items() if value)]
+    parts = ["".join(f"{key} = {toml(value)}\n" for key, value in lists.items() if value)]
     for key, table in tables.items():
         if table:
             parts.append(
-                f"[{key}]\n" + "".join(f"{toml_key(name)} = {toml(item)}\n" for name, item in table.items())
+                f"[{prefix}{key}]\n"
+                + "".join(f"{toml_key(name)} = {toml(item)}\n" for name, item in table.items())
             )
     return "\n".join(filter(None, parts))
 

@@ -12,18 +12,16 @@ from gratum_cli.engine import (
     MISSING_DATA,
     Batch,
     Column,
-    Context,
     Rejection,
     Rejections,
     Scope,
-    column_keys,
-    requiring,
     row_keys,
 )
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
+from gratum_cli.expressions.conditions import among, matching
 from gratum_cli.quality.types import TYPES, fitting
-from gratum_cli.values import is_blank, show
+from gratum_cli.values import encode, is_blank, parse_value, show, to_json_value
 
 
 class Finding(NamedTuple):
@@ -44,9 +42,10 @@ class Rule:
         self.name, self.masked_reason = name, masked_reason
         self.needs = self.touches = needs
         self.texts: Sequence[str] = ()  # fields that it wants as text, which any cell of a CSV file is
-
-    def prepare(self, ctx: Context) -> None:
-        """Read what it compares with."""
+        # These are known once the input has ended:
+        self.skipped: str | None = None  # why it says nothing of the data
+        self.found: dict[str, Any] = {}  # the value of each aggregate in it
+        self.measured: dict[str, Any] = {}  # those that it wants in the next baseline
 
     def judge(self, batch: Batch) -> Rejections:
         """Why some of these rows break it."""
@@ -57,7 +56,11 @@ class Rule:
         return []
 
 
-def _where_not(mask: bytes) -> Iterator[int]:
+def values_found(found: dict[str, Any]) -> str:
+    return ", ".join(f"{text} is {show(value)}" for text, value in found.items())
+
+
+def where_not(mask: bytes) -> Iterator[int]:
     return compress(count(), map(not_, mask)) if 0 in mask else iter(())
 
 
@@ -82,13 +85,12 @@ class ValueRule(Rule):
 
     def judge(self, batch: Batch) -> Rejections:
         column = batch.column(self._field)
-        values = column.values
         return {
             index: Rejection(
                 INVALID_FORMAT, f"{self._field} is {show(column.cells[index])}, which {self._complaint}"
             )
-            for index in _where_not(self._holds(column))
-            if not is_blank(values[index])
+            for index in where_not(self._holds(column))
+            if not is_blank(column.values[index])
         }
 
 
@@ -100,20 +102,26 @@ class Typed(ValueRule):
         self.texts = [field] * (name == "text")
 
 
-class References(ValueRule):
-    def __init__(self, field: str, file: str, theirs: str, scope: Scope) -> None:
-        name = f"references {field}={file}:{theirs}"
-        super().__init__(name, field, self._known, f"is no {theirs} in {file}")
-        watch = requiring([theirs], file)
-        self._steps, self._theirs = [scope.step("read", "--", file), watch], theirs
-        self._keys: set[Any] = set()
+class Listed(ValueRule):
+    def __init__(self, field: str, values: str | list[Any]) -> None:
+        if isinstance(values, str):
+            test, shown = among(f"{field}={values}"), values
+            field = test.field
+        else:
+            try:
+                values = to_json_value(values)
+            except ValueError as error:
+                raise UsageError("nan and inf are no values that a row can have.") from error
+            # As on the command line, "12.50" also finds the number.
+            typed = [parse_value(value) for value in values if type(value) is str]
+            test, shown = among(f"_:={encode([*values, *typed]).decode()}"), show(values, 80)
+        super().__init__(f"in {field}", field, test.holds, f"is not among {shown}")
 
-    def prepare(self, ctx: Context) -> None:
-        for batch in ctx.run(self._steps):
-            self._keys.update(column_keys(batch.column(self._theirs)))
 
-    def _known(self, column: Column) -> bytes:
-        return bytes(map(self._keys.__contains__, column_keys(column)))
+class Matches(ValueRule):
+    def __init__(self, field: str, pattern: str, whole: bool = False) -> None:
+        test = matching(rf"_=\A(?:{pattern})\Z" if whole else f"_={pattern}")
+        super().__init__(f"match {field}", field, test.holds, f"does not match {pattern}")
 
 
 class Unique(Rule):
@@ -163,4 +171,4 @@ class Holds(Rule):
             )
             return Rejection(INVALID_FORMAT, f"{self.masked_reason}{values and f' ({values})'}")
 
-        return {index: raised.get(index) or rejection(index) for index in _where_not(mask)}
+        return {index: raised.get(index) or rejection(index) for index in where_not(mask)}

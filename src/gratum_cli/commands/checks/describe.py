@@ -5,8 +5,9 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batches, Context, Gather, Scope, Sink, Step, batches_of
 from gratum_cli.engine.batches.enlarging import enlarged
+from gratum_cli.locations import expand
 from gratum_cli.quality.profile import Profile
-from gratum_cli.quality.proposal import propose
+from gratum_cli.quality.proposal import propose, propose_suite
 
 
 @command(
@@ -19,7 +20,9 @@ def describe(
     files: Annotated[
         list[str] | None, Argument(metavar="[FILE...]", help="Read these instead of stdin."), Role.INPUT
     ] = None,
-    checks: Annotated[bool, Option("--checks", help="Print a rules file for check -f instead.")] = False,
+    checks: Annotated[
+        bool, Option("--checks", help="Print rules for check -f instead; of several FILEs, a suite.")
+    ] = False,
 ) -> Step:
     """Tell what each field holds.
 
@@ -41,6 +44,15 @@ def describe(
         yield from batches_of(field.describe(name, profile.rows) for name, field in profile.fields.items())
 
     def rules(batches: Batches, ctx: Context) -> None:
-        ctx.outputs.stdout().write(propose(profile_of(batches, ctx)).encode())
+        def read(file: str) -> Batches:
+            return enlarged(ctx.run([scope.step("read", "--", file)]))
+
+        if files and len(each := dict.fromkeys(expand(files, ctx))) > 1:
+            found = {file: Profile(read(file)) for file in each}
+            ctx.count_read(sum(profile.rows for profile in found.values()) + ctx.counts.rejected)
+            text = propose_suite(found, read)
+        else:
+            text = propose(profile_of(batches, ctx))
+        ctx.outputs.stdout().write(text.encode())
 
     return Sink(rules, takes_rows=not reader) if checks else Gather(profiles, takes_rows=not reader)

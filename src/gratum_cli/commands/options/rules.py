@@ -1,4 +1,4 @@
-"""The rules of check, from its options and from a rules file."""
+"""The rules of check, from its options and from a rules file, and its reports."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import Role
-from gratum_cli.quality.checking import Entry
+from gratum_cli.quality.checking import Entry, Reporting
 from gratum_cli.values import parse_fields, split_pair
 
 Texts = list[str] | None
@@ -17,7 +17,12 @@ Texts = list[str] | None
 class Rules:
     rules_files: Annotated[
         Texts,
-        Option("--file", "-f", metavar="FILE", help="Rules in TOML, as describe --checks writes them."),
+        Option(
+            "--file",
+            "-f",
+            metavar="FILE",
+            help="Rules or a suite in TOML, a data package, or an ODCS contract.",
+        ),
         Role.INPUT,
     ] = None
     columns: Annotated[
@@ -34,14 +39,19 @@ class Rules:
     rule: Annotated[
         Texts, Option(metavar="EXPR", help="This holds for every row, blanks included."), Role.CODE
     ] = None
+    asserts: Annotated[
+        Texts,
+        Option("--assert", metavar="EXPR", help="This holds for the whole table, as mean(amount) > 0 may."),
+        Role.CODE,
+    ] = None
     references: Annotated[
         Texts,
-        Option(metavar="FIELD=FILE:FIELD", help="Its value is in that field of another file."),
+        Option(metavar="FIELDS=SOURCE:FIELDS", help="This key is in a file, or in a pipeline's rows."),
         Role.NAMED_INPUT,
     ] = None
-    schema: Annotated[Texts, Option(metavar="FILE", help="Every row fits this JSON Schema."), Role.INPUT] = (
-        None
-    )
+    schema: Annotated[
+        Texts, Option(metavar="FILE", help="Every row fits this JSON Schema or Table Schema."), Role.INPUT
+    ] = None
     min_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at least N rows.")] = None
     max_rows: Annotated[int | None, Option(metavar="N", min=0, help="There are at most N rows.")] = None
 
@@ -61,4 +71,19 @@ class Rules:
             for field, value in (split_pair(text, form) for text in texts or ()):
                 yield Entry(key, value, field)
         yield from (Entry("rule", code) for code in self.rule or ())
+        yield from (Entry("assert", code) for code in self.asserts or ())
         yield from (Entry("schema", file) for file in self.schema or ())
+
+
+@dataclass
+class Reports(Reporting):
+    junit: Annotated[
+        str | None, Option(metavar="FILE", help="Write the report as JUnit XML too."), Role.OUTPUT
+    ] = None
+    markdown: Annotated[
+        str | None, Option(metavar="FILE", help="Write a summary for a pull request."), Role.OUTPUT
+    ] = None
+    report: Annotated[
+        str | None, Option(metavar="FILE", help="Save a row for each rule, in any format."), Role.OUTPUT
+    ] = None
+    no_values: Annotated[bool, Option("--no-values", help="Keep the data out of all reports.")] = False
