@@ -13,7 +13,9 @@ from gratum_cli.values import paths
 Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name
 
 
-class _Matcher:
+class Matcher:
+    """Finds the fields of some patterns, batch by batch."""
+
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = list(patterns)
         self._has_begun = False
@@ -39,7 +41,7 @@ class _Matcher:
 
 def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], Step]) -> Step:
     """`step` took the patterns for names. `declare` makes it with their matches."""
-    matcher = _Matcher(patterns)
+    matcher = Matcher(patterns)
     latest: tuple[Matches | None, Step] = None, step
 
     def whole() -> Step:
@@ -71,7 +73,7 @@ def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], 
     )
 
 
-def _batch_by_batch(matcher: _Matcher, declare: Callable[[Matches], Step]) -> Scan:
+def _batch_by_batch(matcher: Matcher, declare: Callable[[Matches], Step]) -> Scan:
     last: tuple[Matches, Scan] | None = None
 
     def each(batch: Batch, ctx: Context) -> Batch | Batches:
@@ -87,7 +89,7 @@ def _batch_by_batch(matcher: _Matcher, declare: Callable[[Matches], Step]) -> Sc
     return Scan(each)
 
 
-def _once_known(batches: Batches, matcher: _Matcher, spool: Spool, ctx: Context) -> Iterator[Batch]:
+def _once_known(batches: Batches, matcher: Matcher, spool: Spool, ctx: Context) -> Iterator[Batch]:
     """The same batches, once the matcher knows all fields: from a header, or else from the last row."""
 
     def seen(some: Iterable[Batch]) -> Batches:

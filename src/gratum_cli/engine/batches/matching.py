@@ -27,9 +27,8 @@ class _HasOnly(NamedTuple):
 
 
 def new_names(batch: Batch, known: dict[str, None]) -> list[str]:
-    if batch.prepared(_HasOnly(tuple(known))):
-        return []
-    return [name for name in batch.names() if name not in known]
+    has_no_others: bool | None = batch.prepared(_HasOnly(tuple(known)))
+    return [] if has_no_others else [name for name in batch.names() if name not in known]
 
 
 def matching_fields(batch: Batch, patterns: list[str]) -> dict[str, list[str]]:
