@@ -42,6 +42,11 @@ OUTPUTS = {
         "NAME    RESTARTS     LAST SEEN\nweb-1   3 (2h ago)   5m\ndb-0                 1h\nweb-2   0            7m\na-much-longer-name   1 (3s ago)   2s\n",
         ["NAME|RESTARTS|LAST SEEN", "web-1|3 (2h ago)|5m", "db-0||1h", "web-2|0|7m", "a-much-longer-name|1 (3s ago)|2s"],
     ),
+    "a space under the space in a name": (
+        "LAST SEEN           TYPE\n4m2s (x3 over 5m)   Warning\n5m                  Normal\n",
+        ["LAST SEEN|TYPE", "4m2s (x3 over 5m)|Warning", "5m|Normal"],
+    ),
+    "colours": ("\x1b[1mNAME   UP\x1b[0m\n\x1b[32mweb\x1b[m    2 h\n", ["NAME|UP", "web|2 h"]),
     "free": (
         "           total     used    shared\nMem:       24680      452        13\nSwap:          0        0\n",
         ["col1|total|used|shared", "Mem:|24680|452|13", "Swap:|0|0|"],

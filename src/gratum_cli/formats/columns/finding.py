@@ -69,17 +69,17 @@ def _in_line(header: str, rows: Sequence[str]) -> int:
 def _titles(header: str, rows: Sequence[str]) -> list[_Title]:
     """One space may part two names, as in `PID %CPU`, or the words of one, as in `Mounted on`."""
     spans = [_Title(*word.span()) for word in _WORD.finditer(header)]
-    votes, steady = {}, rows
+    votes, steady, is_tight = {}, rows, False
     for left, right in pairwise(spans):
         steady = [row for row in steady if not _overflows(row, left, right)]
         if right.start == left.end + 1:
             votes[right] = sum(_vote(row, left, right) for row in steady)
-    # Where the values do not tell, as beside an empty column, one space does what it does elsewhere.
-    is_tight = any(vote > 0 for vote in votes.values())
+            is_tight |= 2 * votes[right] > len(steady)
     titles = spans[:1]
     for word in spans[1:]:
-        last, vote = titles[-1], votes.get(word, 1)
-        if vote > 0 or (vote == 0 and is_tight and not _continues(header, last, word, rows)):
+        last, vote = titles[-1], votes.get(word)
+        # Unless most rows show somewhere that one space parts columns, it parts none.
+        if vote is None or (is_tight and vote >= 0 and (vote or not _continues(header, last, word, rows))):
             titles.append(word)
         else:
             titles[-1] = _Title(last.start, word.end)

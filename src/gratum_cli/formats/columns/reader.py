@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain, islice, zip_longest
 from typing import BinaryIO
 
@@ -20,6 +21,7 @@ from gratum_cli.values import show
 _SAMPLE_LINES = 2000
 _BULK_BYTES = 60_000  # nearly all that a pipe holds, so more is coming
 _MAX_PADDED_CELLS = 2**20
+_without_colours = partial(re.compile(rb"\x1b\[[0-9;]*[mK]").sub, b"")
 _is_rule = re.compile(r"[ \t]*+(?:[-=─━]{2,}+[ \t]*+|[-=] ++)*+[-=]?").fullmatch
 
 
@@ -34,7 +36,7 @@ class Options:
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
     options = options or Options()
     cutter = _Cutter(name, ctx, options)
-    batches = cutter.tables(read_blocks(stream, name, ctx.note, options.encoding))
+    batches = cutter.tables(map(_without_colours, read_blocks(stream, name, ctx.note, options.encoding)))
     for batch in Reader(options.types).typed(batches, ctx):
         yield cutter.unpadded(batch)
 
