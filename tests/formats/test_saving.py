@@ -83,7 +83,7 @@ def test_a_clean_run_empties_the_rejects_file(format):
         (["out.doc"], "--format"),
         (["out.xls"], "--format"),
         (["out", "--format", "avro"], "parquet"),
-        (["out.json", "--crlf"], "for csv and tsv"),
+        (["out.json", "--crlf"], "for csv, tsv and text"),
         (["out.csv", "--sheet", "a"], "for xlsx"),
         (["out.xlsx", "--sheet", "a/b"], "no sheet"),
         (["out.csv", "-d", '"'], "separator"),

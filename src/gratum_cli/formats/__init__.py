@@ -109,8 +109,8 @@ def extension_of(location: str) -> str:
 
 
 def format_of(location: str) -> Format | None:
-    """The format that a name tells: JSON Lines if it has no extension, None for an unknown one."""
-    return FORMATS.get(extension_of(location) or "jsonl")
+    """How to read a file, by its name: as JSON Lines if it has no extension, None for an unknown one."""
+    return readable(extension_of(location) or "jsonl")
 
 
 def is_delimited(location: str) -> bool:
