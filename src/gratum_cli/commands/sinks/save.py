@@ -70,6 +70,8 @@ def save(
     partitions = [] if partition_by is None else parse_fields(partition_by)
     if partitions:
         _check_trait(chosen, "follower", "--partition-by")
+        if hidden := [field for field in partitions if field.startswith(("_", "."))]:
+            raise UsageError(f"other programs would skip the folders of {hidden[0]}. Rename the field first.")
         if by is not None:
             raise UsageError("--by and --partition-by both split the rows. Give one of them.")
     elif append:

@@ -1,5 +1,6 @@
 """What a data set holds now: its files, and the types of its partition fields."""
 
+import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -9,13 +10,14 @@ from gratum_cli.engine.profiling import Profiler
 from gratum_cli.errors import Failure
 from gratum_cli.formats.datasets.folders import Partition, partition_of
 from gratum_cli.locations import below, files_below, has_file, open_input
-from gratum_cli.values import decode, encode, is_plain_number
-from gratum_cli.values.data_types import TEXT, DataType, Types, of_values, parse_type
+from gratum_cli.values import decode, encode, is_blank, is_plain_number
+from gratum_cli.values.data_types import DataType, Types, of_values, parse_type
 
-# A folder's name cannot tell 7 from "7". Other programs skip this file, since it is hidden.
+# A folder's name cannot tell 7 from "7", so this file does. Most other programs skip it, as it is hidden.
 DESCRIPTION = ".gratum-partitions"
 _VERSION = 1
 _NUMBERS = ("integer", "unsigned", "decimal", "float")
+_is_number = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
 _BOOLEANS = {"true": True, "false": False}
 
 
@@ -36,13 +38,16 @@ class Contents:
                 self.files.append(File(found, folder, name, partition_of(folder)))
 
     @cached_property
+    def fields(self) -> list[str]:
+        return list(dict.fromkeys(field for file in self.files for field in file.partition))
+
+    @cached_property
     def types(self) -> Types:
-        """As they were saved, or else as the names of the folders suggest."""
-        described, types = self._described() if self.files else {}, {}
-        for field in dict.fromkeys(field for file in self.files for field in file.partition):
-            texts = {text for file in self.files if (text := file.partition.get(field))}
-            types[field] = described.get(field) or _suggested(texts)
-        return types
+        """As they were saved, or else as the folders suggest. A field that is always blank has none."""
+        described = self._described() if self.fields else {}
+        partitions = [file.partition for file in self.files]
+        types = {field: described.get(field) or suggested(field, partitions) for field in self.fields}
+        return {field: kind for field, kind in types.items() if kind}
 
     def _described(self) -> dict[str, DataType | None]:
         if not has_file(self.location, DESCRIPTION):
@@ -61,22 +66,25 @@ def describe(types: Types) -> bytes:
     return encode({"version": _VERSION, "types": {field: str(kind) for field, kind in types.items()}}) + b"\n"
 
 
-def type_of(values: Iterable[Any]) -> DataType:
+def type_of(values: Iterable[Any]) -> DataType | None:
     profiler = Profiler(reads_text=True)
-    profiler.see({"": Column(list(values))})
-    return of_values(profiler.types[""]) or TEXT
+    profiler.see({"": Column([value for value in values if not is_blank(value)])})
+    return of_values(profiler.types[""])
 
 
-def _suggested(texts: set[str]) -> DataType:
-    if texts <= _BOOLEANS.keys() or all(map(is_plain_number, texts)):
-        return type_of(map(decode, texts))
-    return type_of(texts)
+def suggested(field: str, partitions: Iterable[Partition]) -> DataType | None:
+    """The type that the names of these folders suggest."""
+    texts = {text for partition in partitions if (text := partition.get(field))}
+    are_bare = texts <= _BOOLEANS.keys() or all(map(is_plain_number, texts))
+    return type_of(map(decode, texts) if are_bare else texts)
 
 
-def value_of(text: str | None, kind: DataType) -> Any:
+def value_of(text: str | None, kind: DataType | None) -> Any:
     """What a folder's name stands for. Text that another program put among numbers stays text."""
+    if not kind or kind.name == "text":
+        return text
     if not text:
-        return text if kind.name == "text" else None
-    if kind.name in _NUMBERS and is_plain_number(text):
+        return None
+    if kind.name in _NUMBERS and _is_number(text):
         return decode(text)
     return _BOOLEANS.get(text, text) if kind.name == "boolean" else text

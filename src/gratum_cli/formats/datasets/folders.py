@@ -21,8 +21,6 @@ def folder_of(partition: Partition) -> str:
 
 def _level(field: str, value: str | None) -> str:
     name, text = escaped(field, _UNSAFE), _NULL if value is None else escaped(value, _UNSAFE)
-    if name.startswith((".", "_")):  # readers skip such a folder
-        name = escaped(name, _FIRST)
     if value is not None and (value == _NULL or value.upper() == "NULL"):
         text = escaped(text, _FIRST)
     if len(f"{name}={text}".encode()) > NAME_BYTES:

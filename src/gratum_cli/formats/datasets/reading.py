@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from gratum_cli.engine import Batch, Context
+from gratum_cli.errors import Failure
 from gratum_cli.formats import Format, extension_of, format_of
 from gratum_cli.formats.datasets.contents import Contents, File, value_of
 
@@ -16,15 +17,21 @@ class Partitions:
 
     def files(self, folder: str, format: Format | None, ctx: Context) -> list[str]:
         """It has none unless it is a data set. A folder of Parquet files is one, even without partitions."""
-        contents = Contents(folder, ctx)
-        if not (contents.types or (format and format.surveyor)):
+        try:
+            contents = Contents(folder, ctx)
+        except Failure:
+            if folder.endswith("/") or "://" not in folder:
+                raise
+            return []  # it may be a file on a server that lists nothing
+        if not (contents.fields or (format and format.surveyor)):
             return []
         files = [file for file in contents.files if _is_data(file, format)]
         if files and (skipped := [file.location for file in contents.files if not _is_data(file, format)]):
             ctx.note(f"skipped {len(skipped):,} of the files in {folder}, such as {skipped[0]}")
         for file in files:
             self._fields[file.location] = {
-                field: value_of(file.partition.get(field), kind) for field, kind in contents.types.items()
+                field: value_of(file.partition.get(field), contents.types.get(field))
+                for field in contents.fields
             }
         ctx.reading.add_types(contents.types)
         return [file.location for file in files]

@@ -1,7 +1,7 @@
 """`save --partition-by`. It replaces the partitions that it has rows for, and follows what is there."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, count
 
@@ -9,13 +9,21 @@ from gratum_cli.engine import Batch, Column, Context, Staged, column_keys, drain
 from gratum_cli.errors import Failure
 from gratum_cli.formats import extension_of, format_of, load
 from gratum_cli.formats.appending import under
-from gratum_cli.formats.datasets.contents import DESCRIPTION, Contents, File, describe, type_of, value_of
+from gratum_cli.formats.datasets.contents import (
+    DESCRIPTION,
+    Contents,
+    File,
+    describe,
+    suggested,
+    type_of,
+    value_of,
+)
 from gratum_cli.formats.datasets.folders import Partition, folder_of
 from gratum_cli.formats.fitting import fitting, is_same
 from gratum_cli.formats.saving import Saving, writing_to
 from gratum_cli.formats.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.locations import Output, below, remove, try_output
+from gratum_cli.locations import Output, below, has_file, remove, try_output
 from gratum_cli.locations.compression import suffix_of
 from gratum_cli.values import Row, key, show, to_text
 from gratum_cli.values.data_types import DataType, Types
@@ -25,7 +33,7 @@ class DataSet:
     def __init__(self, location: str, fields: Sequence[str], saving: Saving, ctx: Context) -> None:
         self._location, self._fields, self._saving, self._ctx = location, list(fields), saving, ctx
         if not saving.direct:
-            try_output(below(location, DESCRIPTION), ctx)
+            try_output(below(location, ".gratum-trial"), ctx)
         self._contents = Contents(location, ctx)
         self._old = [file for file in self._contents.files if self._is_part(file)]
 
@@ -47,74 +55,73 @@ class DataSet:
         return True
 
     def write(self, batches: Iterable[Batch]) -> list[Row]:
-        saving, ctx = self._saving, self._ctx
+        saving, ctx, fields = self._saving, self._ctx, self._fields
         options = replace(
-            saving.options, columns=[c for c in saving.options.columns if c not in self._fields]
+            saving.options, columns=[name for name in saving.options.columns if name not in fields]
         )
         if saving.options.columns and not options.columns:
             raise _no_other_field()
-        with Groups(self._fields, _keys) as groups:
-            rows = groups.keeping(self._fitting(batches), without=self._fields)
-            options = self._followed(rows, options) if self._old else saving.settled(rows, options, ctx)
+        there = self._options_there(options)
+        # Some programs write the partition fields into the files as well.
+        dropped = [field for field in fields if not (there and field in there.columns)]
+        declared = {field: kind for field, kind in options.types.items() if field in fields}
+        options = replace(
+            options, types={name: kind for name, kind in options.types.items() if name not in fields}
+        )
+        with Groups(fields, _keys) as groups:
+            if chosen := {name: name for name in options.columns}:
+                batches = (
+                    batch.clip(chosen | {field: field for field in fields}) for batch in batches if batch
+                )
+            rows = groups.keeping(fitting(batches, {**declared, **self._contents.types}), dropped)
+            if there:
+                drain(under(there.columns, rows, self._location) if there.columns else rows)
+            options = there or saving.settled(rows, options, ctx)
             if groups.values and saving.format.tabular and not options.columns:
                 raise _no_other_field()
             types = self._types(groups)
             files = self._write_partitions(groups, types, replace(saving, options=options, append=False))
-        if files:
-            self._describe(types)
-        ctx.note(f"{len(files):,} partition{'s' * (len(files) != 1)}, by {','.join(self._fields)}")
+        ctx.note(f"{len(files):,} partition{'s' * (len(files) != 1)}, by {','.join(fields)}")
         return files
 
-    def _fitting(self, batches: Iterable[Batch]) -> Iterable[Batch]:
-        declared = {
-            field: kind for field, kind in self._saving.options.types.items() if field in self._fields
-        }
-        there = self._contents.types if self._old else {}
-        self._check_declared(declared, there)
-        return fitting(batches, {**declared, **there})
-
-    def _check_declared(self, declared: Types, there: Types) -> None:
-        for field, kind in declared.items():
-            if field in there and not is_same(kind, there[field]):
+    def _options_there(self, given: WriteOptions) -> WriteOptions | None:
+        """Those that write more files like the old ones."""
+        if not self._old:
+            return None
+        there: WriteOptions = load(self._saving.format.follower)(self._old[0].location, given, self._ctx)
+        types = {**there.types, **self._contents.types}
+        for field, kind in given.types.items():
+            if not is_same(kind, types.get(field, kind)):
                 raise Failure(
-                    f"{field} has the type {there[field]} in {self._location}, so it cannot be {kind}."
+                    f"{field} has the type {types[field]} in {self._location}, so it cannot be {kind}."
                 )
-
-    def _followed(self, batches: Iterable[Batch], given: WriteOptions) -> WriteOptions:
-        """Take all the rows, and return the options that write them as the old files are written."""
-        format, ctx = self._saving.format, self._ctx
-        there: WriteOptions = load(format.follower)(self._old[0].location, given, ctx)
-        self._check_declared(given.types, there.types)
-        if chosen := {name: name for name in given.columns}:
-            if not there.columns:
-                there = replace(there, columns=given.columns)
-            batches = (batch.clip(chosen) for batch in batches if batch)
-        drain(under(there.columns, batches, self._location) if there.columns else batches)
+        if self._saving.format.tabular:
+            self._ctx.note(f"followed the schema of {self._old[0].location}")
         return there
 
     def _types(self, groups: Groups) -> dict[str, DataType]:
-        there = self._contents.types if self._old else {}
-        wanted = {**self._ctx.types(), **self._saving.options.types, **there}
-        types = {}
+        """Those of the partition fields that have one."""
+        wanted, types = {**self._ctx.types(), **self._saving.options.types, **self._contents.types}, {}
         for at, field in enumerate(self._fields):
             values = [group[at] for group in groups.values.values()]
-            if nested := next((value for value in values if type(value) in (list, dict) and value), None):
-                raise Failure(f"{field} is {show(nested)}, but a folder's name holds no list or object.")
-            types[field] = wanted.get(field) or type_of(values)
+            if nested := [value for value in values if type(value) in (list, dict)]:
+                raise Failure(f"{field} is {show(nested[0])}, but a folder's name holds no list or object.")
+            if kind := wanted.get(field) or type_of(values):
+                types[field] = kind
             texts = [to_text(value) for value in values if value is not None]
-            if types[field].name == "text" and texts and all(map(str.isdecimal, texts)):
+            if kind and kind.name == "text" and texts and all(map(str.isdecimal, texts)):
                 self._ctx.note(f"{field} is text, but pyarrow and pandas read numbers unless given its type")
         return types
 
     def _write_partitions(self, groups: Groups, types: Types, saving: Saving) -> list[Row]:
         def identity(partition: Partition) -> Hashable:  # 1.5 and 1.50 are one partition
-            return tuple(key(value_of(text, types[field])) for field, text in partition.items())
+            return tuple(key(value_of(text, types.get(field))) for field, text in partition.items())
 
         old, new = defaultdict[Hashable, list[File]](list), dict[Hashable, tuple[Partition, list[Hashable]]]()
         for file in self._old:
             old[identity(file.partition)].append(file)
         for group, values in groups.values.items():
-            partition = {field: _text(value, types[field]) for field, value in zip(self._fields, values)}
+            partition = {field: _text(value, types.get(field)) for field, value in zip(self._fields, values)}
             new.setdefault(identity(partition), (partition, []))[1].append(group)
         files, stale = [], list[str]()
         for found, (partition, members) in new.items():
@@ -126,7 +133,9 @@ class DataSet:
             files.append(writing.write(rows, below(self._location, f"{folder}/{name}"), self._ctx, True))
             stale += [file.location for file in old[found] if file not in replaced]
         if stale and not self._saving.append:
-            self._ctx.outputs.stage(_Removal(stale, self._ctx))
+            self._ctx.outputs.stage(_Removal(stale))
+        if files:
+            self._describe(types, [*(file.partition for file in self._old), *(p for p, _ in new.values())])
         return files
 
     def _file_name(self, there: set[str]) -> str:
@@ -134,8 +143,15 @@ class DataSet:
         names = (f"part-{number}{ending}" for number in count())
         return next(name for name in names if not (self._saving.append and name in there))
 
-    def _describe(self, types: Types) -> None:
-        if not self._old:
+    def _describe(self, types: Types, partitions: list[Partition]) -> None:
+        """Only where the folders would mislead, since DuckDB's DIR/** stumbles over the description."""
+
+        def is_plain(field: str, kind: DataType) -> bool:
+            if not (found := suggested(field, partitions)):
+                return False
+            return is_same(kind, found) if field in self._saving.options.types else kind.name == found.name
+
+        if has_file(self._location, DESCRIPTION) or not all(map(is_plain, types, types.values())):
             output = self._saving.open(location := below(self._location, DESCRIPTION), self._ctx, True)
             with writing_to(location):
                 output.stream.write(describe(types))
@@ -155,13 +171,12 @@ class _Fresh(Saving):
 
 
 class _Removal(Staged):
-    """Of the other files in the partitions that were replaced. It commits after the new ones."""
+    """Of the other files in the partitions that were replaced."""
 
-    def __init__(self, locations: list[str], ctx: Context) -> None:
-        self._locations, self._ctx = locations, ctx
+    turn = 1  # once the new files are in place
 
-    def replaces(self) -> Collection[Hashable]:
-        return self._ctx.inputs.identities  # any input may be among them
+    def __init__(self, locations: list[str]) -> None:
+        self._locations = locations
 
     def commit(self) -> None:
         for location in self._locations:
@@ -186,8 +201,8 @@ def _keys(batch: Batch, fields: Sequence[str]) -> Iterable[Hashable]:
     return zip(*(of(batch.column(field)) for field in fields))
 
 
-def _text(value: object, kind: DataType) -> str | None:
-    return None if value is None or (value == "" and kind.name != "text") else to_text(value)
+def _text(value: object, kind: DataType | None) -> str | None:
+    return None if value is None or (value == "" and kind and kind.name != "text") else to_text(value)
 
 
 def _no_other_field() -> Failure:

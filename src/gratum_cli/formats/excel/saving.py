@@ -24,6 +24,7 @@ class _Book:
     """
 
     names: list[str | None]  # what each step calls its sheet, in the order written
+    force: bool = False  # on any of the steps, it holds for the workbook
     sheets: dict[int, list[Sheet]] = field(default_factory=dict)  # by their step's place there
     spools: list[Spool] = field(default_factory=list)
     steps: list[Context] = field(default_factory=list)  # those of the running pipeline
@@ -55,14 +56,15 @@ class WorkbookSaving(Saving):
                 book = scope.shared[key] = _Book([])
             self._place = book, len(book.names)
             book.names.append(name)
+            book.force |= self.force
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         if location == "-":
             return super().write(batches, location, ctx)
-        book, place = self._place or (_Book([self.options.sheet]), 0)
+        book, place = self._place or (_Book([self.options.sheet], self.force), 0)
         with book.lock:
             output = self._join(book, location, ctx, one_of_many)
-        old = _old_sheets(location, ctx) if output.replaces_data and not self.force else []
+        old = _old_sheets(location, ctx) if output.replaces_data and not book.force else []
         names_are_known = None not in book.names or not (self._place or self.options.sheet_by)
         if names_are_known:
             self._spare(old, book.chosen_names, location)
