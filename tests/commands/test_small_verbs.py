@@ -121,6 +121,7 @@ def test_the_names_that_people_type():
         (["filter", ".id > 5"], "Write id, with no dot"),
         (["filter", "id > 1 && id < 3"], "Write and, or and not."),
         (["filter", "id = 5"], "write ==."),
+        (["filter", "items.0.a > 5"], 'row["items.0.a"]'),
         (["filter", "$1 > 5"], "by name, not by number"),
         (["put", "x=toupper(id)"], "x.upper()"),
         (["put", "x=sqrt(id)"], "math.sqrt()"),

@@ -134,3 +134,14 @@ def test_a_name_with_a_number_is_still_a_name():
 def test_any_element_proves_the_order_of_dates():
     found = rows("as-date", "d.*", stdin=[{"d": ["01/02/2024", "25/12/2024"]}])
     assert found == [{"d": ["2024-02-01", "2024-12-25"]}]
+
+
+def test_patterns_in_the_rules_of_check():
+    Path("a.csv").write_text("id,q1,q2\n1,5,6\n2,5,\n3,5,6\n")
+    assert gratum("check", "a.csv", "--required", "i*", "--columns", "id,q*", "--unique", "*").status == 0
+    for option, finding in (("--required", "q2 is blank"), ("--unique", "repeats"), ("--columns", '"id"')):
+        result = gratum("check", "a.csv", option, "q*")
+        assert result.status == 1 and finding in result.stderr
+    assert gratum("check", "a.csv", "--required", "z*").status == 2
+    assert "first row lacks it" in gratum("check", "--required", "q*", stdin=[{"q1": 1}, ROW]).stderr
+    assert gratum("check", "--required", "q*", "--rejects", "bad", stdin=jsonl([ROW]) + "{\n").status == 1

@@ -24,7 +24,7 @@ class Role(Enum):
     CODE = auto()  # Python, SQL, a regex or JSON
     PIPELINE = auto()
     FIELDS = auto()  # names with commas between them, which add up when the option is repeated
-    NAMES = auto()  # the same for names that are not looked up among the rows' fields
+    NAMES = auto()  # the same where the step makes the fields, or matches patterns itself
     ASSIGNMENT = auto()  # NAME=VALUE, or NAME:=JSON, which is code
     REPLACEMENT = auto()  # for a regex, in which a backslash has a meaning
     INPUT = auto()  # a location that is read

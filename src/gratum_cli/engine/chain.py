@@ -27,6 +27,8 @@ def spliced(steps: Sequence[Step], choose: Choose | None) -> Callable[[Batches, 
 def state_of(steps: Sequence[Step]) -> str:
     """What keeps these steps from being spread over workers, if anything does."""
     for step in steps:
+        if step.patterns:
+            return f"the pattern {step.patterns[0]} must see the fields of all rows"
         if not isinstance(step, PureMap) and step.settings.command == "add-step":
             return "add-step may carry state from row to row (add --stateless if its file does not)"
         if not isinstance(step, PureMap) or step.settings.on_reject or step.settings.allowance:

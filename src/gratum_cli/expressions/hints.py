@@ -12,6 +12,7 @@ _SYNTAX = {
     r"\$\{([^}]*)\}": 'Write row["{0}"].',
     r"\$([^\W\d]\w*)": "Write {0}, with no $.",
     r"""(?<![\w)\]}.'"])\.([^\W\d][\w.]*)""": "Write {0}, with no dot in front.",
+    r"([^\W\d][\w.]*\.(?:-?[0-9]+|\*)(?:\.[\w*-]+)*)": 'For a path into a list, write row["{0}"].',
     r"&&|\|\||!(?![=~])": "Write and, or and not.",
     r"~\s*['\"/]": 'For a regex, write re.search("REGEX", FIELD), or use filter --match.',
     r"\?[^?]*:": "Write A if CONDITION else B.",

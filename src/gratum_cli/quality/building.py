@@ -9,6 +9,7 @@ from gratum_cli.engine import Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.quality.baseline import Baseline
 from gratum_cli.quality.input_rules import Header, MaxRows, MinRows
+from gratum_cli.quality.patterned import patterned_rule
 from gratum_cli.quality.plan import Data, Dataset, Entry, ReadText, as_text
 from gratum_cli.quality.references import Keys, References, parse_reference
 from gratum_cli.quality.rules import Holds, Listed, Matches, Required, Rule, Typed, Unique
@@ -54,6 +55,8 @@ class Builder:
 
     def _rule(self, entry: Entry, dataset: str) -> Rule:
         value, field = entry.value, entry.field or ""
+        if not entry.typed and (rule := patterned_rule(entry.key, value)):
+            return rule
         match entry.key:
             case "references":
                 ours, target = parse_reference(field, value, entry.folder, self.named, self.scope)

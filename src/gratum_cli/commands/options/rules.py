@@ -26,10 +26,10 @@ class Rules:
         Role.INPUT,
     ] = None
     columns: Annotated[
-        str | None, Option(metavar="FIELDS", help="The header is exactly this."), Role.FIELDS
+        str | None, Option(metavar="FIELDS", help="The header is exactly this."), Role.NAMES
     ] = None
-    required: Annotated[Texts, Option(metavar="FIELDS", help="None of these is blank."), Role.FIELDS] = None
-    unique: Annotated[Texts, Option(metavar="FIELDS", help="No two rows share this key."), Role.FIELDS] = None
+    required: Annotated[Texts, Option(metavar="FIELDS", help="None of these is blank."), Role.NAMES] = None
+    unique: Annotated[Texts, Option(metavar="FIELDS", help="No two rows share this key."), Role.NAMES] = None
     types: Annotated[
         Texts,
         Option("--type", metavar="FIELD=TYPE", help="It is an int, number, boolean, date (ISO) or text."),
