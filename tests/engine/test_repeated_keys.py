@@ -19,7 +19,7 @@ def test_the_row_is_rejected(command, line):
     assert '"rejectionRow":2' in Path("bad").read_text()
 
 
-@pytest.mark.parametrize("scout", [0, 2**30])
+@pytest.mark.parametrize("large", [0, 2**30])
 @pytest.mark.parametrize(
     ("line", "steps"),
     [
@@ -32,8 +32,8 @@ def test_the_row_is_rejected(command, line):
         (LISTED, "add-field 'b=str(l)'"),
     ],
 )
-def test_no_step_drops_a_value_far_down(line, steps, scout, monkeypatch):
-    monkeypatch.setattr(json_lines, "SCOUT_BYTES", scout)
+def test_no_step_drops_a_value_far_down(line, steps, large, monkeypatch):
+    monkeypatch.setattr("gratum_cli.formats.dividing.LARGE_BYTES", large)
     Path("in").write_text(f"{LONG}{line}\n")
     result = gratum("run", f"jsonl in | {steps}")
     assert result.status == 1 and "twice, as 7 and as 8" in result.stderr

@@ -20,13 +20,14 @@ from gratum_cli.cli.options import Imports, Shared
 from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
 from gratum_cli.engine.secrets import conceal_url, redact
-from gratum_cli.engine.step import Step
+from gratum_cli.engine.step import Hazard, Step
 from gratum_cli.engine.words import Words, fill
 from gratum_cli.errors import Failure, UsageError, as_failure
 from gratum_cli.values import parse_assignment
 from gratum_cli.values.patterns import has_wildcard
 
 _NAME_WIDTH = 60
+_OPENING = (Role.INPUT, Role.PIPELINE)
 _CONVERTING = threading.Lock()  # typer converts the values of all calls in one dict
 
 
@@ -98,12 +99,15 @@ class Command:
         shared = _take(Shared, values)
         scope = scope.with_variables(dict(map(parse_assignment, shared.var or ())))
         values |= {key: _take(group, values) for key, group in self._groups.items()}
+        opens = any(given.get(name or "") for name, role in self.roles.items() if role in _OPENING)
+        hazards = {Hazard.INPUT} if opens else set()
         if self._takes_scope:
-            values["scope"] = replace(
-                scope, imports=[*scope.imports, *(_take(Imports, values).imports or ())]
-            )
+            imports = [*scope.imports, *(_take(Imports, values).imports or ())]
+            values["scope"] = replace(scope, imports=imports, hazards=hazards)
+            hazards |= {Hazard.EFFECTS} if imports else set()
         step = self.declaration.function(**values)
         step.settings = shared.settings(self.name, self._step_name(given), scope)
+        step.settings.hazards = hazards
         return step
 
     def lists_with_wildcards(self, given: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.inputs import widen
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Context, Step
@@ -46,7 +47,8 @@ class StandardStreams:
     def rows(self, ctx: Context) -> Iterator[Batch]:
         stdin = self.input()
         if not (pipes.is_pipe(stdin) and ending.ask_for_frames(0)):
-            yield from json_lines.read_lines(decompressed(stdin, "the input"), ctx, ctx.reading.wanted)
+            stdin = decompressed(stdin, "the input")
+            yield from json_lines.read_lines(stdin, ctx, ctx.reading.wanted, share=True)
             return
         try:
             yield from json_lines.read_mixed(decompressed(stdin, "the input"), ctx, frames.marker_of(0))
@@ -98,7 +100,7 @@ class _Stdout(io.RawIOBase):
         with suppress(OSError):
             self.is_pipe = ending.is_pipe(stream.fileno())
         if self.is_pipe:
-            pipes.widen(stream.fileno())
+            widen(stream.fileno())
 
     def writable(self) -> bool:
         return True

@@ -4,7 +4,7 @@ from gratum_cli.engine.batches import ABSENT, BATCH_ROWS, Batch, Column, Lines, 
 from gratum_cli.engine.batches.comparing import column_keys, floats_are_exact, keys_against, ranks, row_keys
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.in_turn import InTurn
-from gratum_cli.engine.inputs import Inputs
+from gratum_cli.engine.inputs import Inputs, widen
 from gratum_cli.engine.pipeline import drain, ending_with
 from gratum_cli.engine.rejections import (
     CATEGORIES,
@@ -24,18 +24,29 @@ from gratum_cli.engine.rejections import (
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.secrets import conceal, redact, secret_from
 from gratum_cli.engine.staging import Staged
-from gratum_cli.engine.step import Batches, Context, Gather, PureMap, Scan, Sink, Source, Step, requiring
+from gratum_cli.engine.step import (
+    Batches,
+    Context,
+    Fold,
+    Gather,
+    Hazard,
+    PureMap,
+    Scan,
+    Sink,
+    Source,
+    Step,
+    requiring,
+)
 from gratum_cli.engine.words import Filled, split_pipelines
 
 __all__ = [
-    "ABSENT", "Allowance",
-    "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE", "FAULTS",
-    "FieldWatch", "Filled", "Gather", "IGNORE_ROW", "INVALID_FORMAT", "InTurn", "Inputs", "Lines",
-    "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection", "Rejections",
-    "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Sink", "Source", "Staged", "Step", "Table",
+    "ABSENT", "Allowance", "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE",
+    "FAULTS", "FieldWatch", "Filled", "Fold", "Gather", "Hazard", "IGNORE_ROW", "INVALID_FORMAT", "InTurn",
+    "Inputs", "Lines", "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection",
+    "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Sink", "Source", "Staged", "Step", "Table",
     "batches_of", "column_keys", "conceal", "drain", "ending_with", "floats_are_exact", "keys_against",
-    "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
-    "split_pipelines",
+    "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped", "split_pipelines",
+    "widen",
     # Modules, which are loaded only where they are used:
     "batches", "chain", "channel", "exchange", "feed", "joining", "passing", "patterned", "picking",
     "profiling", "sort_keys", "sorting", "spool", "template", "trail", "workers",

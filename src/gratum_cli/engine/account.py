@@ -54,7 +54,7 @@ class Account(Context):
         self.keeps_partial: bool = any(ctx.settings.keep_partial for ctx in around)
         self.tally: Tally = Tally(step, parent.tally if parent else None, session.allowance)
         self.keeper: Callable[[Batch], None] | None = parent.keeper if parent else session.keep
-        self.reading = Reading(audited=any(ctx.tally.strict for ctx in around), in_worker=session.is_worker)
+        self.reading = Reading(audited=any(ctx.tally.strict for ctx in around))
         self.inputs = session.inputs
         self.outputs = Outputs(
             session.streams.output,
@@ -85,14 +85,14 @@ class Account(Context):
         flags = bytes(mask)
         if count := flags.count(0):
             if self.keeper or self._is_fault(category):
-                self._record(batch.keep(map(not_, flags)), [Rejection(category, reason)] * count)
+                self.record(batch.keep(map(not_, flags)), [Rejection(category, reason)] * count)
             else:
-                self._count({category: count})
+                self.count_rejected({category: count})
         return batch.keep(flags)
 
     def reject(self, batch: Batch, rejections: Mapping[int, Rejection]) -> Batch:
         if rejections:
-            self._record(batch.take(list(rejections)), list(rejections.values()))
+            self.record(batch.take(list(rejections)), list(rejections.values()))
         return batch.without(rejections)
 
     def reject_text(
@@ -102,7 +102,7 @@ class Account(Context):
         place = {self.reading.source_field: origin and redact(origin), self.reading.line_field: number}
         row = {"raw": text} | {field: value for field, value in place.items() if field is not None}
         batch = Lines.of([row]).numbered([number], origin)
-        self._record(batch, [Rejection(category, reason)], as_received=False)
+        self.record(batch, [Rejection(category, reason)], as_received=False)
 
     def note(self, text: str) -> None:
         self.tally.note(text)
@@ -172,8 +172,8 @@ class Account(Context):
         if early and self._raised_at_start >= HOPELESS_ROWS:
             raise Failure(f"stopped, because its first {HOPELESS_ROWS} rows all raised: {early[-1].reason}.")
 
-    def _record(self, batch: Batch, rejections: list[Rejection], as_received: bool = True) -> None:
-        self._count(Counter(rejection.category for rejection in rejections))
+    def record(self, batch: Batch, rejections: list[Rejection], as_received: bool = True) -> None:
+        self.count_rejected(Counter(rejection.category for rejection in rejections))
         self.pending.faults += [
             (number, batch.origin, rejection)
             for number, rejection in zip(batch.numbers, rejections)
@@ -200,7 +200,7 @@ class Account(Context):
     def _is_fault(self, category: str) -> bool:
         return category in FAULTS or self.tally.strict
 
-    def _count(self, counts: Mapping[str, int]) -> None:
+    def count_rejected(self, counts: Mapping[str, int]) -> None:
         faults = sum(count for category, count in counts.items() if self._is_fault(category))
         with self.session.staging.lock:
             self.tally.add(counts, faults, kept=bool(self.keeper))

@@ -42,6 +42,10 @@ class FieldWatch:
         if missing and self._warn and before < WARN_AFTER_ROWS <= self._rows:
             self._warn(self._message(missing[0], f"warning: none of the first {WARN_AFTER_ROWS:,} rows has"))
 
+    @property
+    def is_satisfied(self) -> bool:
+        return not self._unseen
+
     def absorb(self, part: "FieldWatch") -> None:
         """Take over what a worker has seen."""
         self._unseen = [field for field in self._unseen if field in part._unseen]

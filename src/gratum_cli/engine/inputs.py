@@ -1,10 +1,21 @@
 """What a process reads, and what it knows of the steps that write it."""
 
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from typing import BinaryIO
 
 from gratum_cli import ending
 from gratum_cli.errors import UpstreamFailure
+
+PIPE_BYTES = 2**20
+
+
+def widen(descriptor: int) -> None:
+    """A larger pipe means larger batches, and fewer switches between the steps."""
+    with suppress(ImportError, AttributeError, OSError):  # only Linux can
+        import fcntl
+
+        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 class Inputs:

@@ -9,6 +9,7 @@ from typing import Any
 
 from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.remote import Render, Renderable
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.passing import forgets
 from gratum_cli.engine.step import Scan, Sink, Step
@@ -21,6 +22,10 @@ Stream = Generator[Batch, None, None]
 
 class StepContext(Account):
     trails: Sequence[Trail] = ()  # of the steps above it whose rows are followed
+    watch: FieldWatch
+    render: Render | None = None  # what a sink has asked workers to do
+    pipeline: Sequence["StepContext"] = ()  # the steps of which it is the first, if it reads their input
+    workers: Any = None  # its `Sharing`, once it has met large input
 
     def flush(self) -> None:
         for trail in self.trails if self.pending.faults else ():
@@ -63,6 +68,8 @@ def execute(
     with ExitStack() as running:
         from_stdin = batches is None and first.step.takes_rows and not first.tally.stands_for_others
         first.reading.from_stdin = from_stdin
+        first.pipeline = contexts if from_stdin or not first.step.takes_rows else ()
+        running.callback(lambda: first.workers and first.workers.close())
         if from_stdin:
             batches = running.enter_context(ending_with(first.session.streams.rows(first)))
         for index, ctx in enumerate(contexts):
@@ -114,7 +121,7 @@ class _StepRun:
         exempt = ctx.missing_ok or ctx.tally.stands_for_others
         shared = ctx.parent.open_watches if ctx.parent and in_chain else None
         self.sees_part = shared is not None
-        self.watch = FieldWatch(
+        self.watch = ctx.watch = FieldWatch(
             () if exempt else ctx.step.needs,
             None if self.sees_part else ctx.warn,
             ctx.settings.label,
@@ -136,6 +143,8 @@ class _StepRun:
             with _keeping_rejections(ctx), self._stopping_above(batches), self._committing_partial():
                 # Only `run` takes rows and is given none: its first step then reads stdin itself.
                 inputs: Any = None if batches is None else self._inputs(batches)
+                if inputs and isinstance(ctx.step, Sink):
+                    inputs = Renderable(inputs, lambda render: setattr(ctx, "render", render))
                 with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):
                     try:
                         for batch in outputs:

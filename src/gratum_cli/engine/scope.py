@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
-from gratum_cli.engine.step import Sink, Step
+from gratum_cli.engine.step import Hazard, Sink, Step
 from gratum_cli.engine.words import Words, split_pipelines
 from gratum_cli.errors import UsageError
 
@@ -23,6 +23,7 @@ class Scope:
     imports: Sequence[str] = ()
     outer_row: Mapping[str, Any] = field(default_factory=dict)  # in exchange
     folder: str = ""  # that paths start from, if not the working one
+    hazards: set[Hazard] = field(default_factory=set)  # which its step's code adds to, when it is compiled
     shared: _Shared = field(default_factory=_Shared)  # by steps that work together, as on one workbook
 
     @property

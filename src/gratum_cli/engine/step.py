@@ -1,15 +1,17 @@
-"""What operators are written against: five kinds of step, and the context that a running step is given.
+"""What operators are written against: six kinds of step, and the context that a running step is given.
 
 A step turns batches into batches. It knows nothing of who runs it, of rejects files or of exit codes.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import KW_ONLY, dataclass, field
-from typing import NamedTuple, Self
+from enum import Enum, auto
+from typing import Any, NamedTuple, Protocol, Self
 
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.batches.remote import Remote
 from gratum_cli.engine.inputs import Inputs
 from gratum_cli.engine.outputs import Outputs
 from gratum_cli.engine.passing import Passing, forgets, keeps
@@ -17,6 +19,14 @@ from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Allowance, 
 from gratum_cli.values.data_types import DataType, Types
 
 Batches = Iterator[Batch]
+
+
+class Hazard(Enum):
+    """Why a step may not run ahead in the workers that read its source."""
+
+    EFFECTS = auto()  # its code may do more than give a result
+    POSITION = auto()  # its code uses NR
+    INPUT = auto()  # it reads a file, or runs a pipeline, of its own
 
 
 @dataclass
@@ -33,6 +43,8 @@ class Settings:
     on_reject: "Sequence[Step]" = ()
     label: str = ""  # which rows these are, where a command has several inputs
     recipe: "Callable[[], Step] | None" = None  # makes the step again in another process
+    hazards: Collection[Hazard] = ()
+    cluster: str | None = None  # for the first step: the Dask scheduler whose workers are to read the input
 
 
 @dataclass
@@ -85,7 +97,7 @@ class Scan(Step):
         self.start(ctx)
         try:
             for batch in batches:
-                made = self.each(batch, ctx)
+                made = batch.made.play(batch, ctx) if isinstance(batch, Remote) else self.each(batch, ctx)
                 yield from [made] if isinstance(made, Batch) else made
         finally:
             self.end(ctx)
@@ -107,6 +119,34 @@ class Gather(Step):
 
     def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
         return self.work(batches, ctx)
+
+
+class Partial(Protocol):
+    """A running result, of which workers can make parts."""
+
+    def add(self, batch: Batch, ctx: "Context") -> None: ...
+
+    def release(self) -> Any:
+        """All that it has taken in, in a form that can be pickled. It then starts afresh."""
+
+    def merge(self, later: Any) -> None:
+        """Take in what another has released, as if its rows came now."""
+
+
+@dataclass
+class Fold(Step):
+    """Adds the whole stream to a running result, and then gives the rows that `finish` makes of it."""
+
+    partial: Partial
+    finish: Callable[["Context"], Iterable[Batch]]
+
+    def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
+        for batch in batches:
+            if isinstance(batch, Remote):
+                batch.made.play(batch, ctx)
+            else:
+                self.partial.add(batch, ctx)
+        yield from self.finish(ctx)
 
 
 @dataclass
@@ -136,7 +176,7 @@ class Reading:
     line_field: str | None = None
     from_stdin: bool = False  # there is no source: the step's rows are the JSON Lines on stdin
     audited: bool = False  # a check judges the rows, so nothing may be mended in silence
-    in_worker: bool = False
+    passes_through: bool = False  # the source gives the batches of its files as they are
     types: dict[str, DataType] = field(default_factory=dict)  # of the columns that it gives, if it knows
     _disputed: set[str] = field(default_factory=set)
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats_are_exact
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.hazards import note_hazards
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
 from gratum_cli.expressions.quotients import quotients
 from gratum_cli.expressions.results import to_column
@@ -48,6 +49,7 @@ class Expression:
         self._namespace = library.namespace(scope) | {"_Exception": Exception, "_len": len}
         self._loops: dict[tuple[Any, ...], Any] = {}
         tree, names = self._resolve()
+        note_hazards(tree, scope)
         self.touches = list(names.fields)
         self.needs = [field for field, needed in names.fields.items() if needed]
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name

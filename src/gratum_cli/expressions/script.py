@@ -4,11 +4,12 @@ import ast
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from gratum_cli.engine import Batch, Rejection, Scope
+from gratum_cli.engine import Batch, Hazard, Rejection, Scope
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions import library
 from gratum_cli.expressions.expression import own_rows, rewrite_for_rows
 from gratum_cli.expressions.faults import explain
+from gratum_cli.expressions.hazards import note_hazards
 from gratum_cli.expressions.names import Resolver, bound_in, parse
 from gratum_cli.expressions.rewrite import unsettled
 from gratum_cli.values import Row
@@ -38,7 +39,10 @@ class Script:
         function: Any = ast.parse("def step(row, NR): _given = row; return row")
         # After `row = None`, fields are still read from the row that came.
         row = "(_given if row is None else row)" if "row" in bound_in([trees[1]]) else "row"
-        body = rewrite_for_rows(resolver.visit(trees[1]), self.names, self._bound, row).body
+        note_hazards(resolved := resolver.visit(trees[1]), scope)
+        if trees[0].body:
+            scope.hazards.add(Hazard.EFFECTS)
+        body = rewrite_for_rows(resolved, self.names, self._bound, row).body
         shared = [ast.Global(sorted(lasting - {"row", "NR"}))] if lasting - {"row", "NR"} else []
         function.body[0].body[1:1] = shared + body
         self._read = list(resolver.fields)

@@ -11,7 +11,7 @@ from msgspec import Raw, ValidationError
 
 from gratum_cli.engine import ABSENT, Batch, Column, Lines
 from gratum_cli.engine.batches.decoding import flat_cells
-from gratum_cli.engine.batches.repeated_keys import RepeatedKey
+from gratum_cli.engine.batches.remote import Remote, ask_workers
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
 from gratum_cli.values import encode_lines, splits, to_text
@@ -63,13 +63,13 @@ class Header:
         """The rendered rows, as soon as the header is known."""
         if self.is_fixed:
             return nullcontext(map(renderer.block, self.blocks(batches)))
-        return spooled(self._rendered(self._previewed(iter(batches)), renderer))
+        return spooled(self._rendered(batches, renderer))
 
-    def _rendered(self, batches: Iterator[Batch], renderer: Renderer[Part]) -> Generator[Part, None, None]:
-        for batch in batches:
-            work = _Rendering(tuple(self.names), frozenset(self.objects), renderer)
-            parts: list[Part] | None = batch.prepared(work)
-            yield from parts or self.parts(batch, renderer)
+    def _rendered(self, batches: Iterable[Batch], renderer: Renderer[Part]) -> Generator[Part, None, None]:
+        for batch in self._previewed(iter(batches)):
+            yield from batch.made if isinstance(batch, Remote) else self.parts(batch, renderer)
+            if self.names:
+                ask_workers(batches, _Rendering(tuple(self.names), frozenset(self.objects), renderer))
 
     def parts(self, batch: Batch, renderer: Renderer[Part]) -> list[Part]:
         if renderer.cells and self.names and batch and not batch.has_header:
@@ -125,22 +125,18 @@ class Header:
 
 @dataclass(frozen=True)
 class _Rendering:
-    """The parts of a batch that brings nothing new, and so does not depend on the batches before it."""
+    """A worker renders a batch that brings nothing new, and so does not depend on the batches before it."""
 
     names: tuple[str, ...]
     objects: frozenset[str]
     renderer: Renderer[Any]
 
-    def __call__(self, batch: Batch) -> list[Any] | None:
+    def __call__(self, batch: Batch) -> Batch:
         header = Header()
         header.names, header.objects = dict.fromkeys(self.names), set(self.objects)
-        try:
-            parts = header.parts(batch, self.renderer)
-        except RepeatedKey:  # for the reader, which rejects the row
-            raise
-        except Failure:  # it comes again, in its turn and with its row's number
-            return None
-        return parts if len(header.names) == len(self.names) and header.objects == self.objects else None
+        parts = header.parts(batch, self.renderer)
+        is_usual = len(header.names) == len(self.names) and header.objects == self.objects
+        return Remote(len(batch), parts) if is_usual else batch
 
 
 def _slices(batch: Batch) -> list[Batch]:

@@ -52,6 +52,7 @@ class FileSet:
         self, locations: list[str], chosen: Format | None, parse: _Parse, encoding: str | None, ctx: Context
     ) -> Batches:
         ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
+        ctx.reading.passes_through = self.source_field is None and self.line_field is None
         for location in locations:
             name = shown(location)
             with open_with_charset(location, ctx) as (stream, charset):

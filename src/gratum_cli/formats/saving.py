@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, cast
 
 from gratum_cli.engine import Batch, Context, Scope, drain
+from gratum_cli.engine.batches.remote import passed_on
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import Format, load
 from gratum_cli.formats.appending import continued
@@ -56,7 +57,9 @@ class Saving:
                     options, lead, batches = continued(format, options, batches, location, output, ctx)
                 with compressing(self._screened(output.stream), location) as stream:
                     stream.write(lead)
-                    load(format.writer)(counted(batches), stream, options, note)
+                    load(format.writer)(
+                        passed_on(() if chosen else batches, counted(batches)), stream, options, note
+                    )
                 return {"path": str(location), "rows": rows, "bytes": output.finish()}
         finally:
             # A JSON document is escaped like JSON Lines, but never given an ending.

@@ -1,11 +1,12 @@
 """Text in any encoding as UTF-8, in blocks of whole lines."""
 
 import codecs
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO, Protocol
 
+from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
 from gratum_cli.locations.chunks import chunks_of, stream_of
@@ -23,6 +24,24 @@ class _MixedError(UnicodeError):
         self.lines_before = lines_before  # in its block
 
 
+ReadRows = Callable[[Iterator[bytes], Context, dict[Any, Any]], Generator[Batch, None, Any]]
+
+
+class Divisible(Protocol):
+    """The reader of a format in which workers can start in the middle of a file."""
+
+    parses_again: bool  # rows that come back as they are cost as much as they would have here
+
+    def first_row(self, lines: bytes) -> int:
+        """Where in these lines a row probably starts."""
+
+    def reader(self) -> ReadRows | None:
+        """What a worker calls with its blocks, a context and a memo. None while it could not read them."""
+
+    def absorb(self, report: Any) -> bool:
+        """Go on as if the blocks had been read here, given what that reader returned. False if it cannot."""
+
+
 def check_encoding(name: str) -> str:
     try:
         "".encode(name)
@@ -38,10 +57,12 @@ def read_blocks(
     encoding: str | None = None,
     size: int = BLOCK_BYTES,
     lines_taken: Callable[[], int] | None = None,
+    lines_before: Callable[[], int] = int,
 ) -> Iterator[bytes]:
     """Valid UTF-8 with no BOM, as soon as it comes. All blocks but the last end with a line end.
 
-    A caller that counts the lines anyway spares a pass over them with `lines_taken`.
+    A caller that counts the lines anyway spares a pass over them with `lines_taken`. One that starts
+    in the middle of a file tells the `lines_before`.
     """
 
     def blocks() -> Iterator[bytes]:
@@ -54,20 +75,20 @@ def read_blocks(
     try:
         for block in blocks():
             if not block.isascii():
-                _check_utf8(block)
+                check_utf8(block)
             yield block if given else block.removeprefix(codecs.BOM_UTF8)
             given += len(block)
             lines += count_lines(block) if start is None and not lines_taken else 0
     except UnicodeError as error:
         if start is not None:
+            lines = lines_before()
             stream.seek(start)
-            raise _located(error, name, given, blocks()) from error
+            raise _located(error, name, given, blocks(), lines) from error
         raise invalid_text(error, name, lines_taken() if lines_taken else lines) from error
 
 
-def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes]) -> Failure:
+def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes], lines: int) -> Failure:
     """By reading again the `size` bytes that came before the error."""
-    lines = 0
     try:
         while size > 0:
             block = next(blocks)
@@ -78,7 +99,7 @@ def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes])
     return invalid_text(error, name, lines)
 
 
-def _check_utf8(block: bytes) -> None:
+def check_utf8(block: bytes) -> None:
     """In pieces that stay in the processor's cache, which is several times faster."""
     view, at = memoryview(block), 0
     try:

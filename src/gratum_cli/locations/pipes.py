@@ -4,22 +4,11 @@ import io
 import os
 import stat
 import sys
-from contextlib import suppress
 from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
-from gratum_cli.engine import Inputs
+from gratum_cli.engine import Inputs, widen
 from gratum_cli.locations.steady import SteadyFile
-
-PIPE_BYTES = 2**20
-
-
-def widen(descriptor: int) -> None:
-    """A larger pipe means larger batches, and fewer switches between the steps."""
-    with suppress(ImportError, AttributeError, OSError):  # only Linux can
-        import fcntl
-
-        fcntl.fcntl(descriptor, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
 
 
 class _Pipe(io.RawIOBase):

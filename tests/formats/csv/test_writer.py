@@ -112,7 +112,7 @@ def test_rows_that_are_rendered_as_they_are_parsed(seed, monkeypatch):
     """Every third time, some of them in the second process."""
     chance = random.Random(seed)
     monkeypatch.setattr(json_lines, "read_blocks", partial(read_blocks, size=300))
-    monkeypatch.setattr(json_lines, "SCOUT_BYTES", 2**30 if seed % 3 else 0)
+    monkeypatch.setattr("gratum_cli.formats.dividing.LARGE_BYTES", 2**30 if seed % 3 else 0)
     monkeypatch.setattr(flat, "_PREVIEW_BYTES", 4000)
     makers = {name: random_maker(chance) for name in ["a", "b,c", "d"][: seed % 4 + 1]}
     rows = [{name: make() for name, make in makers.items() if chance.random() < 0.9} for _ in range(600)]

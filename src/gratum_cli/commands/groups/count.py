@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument
 
 from gratum_cli.commands import Role, command
-from gratum_cli.engine import Batches, Context, Gather, Scope, Step, Table
+from gratum_cli.engine import Batch, Context, Fold, Scope, Step, Table
 from gratum_cli.engine.passing import keeps_only
 from gratum_cli.values import parse_fields
 
@@ -29,7 +29,19 @@ def count(
         fields = parse_fields(keys)
         return frequencies(fields, scope).passing(keeps_only(fields))
 
-    def run(batches: Batches, ctx: Context) -> Batches:
-        yield Table({"count": [sum(map(len, batches))]})
+    counted = _Counted()
+    return Fold(counted, lambda ctx: [Table({"count": [counted.rows]})])
 
-    return Gather(run)
+
+class _Counted:
+    rows = 0
+
+    def add(self, batch: Batch, ctx: Context) -> None:
+        self.rows += len(batch)
+
+    def release(self) -> int:
+        rows, self.rows = self.rows, 0
+        return rows
+
+    def merge(self, later: int) -> None:
+        self.rows += later

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
 from io import BytesIO
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, as_columns
@@ -12,8 +12,6 @@ from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
 from gratum_cli.values import Row, decoder_for, encode_lines
 from gratum_cli.values import fields as paths
-
-Made = TypeVar("Made")
 
 
 class Batch(ABC):
@@ -71,14 +69,6 @@ class Batch(ABC):
 
     def load(self, fields: Iterable[str]) -> None:  # noqa: B027
         """Get ready for these fields at once, where that is cheaper than one by one."""
-
-    def prepared(self, work: Callable[["Batch"], Made | None]) -> Made | None:
-        """What `work` made of these rows while they were parsed, perhaps in another process, or else None.
-
-        Asking has it done for the batches to come. It can be pickled and has no side effects, and unless it
-        gives None it has taken every row apart.
-        """
-        return None
 
     def in_arrow(self, names: Iterable[str]) -> bool:
         """Whether it has rows, and any of these columns is in Arrow. This decodes nothing."""

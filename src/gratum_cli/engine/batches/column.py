@@ -123,10 +123,6 @@ class Column:
         """If it is in Arrow and repeats itself: its distinct cells in order, and each row's index there."""
         return None
 
-    def packed(self) -> "Packed":
-        """For another process."""
-        return self.json, self.present
-
     def filled(self) -> "Column":
         """With null where the field is absent."""
         if 0 not in self.present:
@@ -154,9 +150,6 @@ def _number_kinds(json: bytes) -> frozenset[type] | None:
 
 def as_columns(fields: Mapping[str, Column | list[Any]]) -> dict[str, Column]:
     return {name: cells if isinstance(cells, Column) else Column(cells) for name, cells in fields.items()}
-
-
-Packed = tuple[bytes, bytes]
 
 
 class Unpacked(Column):

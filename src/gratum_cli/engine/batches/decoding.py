@@ -33,7 +33,6 @@ class Demand:
     names: set[str] = field(default_factory=set)
     spelt: set[str] = field(default_factory=set)  # the names of which values alone were not enough
     whole: set[str] = field(default_factory=set)  # "rows" or "columns"
-    work: Callable[[Any], Any] | None = None  # see Batch.prepared
 
 
 def top_level(fields: Iterable[str]) -> set[str]:

@@ -1,17 +1,17 @@
 """Rows held as the JSON lines that they came in, so that what no step names is never decoded."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from io import BytesIO
 from itertools import chain, islice, repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from gratum_cli.engine.batches import decoding, splicing
-from gratum_cli.engine.batches.batch import Batch, Made
-from gratum_cli.engine.batches.column import ABSENT, Column, Packed, Unpacked, as_columns, encode_columns
+from gratum_cli.engine.batches.batch import Batch
+from gratum_cli.engine.batches.column import ABSENT, Column, as_columns, encode_columns
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
@@ -19,14 +19,6 @@ from gratum_cli.values import MAX_DEPTH, Row, encode_lines, is_too_deep
 
 BATCH_ROWS = 2000
 _has_only_short_lines = re.compile(rb"(?s)(?:.{0,%d}\n)*+" % (2 * MAX_DEPTH)).fullmatch
-
-
-class Findings(NamedTuple):
-    """What parsing found, for another process."""
-
-    rows: int
-    columns: dict[str, Packed]
-    made: Any  # by the work that was in demand
 
 
 def _with_line_feeds(block: bytes) -> bytes:
@@ -79,10 +71,6 @@ class Lines(Batch):
         return batch
 
     def _meet(self, demand: Demand) -> None:
-        if demand.work and (made := demand.work(self)) is not None:
-            self._spare[demand.work] = made
-            if not demand.names:
-                return
         if "rows" in demand.whole:
             self._spare["rows"] = rows = decoding.raw_rows(self._lines)
             self._known = decoding.split(rows, demand.names)
@@ -90,23 +78,6 @@ class Lines(Batch):
             self._spare["columns"] = self._all_columns()
         else:
             self._known = decoding.named_columns(self._lines, demand.names, self._joined, demand.spelt)
-
-    def findings(self, demand: Demand) -> Findings:
-        columns = {name: self._known[name].packed() for name in demand.names}
-        return Findings(len(self), columns, self._spare.get(demand.work))
-
-    @classmethod
-    def parsed_elsewhere(cls, block: bytes, demand: Demand, found: Findings) -> "Lines":
-        """From text that another process has parsed."""
-        batch = cls(_with_line_feeds(block), range(1, found.rows + 1))
-        batch._known = {name: Unpacked(*packed) for name, packed in found.columns.items()}
-        batch._spare[demand.work] = found.made
-        return batch
-
-    def prepared(self, work: Callable[[Batch], Made | None]) -> Made | None:
-        self.demand.work = work
-        made: Made | None = self._spare.pop(work, None)
-        return made
 
     def load(self, fields: Iterable[str]) -> None:
         if missing := top_level(fields) - self._known.keys():

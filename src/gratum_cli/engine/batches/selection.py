@@ -1,7 +1,7 @@
 """Some rows of a batch, which its columns pick out only when they are read."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
@@ -30,21 +30,21 @@ class Selection:
 
     def of_numbers(self, numbers: Sequence[int]) -> Sequence[int]:
         lazily = self.mask is not None and isinstance(numbers, range)
-        return _SelectedNumbers(numbers, self) if lazily else self.of(numbers)
+        return Deferred(len(self), partial(self.of, numbers)) if lazily else self.of(numbers)
 
 
-class _SelectedNumbers(Sequence[int]):
-    """The numbers of selected rows. Most are never looked at, since the next step counts afresh."""
+class Deferred(Sequence[int]):
+    """Rows' numbers that are worked out on first use. Most never are, since the next step counts afresh."""
 
-    def __init__(self, numbers: Sequence[int], selection: Selection) -> None:
-        self._numbers, self._selection = numbers, selection
+    def __init__(self, size: int, make: Callable[[], list[int]]) -> None:
+        self._size, self._make = size, make
 
     @cached_property
     def _list(self) -> list[int]:
-        return self._selection.of(self._numbers)
+        return self._make()
 
     def __len__(self) -> int:
-        return len(self._selection)
+        return self._size
 
     def __getitem__(self, at: Any) -> Any:
         return self._list[at]

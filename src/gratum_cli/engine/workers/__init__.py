@@ -1,5 +1,6 @@
-"""Spread and collect: a step's batches go to workers, and their results come back in input order.
+"""Work that is done elsewhere, and whose results come back in input order.
 
-`task` is what a worker does with a batch. A pool is where that happens: in threads, in processes or on a
-Dask cluster. `spread` drives any of them through bounded queues.
+A pool is where that happens: in threads, in processes or on a Dask cluster. `sharing` gives workers parts of
+a source's input, and `head` is what they do with one. `spread` gives them the batches of a step that has -j,
+and `task` is what they do with one.
 """

@@ -7,16 +7,12 @@ from dataclasses import dataclass
 from functools import partial
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.channel import Channel, in_thread
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.pipeline import StepContext
 from gratum_cli.engine.step import Batches, Context, Step
-from gratum_cli.engine.workers.pools import Cluster, Pool, Processes, Threads
-from gratum_cli.engine.workers.task import Kept, MissingField, Report, Result, Task
+from gratum_cli.engine.workers.pools import Cluster, Dispatcher, Pool, Processes, Results, Threads
+from gratum_cli.engine.workers.task import Kept, MissingField, Report, StepTask
 from gratum_cli.errors import UsageError
-
-Results = Channel[Result]
-_RESULTS_AHEAD = 4  # of one task
 
 
 @dataclass
@@ -32,11 +28,13 @@ class Spread(Step):
     def run(self, batches: Batches, ctx: Context) -> Batches:
         assert isinstance(ctx, StepContext) and self.settings.recipe
         allowed = bool(ctx.tally.allowance or ctx.tally.allowed_above)
-        task = Task(partial(_local_step, self.settings.recipe), bool(ctx.keeper), ctx.missing_ok, allowed)
-        with closing(self._start_pool(task, ctx)) as pool:
-            yield from _spread(batches, ctx, pool, self.by_row)
+        task = StepTask(partial(_local_step, self.settings.recipe), bool(ctx.keeper), ctx.missing_ok, allowed)
+        pool = self._start_pool(task, ctx)
+        ahead = (8 if self.by_row else 2) * pool.size
+        with closing(Dispatcher(pool, ahead)) as workers:
+            yield from _spread(batches, ctx, workers, ahead, self.by_row)
 
-    def _start_pool(self, task: Task, ctx: StepContext) -> Pool:
+    def _start_pool(self, task: StepTask, ctx: StepContext) -> Pool:
         if self.cluster is not None:
             return Cluster(task, self.jobs, self.cluster)
         return Threads(task, self.jobs or 1, ctx.session) if self.waits else Processes(task, self.jobs or 1)
@@ -49,18 +47,13 @@ def _local_step(recipe: Callable[[], Step]) -> Step:
     return spread.local
 
 
-def _spread(batches: Batches, ctx: StepContext, pool: Pool, by_row: bool) -> Batches:
-    ahead = (8 if by_row else 2) * pool.size
-    tasks = Channel[tuple[Batch, Results]](ahead + 1)
+def _spread(batches: Batches, ctx: StepContext, workers: Dispatcher, ahead: int, by_row: bool) -> Batches:
     under_way: deque[Results] = deque()
-    for _ in range(pool.size):
-        in_thread(_work, pool, tasks)
     try:
         with _Collector(ctx) as collector:
             for batch in batches:
-                for part in _parts(batch, len(batch) if by_row else pool.size):
-                    under_way.append(Channel(_RESULTS_AHEAD))
-                    tasks.put((part, under_way[-1]))
+                for part in _parts(batch, len(batch) if by_row else workers.size):
+                    under_way.append(workers.submit(part))
                     if len(under_way) > ahead:
                         yield from collector.collect(under_way.popleft())
                 while under_way and ctx.inputs.would_wait():  # a live stream
@@ -70,7 +63,6 @@ def _spread(batches: Batches, ctx: StepContext, pool: Pool, by_row: bool) -> Bat
     finally:
         for results in under_way:
             results.close()
-        tasks.end()
 
 
 def _parts(batch: Batch, count: int) -> Iterator[Batch]:
@@ -122,15 +114,3 @@ class _Collector:
     def __exit__(self, kind: object, *_: object) -> None:
         if kind in (None, GeneratorExit) and (missing := self._ctx.session.missing_fields.get(self)):
             raise UsageError(missing)
-
-
-def _work(pool: Pool, tasks: Channel[tuple[Batch, Results]]) -> None:
-    for batch, results in tasks:
-        if not results.closed:
-            results.end_after(partial(_perform, pool, batch, results))
-
-
-def _perform(pool: Pool, batch: Batch, results: Results) -> None:
-    for result in pool.perform(batch):
-        if not results.put(result):
-            break

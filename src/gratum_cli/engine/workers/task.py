@@ -41,7 +41,7 @@ Result = Batch | Kept | MissingField | Report
 
 
 @dataclass(frozen=True)
-class Task:
+class StepTask:
     """Enough to do a step's work anywhere."""
 
     recipe: Callable[[], Step]

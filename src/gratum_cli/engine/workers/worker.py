@@ -8,16 +8,23 @@ import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NoReturn
+from itertools import chain
+from typing import Any, BinaryIO, NoReturn, Protocol
 
-from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.step import Step
-from gratum_cli.engine.workers.task import Result, Task
 from gratum_cli.errors import Failure, UsageError, as_failure
 
 _prepared = threading.local()
+
+
+class Task(Protocol):
+    """Enough to do a kind of work anywhere. It can be pickled."""
+
+    def prepare(self) -> Any:
+        """Called once in each worker. `perform` is given what it returns."""
+
+    def perform(self, prepared: Any, work: Any, session: Session, /) -> Iterator[Any]: ...
 
 
 class _NoStreams:
@@ -34,12 +41,12 @@ class _NoStreams:
         print(redact(text), file=sys.stderr, flush=True)
 
 
-def _results(job: str, task: Task, batch: Batch) -> Iterator[Result | Failure]:
+def _results(job: str, task: Task, work: Any) -> Iterator[Any]:
     try:
-        steps: dict[str, Step] = vars(_prepared).setdefault("steps", {})
+        steps: dict[str, Any] = vars(_prepared).setdefault("steps", {})
         if job not in steps:
             steps[job] = task.prepare()
-        yield from task.perform(steps[job], batch, Session(_NoStreams()))
+        yield from task.perform(steps[job], work, Session(_NoStreams()))
     except Exception as error:
         failure = as_failure(error)
         failure.args = (redact(str(failure)),)  # only this process knows its secrets
@@ -51,18 +58,21 @@ def perform_on_cluster(job: str, message: bytes) -> bytes:
     return pickle.dumps(results[-1] if isinstance(results[-1], Failure) else results)
 
 
-def serve() -> None:
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+    """Until the requests end, as they do when the step is killed. None ends the results of each."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the step, which then ends its workers
-    gc.set_threshold(200_000, 50, 100)
-    requests, replies = sys.stdin.buffer, open(os.dup(1), "wb")  # noqa: SIM115
-    os.dup2(2, 1)
     with suppress(EOFError, OSError, pickle.UnpicklingError), replies:
         task = pickle.load(requests)
         while True:
-            for result in _results("", task, pickle.load(requests)):
-                pickle.dump(result, replies)
+            for result in chain(_results("", task, pickle.load(requests)), [None]):
+                pickle.dump(result, replies, pickle.HIGHEST_PROTOCOL)
                 replies.flush()
 
 
 if __name__ == "__main__":
-    serve()
+    gc.set_threshold(200_000, 50, 100)
+    bytes(2**24)  # as gratum itself does, for the same reasons
+    sys.setrecursionlimit(3000)
+    _replies = open(os.dup(1), "wb")  # noqa: SIM115
+    os.dup2(2, 1)
+    serve(sys.stdin.buffer, _replies)

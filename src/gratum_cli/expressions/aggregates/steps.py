@@ -6,7 +6,19 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine import Batch, Batches, Column, Context, Gather, Lines, Rejections, Scope, Step, Table
+from gratum_cli.engine import (
+    Batch,
+    Batches,
+    Column,
+    Context,
+    Fold,
+    Gather,
+    Lines,
+    Rejections,
+    Scope,
+    Step,
+    Table,
+)
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.expressions.aggregates.formula import Formula
 from gratum_cli.expressions.aggregates.functions import List
@@ -83,12 +95,7 @@ def pivoting(field: str, formula: Formula, fields: Sequence[str]) -> Step:
 
 
 def _after_all_rows(grouping: Grouping, results: Callable[[Context], Iterable[Batch]]) -> Step:
-    def run(batches: Batches, ctx: Context) -> Batches:
-        for batch in batches:
-            grouping.add(batch, ctx)
-        yield from results(ctx)
-
-    return Gather(run, needs=grouping.needs, touches=grouping.touches)
+    return Fold(grouping, results, needs=grouping.needs, touches=grouping.touches)
 
 
 def _tree(grouping: Grouping, leaves: Sequence[Any]) -> Lines:

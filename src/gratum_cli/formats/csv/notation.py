@@ -27,6 +27,10 @@ class Notation(NamedTuple):
     simple: str  # a pattern, for RE2 as well, of the numbers that are JSON once their mark is a point
     is_number: Test
 
+    def __reduce__(self) -> str:
+        """They are compared by identity, in a worker too."""
+        return next(name for name, value in globals().items() if value is self)
+
     def as_json(self, number: str) -> str:
         return (number.replace(".", "").replace(",", ".") if self.mark == "," else number).strip()
 

@@ -1,7 +1,7 @@
 """CSV, as people really save it.
 
 `layout` reads the first lines, `rows` cuts the rest into cells, and `types` finds the numbers among them.
-For large input `bulk` does the cutting, with the same result.
+For large input `body` has Arrow do the cutting, and workers too, with the same result.
 """
 
 import re
@@ -9,16 +9,16 @@ import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
-from itertools import chain
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from gratum_cli.engine import Batch, Context, FieldWatch
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.formats import format_of
-from gratum_cli.formats.csv.layout import Layout, find_layout
+from gratum_cli.formats.csv.body import Body
+from gratum_cli.formats.csv.layout import find_layout
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.formats.csv.rows import Rows
 from gratum_cli.formats.csv.types import Types
+from gratum_cli.formats.dividing import shared_blocks
 from gratum_cli.formats.names import Fields
 from gratum_cli.formats.text import read_blocks
 
@@ -47,6 +47,7 @@ class Reader:
         self._options, self._types = options, Types(options)
         self._fields = fields or Fields(options.strict)
         self._bytes = 0
+        self._watch: FieldWatch | None = None
         self._notice: threading.Timer | None = None
 
     def cells(
@@ -55,17 +56,18 @@ class Reader:
         """`delimiter` is the separator of this one file, if that is known."""
         options = replace(self._options, delimiter=delimiter or self._options.delimiter)
         live = not stream.seekable()
-        blocks, signals = self._blocks(stream, name, ctx, live), list[Interrupted]()
+        body = Body(name, self._options, self._types, self._may_share)
+        blocks, signals = self._blocks(stream, name, ctx, live, body), list[Interrupted]()
         try:
             yield from self._cells(
-                _until_signal(blocks, signals) if live else blocks, name, ctx, options, live
+                _until_signal(blocks, signals) if live else blocks, name, ctx, options, body
             )
         finally:
             if signals:
                 raise signals[0]
 
     def _cells(
-        self, blocks: Iterator[bytes], name: str, ctx: Context, options: Options, live: bool
+        self, blocks: Iterator[Any], name: str, ctx: Context, options: Options, body: Body
     ) -> Iterator[Batch]:
         try:
             found = find_layout(blocks, name, options, ctx.note)
@@ -76,16 +78,20 @@ class Reader:
         if found:
             layout, blocks = found
             layout = layout._replace(names=self._fields.of(layout.names, name, ctx))
-            rows = Rows(layout, name, self._options, ctx)
+            rows = body.begin(layout, ctx)
             try:
-                yield from self._tables(blocks, layout, rows, live)
+                for block in blocks:
+                    in_bulk = (
+                        self._bytes >= BULK_BYTES and len(block) > BULK_BYTES // 50
+                    )  # a small one never pays
+                    yield from [block] if isinstance(block, Batch) else body.tables(block, in_bulk)
                 yield from rows.end()
             finally:
                 rows.report()
 
     def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
         keep_partial = ctx.outputs.salvages
-        watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
+        watch = self._watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
         try:
             with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
                 for batch in typed:
@@ -98,38 +104,23 @@ class Reader:
             if isinstance(batches, Generator):
                 batches.close()
 
-    def _blocks(self, stream: BinaryIO, name: str, ctx: Context, live: bool) -> Iterator[bytes]:
-        for at, block in enumerate(read_blocks(stream, name, ctx.note, self._options.encoding, BLOCK_BYTES)):
+    def _may_share(self) -> bool:
+        return self._watch is not None and self._watch.is_satisfied
+
+    def _blocks(self, stream: BinaryIO, name: str, ctx: Context, live: bool, body: Body) -> Iterator[Any]:
+        """Blocks of text, and once the body has begun, perhaps the batches of workers."""
+        encoding, shares = self._options.encoding, ctx.reading.passes_through
+        shared = shared_blocks(stream, name, ctx, encoding, BLOCK_BYTES, body) if shares else None
+        for at, block in enumerate(shared or read_blocks(stream, name, ctx.note, encoding, BLOCK_BYTES)):
+            if isinstance(block, Batch):
+                yield block
+                continue
             if not at and not self._options.delimiter and _is_web_page(block):
                 raise Failure(f"{name} is a web page, perhaps one to log in. If it is CSV, name its -d.")
             if live and not self._bytes and self._explains_waiting:
                 self._start_waiting(ctx)
             self._bytes += len(block)
             yield block if block.endswith((b"\n", b"\r")) else block + b"\n"
-
-    def _tables(self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool) -> Iterator[Batch]:
-        for block in blocks:
-            if self._bytes >= BULK_BYTES and len(block) > BULK_BYTES // 50:  # a small block never pays
-                yield from self._tables_in_bulk(chain([block], blocks), layout, rows, live)
-            elif (whole := rows.complete(block)) is not None:
-                yield from rows.parse(whole)
-
-    def _tables_in_bulk(
-        self, blocks: Iterator[bytes], layout: Layout, rows: Rows, live: bool
-    ) -> Iterator[Batch]:
-        from gratum_cli.formats.csv.arrow.bulk import Tokeniser
-
-        self._types.expect(layout)
-        tokeniser = Tokeniser(layout, self._options, self._types.regular)
-        # Reading ahead in a pipe would hold back the rows that have come.
-        pairs = ((block, tokeniser.tokenise(block)) for block in blocks) if live else tokeniser.ahead(blocks)
-        with closing(pairs):
-            for block, tokens in pairs:
-                if (whole := rows.complete(block)) is None:
-                    continue
-                if whole is not block:
-                    tokens = tokeniser.tokenise(whole)
-                yield from rows.take(tokens) if tokens else rows.parse(whole)
 
     def _start_waiting(self, ctx: Context) -> None:
         message = (

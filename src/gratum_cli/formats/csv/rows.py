@@ -96,6 +96,21 @@ class Rows:
         if self._open:
             raise self._lost_quote("is never closed")
 
+    @property
+    def is_between_rows(self) -> bool:
+        return not self._open
+
+    def progress(self) -> tuple[int, int]:
+        """The next line's number, and how many rows were padded."""
+        return self._line, self._padded
+
+    def may_skip(self, padded: int) -> bool:
+        return self.is_between_rows and bool(self._first_padded or not padded)
+
+    def skip(self, lines: int, padded: int) -> None:
+        """Go on after rows that were read elsewhere."""
+        self._line, self._padded = self._line + lines, self._padded + padded
+
     def report(self) -> None:
         if self._padded:
             self._ctx.note(

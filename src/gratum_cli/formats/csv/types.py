@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from enum import Enum, auto
 from itertools import chain, filterfalse, groupby
 
@@ -31,6 +32,7 @@ MAX_HELD_BYTES = 2**25  # of input: where rows are large, fewer of them decide
 _BY_MARK: dict[str | None, Notation] = {",": COMMA, ".": POINT}
 
 Sample = Sequence[tuple[Batch, Cells]]  # one column's part of the first rows
+Oddities = tuple[Counter[str], Counter[str]]  # missing markers, and the misfits of each column
 
 
 class Kind(Enum):
@@ -50,6 +52,7 @@ class Types:
         self._after_semicolons: Notation | None = _BY_MARK.get(options.decimal_mark)
         self._ungrouped: set[str] = set()  # columns that have a decimal comma only because others show one
         self._comma_is_usual = False  # whether it is more than a stray cell that shows one
+        self._holds = False
         self._markers: Counter[str] = Counter()
         self._misfits: Counter[str] = Counter()
         self._first_misfits: dict[str, str] = {}
@@ -77,10 +80,11 @@ class Types:
         try:
             for batch in batches:
                 if not held and not self._is_new(batch):
-                    yield self._typed(batch)
+                    yield self.typed(batch)
                     continue
                 start = start if held else bytes_read()
                 held.append(batch)
+                self._holds = True
                 rows += len(batch)
                 if rows >= self._options.infer_rows or bytes_read() - start > MAX_HELD_BYTES:
                     yield from self._release(held, note)
@@ -98,6 +102,37 @@ class Types:
             raise
         finally:
             self._report(note)
+
+    def settled(self, layout: Layout) -> "Types | None":
+        """A copy for a worker, once all is decided for such a file."""
+        is_untold = not self._after_semicolons and layout.dialect.separator == ";"
+        if not self._options.text and (
+            self._holds or is_untold or not self._kinds.keys() >= set(layout.names)
+        ):
+            return None
+        return self.fresh()
+
+    def fresh(self) -> "Types":
+        """A copy that has counted nothing yet."""
+        types = copy(self)
+        types._kinds, types._ungrouped, types.regular = (
+            dict(self._kinds),
+            set(self._ungrouped),
+            dict(self.regular),
+        )
+        types._markers, types._misfits, types._first_misfits = Counter(), Counter(), {}
+        return types
+
+    def oddities(self) -> Oddities:
+        return self._markers, self._misfits
+
+    def absorb(self, oddities: Oddities) -> bool:
+        """Count what a copy found. False if that has the first misfit of a column, whose line is told."""
+        markers, misfits = oddities
+        if fits := misfits.keys() <= self._first_misfits.keys():
+            self._markers.update(markers)
+            self._misfits.update(misfits)
+        return fits
 
     def _is_new(self, batch: Batch) -> bool:
         if self._options.text:
@@ -119,8 +154,9 @@ class Types:
             if self._kinds[name] is Kind.TEXT:
                 self.regular.pop(name, None)
         held.reverse()
+        self._holds = False
         while held:
-            yield self._typed(held.pop())
+            yield self.typed(held.pop())
 
     def _samples(self, held: Sequence[Batch]) -> dict[str, Sample]:
         samples: dict[str, list[tuple[Batch, Cells]]] = {}
@@ -196,7 +232,7 @@ class Types:
                 return f"{show(pair[0])} and {show(pair[1])} in {origin}"
         return None
 
-    def _typed(self, batch: Batch) -> Batch:
+    def typed(self, batch: Batch) -> Batch:
         return batch.set(
             {
                 name: self._numbers(batch, name, cells)

@@ -1,12 +1,9 @@
 """JSON Lines: what steps pass to each other."""
 
-import os
 import re
-import stat
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import repeat
 from typing import Any, BinaryIO, cast
 
 import msgspec
@@ -16,11 +13,11 @@ from gratum_cli.engine import Batch, Context, Lines
 from gratum_cli.engine.batches.decoding import Demand, top_level
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, checked
 from gratum_cli.errors import Failure
+from gratum_cli.formats.dividing import shared_blocks
 from gratum_cli.formats.json.frames import MixedInput
-from gratum_cli.formats.text import BLOCK_BYTES, read_blocks
+from gratum_cli.formats.text import BLOCK_BYTES, ReadRows, read_blocks
 from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
-SCOUT_BYTES = 2**24  # from here on a second process pays for its start
 _SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
 _LONE_SURROGATE = re.compile(
     rb"(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?!%b)\\.)*+(%b)" % (_SURROGATE, _SURROGATE)
@@ -35,15 +32,17 @@ def read_lines(
     fields: Sequence[str],
     origin: str | None = None,
     encoding: str | None = None,
+    share: bool = False,
 ) -> Iterator[Batch]:
-    """Rows numbered by their line in `origin`, or without one by their position."""
-    parser = _Parser(ctx, fields, origin)
-    blocks = read_blocks(stream, origin or "the input", ctx.note, encoding, lines_taken=lambda: parser.lines)
-    if not _is_large_file(stream) or ctx.reading.in_worker:
-        return parser.parse(zip(blocks, repeat(None)))
-    from gratum_cli.formats.json.scout import scouted
+    """Rows numbered by their line in `origin`, or without one by their position.
 
-    return parser.parse(scouted(blocks, stream.fileno(), stream.tell(), parser.demand))
+    `share`: the batches go straight into the pipeline, so that workers may make them.
+    """
+    parser, name = _Parser(ctx, fields, origin), origin or "the input"
+    shared = shared_blocks(stream, name, ctx, encoding, BLOCK_BYTES, parser) if share else None
+    return parser.parse(
+        shared or read_blocks(stream, name, ctx.note, encoding, lines_taken=lambda: parser.lines)
+    )
 
 
 def read_mixed(stream: BinaryIO, ctx: Context, marker: bytes) -> Iterator[Batch]:
@@ -51,25 +50,24 @@ def read_mixed(stream: BinaryIO, ctx: Context, marker: bytes) -> Iterator[Batch]
     parser, mixed = _Parser(ctx, ctx.reading.wanted, None), MixedInput(stream, marker)
     while True:
         blocks = read_blocks(cast(BinaryIO, mixed), "the input", ctx.note, lines_taken=lambda: parser.lines)
-        yield from parser.parse(zip(blocks, repeat(None)))
+        yield from parser.parse(blocks)
         if (batch := mixed.frame()) is None:
             return
         yield parser.counted(batch)
 
 
 def parse_blocks(blocks: Iterable[bytes], ctx: Context, fields: Sequence[str] = ()) -> Iterator[Batch]:
-    return _Parser(ctx, fields, None).parse(zip(blocks, repeat(None)))
+    return _Parser(ctx, fields, None).parse(blocks)
 
 
-def _is_large_file(stream: BinaryIO) -> bool:
-    with suppress(OSError):
-        status = os.fstat(stream.fileno())
-        is_large = stat.S_ISREG(status.st_mode) and status.st_size >= SCOUT_BYTES
-        return is_large and hasattr(os, "pread") and (os.cpu_count() or 1) > 1
-    return False
+def _read_range(blocks: Iterator[bytes], ctx: Context, memo: dict[Any, Any]) -> Generator[Batch, None, None]:
+    parser: _Parser = memo.setdefault(_Parser, _Parser(ctx, ctx.reading.wanted, None))
+    return parser.parse_range(blocks)
 
 
 class _Parser:
+    parses_again = True
+
     def __init__(self, ctx: Context, fields: Sequence[str], origin: str | None) -> None:
         self._ctx, self._names, self._origin = ctx, top_level(fields), origin
         self.lines = self._done = 0  # the second leaves out blank lines, unless rows are numbered by line
@@ -80,15 +78,17 @@ class _Parser:
     def demand(self) -> Demand:
         return replace(self._asked, names=self._names | self._asked.names, spelt=self._spelt)
 
-    def parse(self, blocks: Iterable[tuple[bytes, Lines | None]]) -> Iterator[Batch]:
-        """Each block may come with its batch."""
-        for block, batch in blocks:
+    def parse(self, blocks: Iterable[bytes | Batch]) -> Iterator[Batch]:
+        for block in blocks:
+            if isinstance(block, Batch):
+                yield self.counted(block)
+                continue
             if not self._done and _DOCUMENT.match(block):
                 raise Failure(
                     f"{self._origin or 'the input'} looks like a JSON array or pretty-printed JSON, "
                     "not one object a line. Read it with gratum json."
                 )
-            batch = self._parsed(block, batch)
+            batch = self._parsed(block)
             if batch is None:
                 batch = self._sift(block.splitlines())
             else:
@@ -103,10 +103,28 @@ class _Parser:
         self.lines += len(batch)
         return batch
 
-    def _parsed(self, block: bytes, scouted: Lines | None) -> Lines | None:
+    def first_row(self, lines: bytes) -> int:
+        return 0
+
+    def reader(self) -> ReadRows | None:
+        return _read_range if self._size >= BLOCK_BYTES else None
+
+    def parse_range(self, blocks: Iterable[bytes]) -> Generator[Batch, None, None]:
+        """In a worker, which leaves all but sound blocks to the step."""
+        self._size = BLOCK_BYTES
+        for block in blocks:
+            if (batch := self._parsed(block)) is None:
+                raise Failure("some line is no row.")
+            self._asked = batch.demand
+            yield batch
+
+    def absorb(self, report: None) -> bool:
+        return True
+
+    def _parsed(self, block: bytes) -> Lines | None:
         """None if some line is no row."""
         with suppress(RepeatedKey):
-            batch = scouted or Lines.parse(block, self.demand())
+            batch = Lines.parse(block, self.demand())
             if batch and self._size < BLOCK_BYTES:  # it is not yet known what the steps will decode
                 check_whole(batch.lines())
             self._size += len(block)

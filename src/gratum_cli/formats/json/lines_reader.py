@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 def read(stream: BinaryIO, name: str, ctx: Context, options: "Options | None" = None) -> Iterator[Batch]:
     encoding = options.encoding if options else None
     if not (options and options.path):
-        yield from read_lines(stream, ctx, ctx.reading.wanted, name, encoding)
+        yield from read_lines(stream, ctx, ctx.reading.wanted, name, encoding, ctx.reading.passes_through)
         return
     walk = Walk(options.path, options.include_root)
     for batch in read_lines(stream, ctx, (), name, encoding):

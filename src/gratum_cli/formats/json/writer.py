@@ -6,11 +6,13 @@ from typing import BinaryIO
 import msgspec
 
 from gratum_cli.engine import Batch
+from gratum_cli.engine.batches.remote import as_json, ask_workers
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions, single_row
 
 
 def write_lines(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
+    ask_workers(batches, as_json)
     stream.writelines(batch.json() for batch in batches if batch)
 
 

@@ -4,17 +4,17 @@ So it gets only rows that are proven to be ordinary. Any other line, or block, i
 """
 
 from codecs import BOM_UTF8
-from collections import deque
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, partial
-from itertools import accumulate
+from itertools import accumulate, count
+from operator import add
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, strings, text_scalar
+from gratum_cli.engine.batches.selection import Deferred
 from gratum_cli.formats.csv.arrow.cutter import Cut, Cutter
 from gratum_cli.formats.csv.arrow.tokens import Tokens
 from gratum_cli.formats.csv.dialect import LostQuote
@@ -31,7 +31,6 @@ pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, 
 MIN_BYTES, MAX_BYTES = 2**15, 2**24
 _MAX_PATTERN_COLUMNS = 300  # RE2 has no room for the pattern of a wider row
 _MAX_OPEN_BYTES = 2**17  # how far back to look for the start of a row
-_THREADS = 2
 _STAND_IN = "\x1f"  # for a separator that is not one byte
 _LINE_END = r"(?:\r\n|\n|\r)"
 
@@ -51,25 +50,6 @@ class Tokeniser:
         self._cell = rf"[^{self._separator}\r\n]*"
         if self._quotes:
             self._cell = rf'(?:"(?:[^"]|"")*"|[^"{self._separator}\r\n]{self._cell})?'
-
-    def ahead(self, blocks: Iterable[bytes]) -> Generator[tuple[bytes, Tokens | None], None, None]:
-        """Each block with its tokens, made in other threads. Only this thread ever waits for input."""
-        pending: deque[tuple[bytes, Future[Tokens | None]]] = deque()
-        failure = None
-        with ThreadPoolExecutor(_THREADS) as threads:
-            remaining = iter(blocks)
-            while True:
-                try:
-                    while not failure and len(pending) <= _THREADS and (block := next(remaining, None)):
-                        pending.append((block, threads.submit(self.tokenise, block)))
-                except Exception as error:  # it belongs after the rows that came before it
-                    failure = error
-                if not pending:
-                    break
-                block, tokens = pending.popleft()
-                yield block, tokens.result()
-        if failure:
-            raise failure
 
     def tokenise(self, block: bytes) -> Tokens | None:
         """The block must start with a row. None if too much in it is out of the ordinary."""
@@ -136,7 +116,7 @@ class Tokeniser:
         lines = count_lines(block) if has_quotes else cut.rows
         starts: Sequence[int] = range(lines)
         if cut.rows < lines:
-            starts = list(accumulate((ends + 1 for ends in _line_ends(cut)), initial=0))[:-1]
+            starts = Deferred(cut.rows, partial(_starts, cut))
         guarded = not self._options.exact and b"'" in block
         arrays = [cache(partial(self._read, cut, at, guarded)) for at in range(len(self._names))]
         return Tokens(arrays, separator, proven, starts, lines)
@@ -209,8 +189,8 @@ def _has_empty_rows(arrays: Iterable[Any]) -> bool:
     return True
 
 
-def _line_ends(arrays: Iterable[Any]) -> list[int]:
-    """How many each row has within its cells."""
+def _starts(arrays: Iterable[Any]) -> list[int]:
+    """The line of each row, where some cells have several."""
     total: Any = None
     for array in arrays:
         text = characters(array)
@@ -221,4 +201,4 @@ def _line_ends(arrays: Iterable[Any]) -> list[int]:
         else:
             continue
         total = counts if total is None else pc.add(total, counts)
-    return list(total.to_pylist())
+    return list(map(add, count(), accumulate(total.to_pylist()[:-1], initial=0)))

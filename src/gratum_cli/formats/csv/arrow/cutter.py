@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 from pyarrow import csv
 
-_BLOCKS_RECALLED = 6  # more than are cut ahead
+_BLOCKS_RECALLED = 2
 
 
 class Cutter:
@@ -23,7 +23,7 @@ class Cutter:
 
     def cut(self, buffer: Any) -> "Cut | None":
         """None if a row is short or long."""
-        likely = set[int]().union(*self._used.copy())
+        likely = set[int]().union(*self._used)
         try:
             cut = Cut(self, buffer, self.arrays(buffer, sorted(likely) or [0]))
         except pa.ArrowInvalid:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import integers, strings
+from gratum_cli.engine.batches.selection import Deferred
 from gratum_cli.formats.csv.arrow.cells import ArrowCells
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.dialect import Record
@@ -39,15 +40,18 @@ class Tokens(NamedTuple):
     def parts(self, first_line: int) -> Iterator[tuple[list[Cells], Sequence[int]]]:
         """Columns, and the lines of their rows."""
         for at in range(0, len(self.starts), BATCH_ROWS):
-            starts = self.starts[at : at + BATCH_ROWS]
+            size = min(BATCH_ROWS, len(self.starts) - at)
             cells: list[Cells] = [
-                ArrowCells(partial(_part, array, at), len(starts), self.separator, proven)
+                ArrowCells(partial(_part, array, at), size, self.separator, proven)
                 for array, proven in zip(self.arrays, self.proven)
             ]
-            if isinstance(starts, range):
-                yield cells, range(first_line + starts.start, first_line + starts.stop)
+            if isinstance(self.starts, range):
+                yield cells, range(first_line + at, first_line + at + size)
             else:
-                yield cells, [first_line + start for start in starts]
+                yield cells, Deferred(size, partial(self._lines, at, first_line))
+
+    def _lines(self, at: int, first_line: int) -> list[int]:
+        return [first_line + start for start in self.starts[at : at + BATCH_ROWS]]
 
 
 def _merged(array: Callable[[], Any], more: list[str | None], order: Any) -> Any:

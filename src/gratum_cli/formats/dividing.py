@@ -1,0 +1,26 @@
+"""Whether a source's input is worth dividing among workers. What does that is loaded only then."""
+
+import os
+from collections.abc import Iterator
+from typing import BinaryIO
+
+from gratum_cli.engine import Batch, Context
+from gratum_cli.formats.text import Divisible, check_encoding
+from gratum_cli.locations.steady import SteadyFile
+
+LARGE_BYTES = 2**24  # from here on workers pay for their start
+
+
+def shared_blocks(
+    stream: BinaryIO, name: str, ctx: Context, encoding: str | None, size: int, rows: Divisible
+) -> Iterator[bytes | Batch] | None:
+    """For a large local file: its blocks, with batches in place of those that workers have read."""
+    is_local = isinstance(getattr(stream, "raw", None), SteadyFile)
+    if not is_local or os.fstat(stream.fileno()).st_size < LARGE_BYTES:
+        return None
+    from gratum_cli.engine.workers.sharing import sharing_of
+    from gratum_cli.formats.ranges import Ranges
+
+    if check_encoding(encoding or "utf-8") != "utf-8" or not (sharing := sharing_of(ctx)):
+        return None
+    return Ranges(stream, name, size, rows, sharing).read(ctx, encoding)
