@@ -3,8 +3,6 @@ from pathlib import Path
 import pytest
 from support import gratum
 
-from gratum_cli.formats.json import lines as json_lines
-
 SOUND = '{"a":1,"at":"10:30","o":{"a":2,"k":3},"l":[{"k":1}],"pad":"%s"}\n' % ("x" * 200)
 LONG = SOUND * 10_000  # past what the reader checks whole
 TOP, NESTED, LISTED = '{"a":7,"a":8}', '{"a":1,"o":{"k":7,"k":8}}', '{"a":1,"l":[{"k":7,"k":8}]}'

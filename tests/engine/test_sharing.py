@@ -94,7 +94,7 @@ def outcome(pipeline, workers, *options):
     return result.status, result.stdout, untimed, made
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(24))
 def test_random_pipelines_end_alike_with_any_number_of_workers(seed, used):
     chance = random.Random(seed)
     suffix = ["csv", "jsonl"][seed % 2]

@@ -54,7 +54,7 @@ class Account(Context):
         self.keeps_partial: bool = any(ctx.settings.keep_partial for ctx in around)
         self.tally: Tally = Tally(step, parent.tally if parent else None, session.allowance)
         self.keeper: Callable[[Batch], None] | None = parent.keeper if parent else session.keep
-        self.reading = Reading(audited=any(ctx.tally.strict for ctx in around))
+        self.reading = Reading(audited=any(ctx.tally.strict for ctx in around), cluster=session.cluster)
         self.inputs = session.inputs
         self.outputs = Outputs(
             session.streams.output,

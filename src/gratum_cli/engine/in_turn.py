@@ -14,6 +14,8 @@ class InTurn(Step):
     It only stands for their steps, which report for themselves. `around` is entered for the whole run.
     """
 
+    cluster: str | None = None  # the Dask scheduler whose workers read the sources' files
+
     def __init__(
         self,
         pipelines: Sequence[Sequence[Step]],

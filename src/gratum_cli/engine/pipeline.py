@@ -11,6 +11,7 @@ from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.remote import Render, Renderable
 from gratum_cli.engine.field_watch import FieldWatch
+from gratum_cli.engine.in_turn import InTurn
 from gratum_cli.engine.passing import forgets
 from gratum_cli.engine.step import Scan, Sink, Step
 from gratum_cli.engine.trail import Followed, Trail
@@ -35,6 +36,8 @@ class StepContext(Account):
     def run(
         self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
     ) -> Stream:
+        if isinstance(self.step, InTurn):
+            self.session.cluster = self.step.cluster or self.session.cluster
         contexts = [StepContext(step, self.session, self) for step in steps]
         contexts[0].given_types = self.types if batches is not None else dict
         if self.step.types is not forgets:

@@ -36,6 +36,7 @@ class Session:
         self.stats: list[Tally] = []  # of the steps that were given --stats
         self.staged: list[Staged] = []
         self.keep: Callable[[Batch], None] | None = None  # for rejected rows that no step keeps
+        self.cluster: str | None = None
         self.is_worker = False  # it sees only part of a step, and so cannot judge it
         self.keeps_rejections = False  # it runs --on-reject, which no fault above it may stop
         self.is_isolated = False  # it runs a pipeline whose failure is not that of the process

@@ -44,7 +44,6 @@ class Settings:
     label: str = ""  # which rows these are, where a command has several inputs
     recipe: "Callable[[], Step] | None" = None  # makes the step again in another process
     hazards: Collection[Hazard] = ()
-    cluster: str | None = None  # for the first step: the Dask scheduler whose workers are to read the input
 
 
 @dataclass
@@ -176,6 +175,7 @@ class Reading:
     line_field: str | None = None
     from_stdin: bool = False  # there is no source: the step's rows are the JSON Lines on stdin
     audited: bool = False  # a check judges the rows, so nothing may be mended in silence
+    cluster: str | None = None  # the Dask scheduler whose workers are to read the files
     passes_through: bool = False  # the source gives the batches of its files as they are
     types: dict[str, DataType] = field(default_factory=dict)  # of the columns that it gives, if it knows
     _disputed: set[str] = field(default_factory=set)

@@ -134,7 +134,7 @@ class Stateful(Followed):
         return self.state
 
 
-def with_state(words: list[list[list[str]]], scope: Scope, path: str, initial: Mapping[str, Any]) -> Step:
+def with_state(words: list[list[list[str]]], scope: Scope, path: str, initial: Mapping[str, Any]) -> InTurn:
     """The step of `run` for these pipelines. A --var goes before the state, and that before --initial."""
     state = State(path)
     scope = scope.with_variables({**initial, **state.values, **scope.variables})

@@ -16,7 +16,7 @@ def shared_blocks(
 ) -> Iterator[bytes | Batch] | None:
     """For a large local file: its blocks, with batches in place of those that workers have read."""
     is_local = isinstance(getattr(stream, "raw", None), SteadyFile)
-    if not is_local or os.fstat(stream.fileno()).st_size < LARGE_BYTES:
+    if not is_local or os.fstat(stream.fileno()).st_size < (size if ctx.reading.cluster else LARGE_BYTES):
         return None
     from gratum_cli.engine.workers.sharing import sharing_of
     from gratum_cli.formats.ranges import Ranges

@@ -103,14 +103,14 @@ def messy_file(chance):
     return line_end.join(lines) + chance.choice(["", line_end]), options
 
 
-def noting_lines(lines, typed=Types._typed):
+def noting_lines(lines, typed=Types.typed):
     return lambda types, batch: lines.extend(batch.numbers) or typed(types, batch)
 
 
 def outcome(options):
     """All that a user can see of a reading, with the line of each row."""
     lines = []
-    with mock.patch.object(Types, "_typed", noting_lines(lines)):
+    with mock.patch.object(Types, "typed", noting_lines(lines)):
         read = gratum("csv", "f.csv", *options, "--rejects", "bad.jsonl")
     rejected = Path("bad.jsonl").read_bytes() if Path("bad.jsonl").exists() else b""
     return (

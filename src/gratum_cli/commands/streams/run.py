@@ -34,6 +34,10 @@ def run(
         Option(metavar="NAME=VALUE", help="The value of NAME until the state has one."),
         Role.ASSIGNMENT,
     ] = None,
+    cluster: Annotated[
+        str | None,
+        Option(metavar="ADDRESS", help="Have the workers of this Dask scheduler read the files."),
+    ] = None,
 ) -> Step:
     """Run a whole pipeline in one process.
 
@@ -45,7 +49,10 @@ def run(
     if state_file is None:
         if initial:
             raise UsageError("--initial needs --state FILE. For a plain value, give --var.")
-        return InTurn(list(map(scope.steps, steps)))
-    from gratum_cli.feeds.state import with_state
+        step = InTurn(list(map(scope.steps, steps)))
+    else:
+        from gratum_cli.feeds.state import with_state
 
-    return with_state(steps, scope, state_file, dict(map(parse_assignment, initial or ())))
+        step = with_state(steps, scope, state_file, dict(map(parse_assignment, initial or ())))
+    step.cluster = cluster
+    return step

@@ -40,7 +40,7 @@ class Sharing:
 
     def __init__(self, pipeline: Sequence[StepContext]) -> None:
         self._source = first = pipeline[0]
-        self.cluster = first.settings.cluster
+        self.cluster = first.reading.cluster
         steps = pipeline if first.reading.from_stdin else pipeline[1:]
         self._head = head = list(takewhile(lambda ctx: self._may_run(ctx, PureMap), steps))
         rest = steps[len(head) :]

@@ -22,7 +22,7 @@ _split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
-    header = Header(layout.columns)
+    header, layout = Header(layout.columns), replace(layout, known_types=dict)  # which workers cannot be sent
     stripped = partial(stripped_records, layout) if _is_usual(layout) else None
     with header.settled(batches, Renderer(partial(_records, layout), stripped)) as parts:
         if header.names:
