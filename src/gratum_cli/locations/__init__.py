@@ -18,5 +18,5 @@ __all__ = [
     "Output", "Streamed", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
     "move_into", "remove", "why_unmovable",
     # Modules, which are loaded only where they are used:
-    "appending", "chunks", "compression", "http", "pipes", "sftp",
+    "appending", "chunks", "compression", "http", "pipes", "sftp", "steady",
 ]  # fmt: skip
