@@ -43,7 +43,7 @@ def _as_key(stored: Any) -> Hashable:
     """JSON has no tuples, and a person may have typed a number without quotes."""
     if type(stored) is list:
         return tuple([part if type(part) is str else _as_key(part) for part in stored])
-    return key(stored) if type(stored) in (*NUMBERS, dict) else stored  # type: ignore[no-any-return]
+    return key(stored) if type(stored) in (*NUMBERS, dict) else stored
 
 
 def _without_secrets(keys: list[Any]) -> list[Any]:

@@ -1,0 +1,162 @@
+"""--older-than, exchange --isolate and move."""
+
+import errno
+import os
+from pathlib import Path
+
+import pytest
+from support import gratum, rows, saved, shell
+
+from gratum_cli import locations
+
+LOAD = "exchange --isolate 'csv {path} | as-int i | load d.db t'"
+
+
+@pytest.fixture(autouse=True)
+def inbox():
+    Path("in").mkdir()
+    for name, text in {"a.csv": "i\n1\n", "b.csv": "i\n2\nx\n", "c [1] ü%41.csv": "i\n3\n"}.items():
+        Path("in", name).write_text(text)
+        os.utime(Path("in", name), (0, 1e9))
+
+
+@pytest.fixture(params=["local", "sftp"])
+def here(request, tmp_path):
+    """How a pipeline names this folder."""
+    if request.param == "local":
+        return "."
+    request.getfixturevalue("home")
+    return request.getfixturevalue("sshd").url(tmp_path)
+
+
+def names(folder):
+    return "".join(sorted(path.name[0] for path in Path(folder).glob("*.csv")))
+
+
+def loaded():
+    return [row["i"] for row in rows("sql", "d.db", "SELECT i FROM t ORDER BY i")]
+
+
+def test_each_file_is_loaded_once_and_a_bad_one_is_set_aside(here, tmp_path):
+    Path("in/new.csv").write_text("i\n4\n")
+    job = (
+        f"files {here}/in --older-than '5 minutes' | {LOAD} --on-reject 'move {tmp_path}/in/failed | go' "
+        f"| move {here}/in/done | go"
+    )
+    for _ in range(2):
+        rows("run", job)
+        assert (names("in"), names("in/done"), names("in/failed"), loaded()) == ("n", "ac", "b", [1, 3])
+    assert Path("in/done/c [1] ü%41.csv").exists()
+
+
+def test_ssh_fetches_only_old_files(home, sshd, tmp_path):
+    Path("in/new.csv").touch()
+    assert len(rows("ssh", sshd.url(tmp_path / "in"), "--older-than", "1 hour", "--download", "got")) == 3
+    assert names("got") == "abc"
+
+
+@pytest.mark.parametrize("text", ["5", "soon", "1 month", "-1 day"])
+def test_older_than_takes_a_duration(text):
+    result = gratum("files", "in", f"--older-than={text}")
+    assert result.status == 2 and "'5 minutes'" in result.stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 3])
+def test_committed_files_are_moved_although_the_run_fails(jobs):
+    result = gratum("run", f"files in | {LOAD} -j {jobs} | move done | save log.csv")
+    assert (result.status, names("in"), names("done"), loaded()) == (1, "b", "ac", [1, 3])
+    assert "as-int: " in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ["j\n2\n", 'i\n2\n"x\n', "i\n2\n2,3\n"], ids=["columns", "open-quote", "ragged"]
+)
+def test_any_failure_costs_only_its_own_row_also_in_a_shell_pipe(text):
+    Path("in/b.csv").write_text(text)
+    result = shell(f"set -o pipefail; gratum files in | gratum {LOAD} --rejects r.jsonl | gratum move done")
+    assert (result.status, len(result.rows), names("done"), loaded()) == (0, 2, "ac", [1, 3]), result.stderr
+    assert [(row["name"], row["rejectionCategory"]) for row in saved("r.jsonl")] == [
+        ("b.csv", "RUNTIME_ERROR")
+    ]
+
+
+def test_a_commit_that_the_database_refuses_rejects_the_row():
+    Path("d.db").touch()
+    rows("sql", "d.db", "CREATE TABLE t (i INTEGER CHECK (i > 1))")
+    assert [row["name"][0] for row in rows("run", f"files in | {LOAD} --max-rejects 2")] == ["c"]
+    assert loaded() == [3]
+
+
+def test_an_isolated_pipeline_gives_all_of_its_rows_or_none():
+    text = "files in | exchange --isolate 'csv {path} | as-int i | filter i!=3' --rejects r.jsonl"
+    assert rows("run", text) == [{"i": 1}]
+    assert [row["rejectionCategory"] for row in saved("r.jsonl")] == ["RUNTIME_ERROR", "IGNORE_ROW"]
+
+
+def test_an_isolated_pipeline_may_keep_its_own_faults():
+    rows("run", "files in | exchange --isolate 'csv {path} | as-int i --rejects bad/{name} | load d.db t'")
+    assert loaded() == [1, 2, 3] and "x" in Path("bad/b.csv").read_text()
+
+
+@pytest.mark.parametrize("options", [[], ["--keep-partial"]])
+def test_nothing_moves_unless_the_rows_are_committed(options):
+    text = "files in | move done | exchange 'csv {path}' | as-int i | save o.csv"
+    assert (gratum("run", text, *options).status, names("in")) == (1, "abc")
+    rows("run", text, "--max-rejects", 1)
+    assert names("done") == "abc"
+
+
+def test_the_file_of_a_row_that_is_a_fault_below_stays():
+    rows("run", f"files in | move done | {LOAD} --max-rejects 1")
+    assert (names("in"), names("done")) == ("b", "ac")
+
+
+def test_a_file_of_many_rows_moves_once():
+    assert len(rows("run", "files in | exchange 'csv {path}' --keep path | move done")) == 4
+    assert names("done") == "abc"
+
+
+def test_move_never_overwrites(here):
+    for text in "123":
+        Path("in/x.2024.csv.gz").write_text(text)
+        result = gratum("run", f"files {here}/in --glob 'x*' | move {here}/done")
+    assert "x.2024-3.csv.gz" in result.stderr
+    kept = {path.name: path.read_text() for path in Path("done").iterdir()}
+    assert kept == {"x.2024.csv.gz": "1", "x.2024-2.csv.gz": "2", "x.2024-3.csv.gz": "3"}
+
+
+def test_a_file_that_was_uploaded_anew_meanwhile_stays(here):
+    upload = """add-step 'open("in/a.csv", "a").write("5")'"""
+    result = gratum("run", f"files {here}/in | {upload} | move {here}/done")
+    assert (result.status, names("in")) == (0, "a") and "has changed" in result.stderr
+
+
+def test_a_disk_without_links(monkeypatch):
+    def refuse(*_, **__):
+        raise OSError(errno.EXDEV, "another disk")
+
+    monkeypatch.setattr(os, "link", refuse)
+    rows("run", "files in | move done")
+    assert (names("in"), names("done")) == ("", "abc")
+
+
+@pytest.mark.parametrize("path", ["missing.csv", "in", "", "a.zip::b.csv"])
+def test_a_row_that_names_no_file_is_a_fault(path):
+    result = gratum("move", "done", stdin=[{"path": "in/a.csv"}, {"path": path}])
+    assert (result.status, names("in")) == (1, "abc")
+
+
+def test_a_file_stays_on_its_server(home, sshd, tmp_path):
+    remote = sshd.url(tmp_path)
+    for text in (
+        f"files in | move {remote}/done",
+        f"files {remote}/in | move {remote.replace('//', '//x', 1)}/done",
+    ):
+        result = gratum("run", text)
+        assert (result.status, names("in")) == (1, "abc") and "server" in result.stderr
+
+
+def test_remove(here):
+    for _ in range(2):
+        locations.remove(f"{here}/in/a.csv")
+    assert names("in") == "bc"
