@@ -79,6 +79,8 @@ GROUPS = {
         on_lines("explode", "explode sku -d -", '.sku = (.sku | split("-")[])', "nest --evar - -f sku"),
         on_lines("headers", "headers", "reduce inputs as $r ({}; . + $r) | {field: keys_unsorted[]}", "unsparsify", slurp="-n"),
         on_lines("clip with a pattern", "clip 'id,c*'", mlr="cut -r -f '^id$,^c'"),
+        Job("unseen", "gratum run --state state.json 'jsonl @orders.jsonl | unseen id'", {"mlr": "mlr --ijsonl --ojsonl head -n 1 -g id @orders.jsonl"}, before="rm -f state.json"),
+        Job("remember", "gratum run --state state.json \"jsonl @orders.jsonl | remember 'last=max(id)'\"", {"mlr": "mlr --ijsonl --ojsonl put '@last = max(@last, $id)' @orders.jsonl"}, before="rm -f state.json"),
         on_lines("tail", "tail 10", mlr="tail -n 10"),
         on_lines("intersect", "intersect @customers-25000.jsonl -k customer", mlr="join -j customer --lk customer -f @customers-25000.jsonl"),
         on_lines("count FIELDS", "count city", "reduce inputs as $r ({}; .[$r.city] += 1)", "count-distinct -f city then sort -nr count then fraction -p -f count", slurp="-n", compare=None),

@@ -5,6 +5,7 @@ An example's hosts are placeholders. Each is replaced by a server on loopback be
 
 import csv
 import datetime
+import os
 import re
 import shlex
 import shutil
@@ -14,6 +15,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
+from crashing import kill_and_rerun
 from servers.web import Reply, in_turn
 from support import EXAMPLES, ROOT, gratum, need, rows, shell
 
@@ -188,7 +190,7 @@ def test_an_example_works_and_every_step_has_rows(name, run):
 
 def test_each_recipe_in_a_sh_block_has_a_test_below():
     found = blocks((DOCS / "recipes.md").read_text(encoding="utf-8"))
-    assert found == [recipe("workbook"), recipe("API"), recipe("CI")]
+    assert found == [recipe("workbook"), recipe("API"), recipe("CI"), recipe("inbox")]
 
 
 def test_the_workbook_recipe(run, postgres_server):
@@ -207,6 +209,43 @@ def test_the_workbook_recipe(run, postgres_server):
     rows("sql", postgres_server, "DELETE FROM prices")
     assert run(script.replace("10%", "1%")).status == 1
     assert rows("sql", postgres_server, "SELECT * FROM prices") == []
+
+
+def test_the_inbox_recipe_survives_being_killed(request, remote, postgres_server):
+    folder, sent = remote / "exchange", {}
+    (folder / "inbox").mkdir(parents=True)
+    rows("sql", postgres_server, "DROP TABLE IF EXISTS orders")
+
+    def upload(name, amounts, age=600):
+        path = folder / "inbox" / name
+        path.write_text("id,amount\n" + "".join(f"{key},{amount}\n" for key, amount in amounts.items()))
+        os.utime(path, (path.stat().st_mtime - age,) * 2)
+
+    def upload_more():
+        for _ in range(2):
+            amounts = {key: key % 97 for key in range(len(sent), len(sent) + 200)}
+            upload(f"{len(sent)}.csv", amounts)
+            sent.update(amounts)
+
+    def names(subfolder):
+        return sorted(path.name for path in (folder / subfolder).glob("*"))
+
+    def table():
+        return {row["id"]: row["amount"] for row in rows("sql", postgres_server, "SELECT * FROM orders")}
+
+    def moved_files_are_loaded():
+        moved = {int(row["id"]) for name in names("done") for row in records(folder / "done" / name)}
+        assert not moved or moved <= table().keys()
+
+    upload("100-bad.csv", {-1: 5, -2: "five"})
+    upload("arriving.csv", {-3: 5}, age=0)
+    script = on_loopback(recipe("inbox"), request.getfixturevalue)
+    kills = kill_and_rerun(
+        script, 1, lambda: names("done"), kills=6, before=upload_more, after_kill=moved_files_are_loaded
+    )
+    assert kills and table() == sent
+    assert (names("inbox"), names("failed"), len(names("done"))) == (["arriving.csv"], ["100-bad.csv"], 12)
+    rows("sql", postgres_server, "DROP TABLE orders")
 
 
 def test_the_api_recipe(run, web):
