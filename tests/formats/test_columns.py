@@ -140,3 +140,14 @@ def test_arrow_cuts_as_python_does(options, monkeypatch):
     monkeypatch.setattr(reader, "_BULK_BYTES", 2**30)
     assert fast.splitlines() == gratum(*words).stdout.splitlines()
     assert fast.count("\n") == 9000
+
+
+def test_a_live_table_that_realigns_for_a_phrase():
+    text = "NAME   RESTARTS   AGE\nweb    0          5m\nweb-long-1   1 (3s ago)   6m\n"
+    found = rows("columns", "--text", "--infer-rows", 1, stdin=text)
+    assert found[1] == {"NAME": "web-long-1", "RESTARTS": "1 (3s ago)", "AGE": "6m"}
+
+
+def test_a_listing_of_several_folders_is_no_table():
+    result = shell("mkdir a b; touch a/x b/y; ls -l a b | gratum columns")
+    assert (result.status, "one folder" in result.stderr) == (1, True)

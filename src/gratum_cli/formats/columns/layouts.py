@@ -89,6 +89,7 @@ class Aligned(Slices):
         slices = [slice(*edge) for edge in pairwise([0, *gutters, None])]
         super().__init__(names, slices, [slice(at, at + 1) for at in gutters])
         self.by_screen = by_screen
+        self._has_wide_gaps = all(len(_split_wide(line.strip())) == len(names) for line in sample)
         fitting = filter(None, map(super().cut, sample))
         self._has_phrases = any(" " in cell for cells in fitting for cell in cells[:-1])
 
@@ -96,16 +97,17 @@ class Aligned(Slices):
         """A value that is too wide pushes the others aside, and then only the spaces tell the cells apart."""
         if cells := super().cut(widened(line) if self.by_screen else line):
             return list(map(narrowed, cells)) if self.by_screen else cells
-        if self._has_phrases:
-            return self._complete(_split_wide(line.strip(BLANKS))) or self._complete(words(line))
-        return self._complete(words(line, len(self.names)))
+        phrases = self._complete(_split_wide(line.strip(BLANKS)))
+        if phrases and (self._has_phrases or self._has_wide_gaps):
+            return phrases
+        return self._complete(words(line, 0 if self._has_phrases else len(self.names)))
 
 
 class Listing(Layout):
     """The output of `ls -l`, which has no header."""
 
     NAMES = ("mode", "links", "owner", "group", "size", "modified", "name", "target")
-    misfit = "is not a line of ls -l; see --no-header and --columns"
+    misfit = "is not a file as ls -l lists it. List one folder, or see --no-header"
     entry = re.compile(
         r"(?P<mode>(?:(?P<link>l)|[-bcdpsD])[-rwxsStT]{9}[.+@]?) +(?P<links>\d+) +(?P<owner>\S+) +"
         r"(?P<group>\S+) +(?P<size>\d+, +\d+|\d[\d.,]*[a-zA-Z]?) +"

@@ -77,7 +77,8 @@ class _Cutter:
         start = next((at for at, line in enumerate(head) if not _is_rule(line)), len(head))
         first, *rows = head[start:] or [""]
         is_total = Listing.total(first) and all(map(Listing.entry, rows[:1]))
-        if is_total or Listing.entry(first) or not first:
+        is_folder = first.endswith(":") and any(map(Listing.total, rows[:1]))
+        if is_total or Listing.entry(first) or is_folder or not first:
             layout: Layout = Listing(Listing.NAMES if first else ())
             start += bool(is_total)
         else:
