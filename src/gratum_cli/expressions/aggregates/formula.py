@@ -81,6 +81,12 @@ class _Finder(ast.NodeTransformer):
         self._bound = bound_in(node for node in nodes if isinstance(node, ast.Name | ast.arg))
         self._texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
 
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        """`mean(x) * 100` must know that it has a quotient, or it would give more digits than mean has."""
+        if isinstance(node.op, ast.Mult):
+            node.left, node.right = map(_mean_as_quotient, (node.left, node.right))
+        return self.generic_visit(node)
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         function = getattr(node.func, "id", None)
         if (
@@ -112,3 +118,12 @@ class _Finder(ast.NodeTransformer):
         return isinstance(node.args[0], ast.GeneratorExp) or any(
             isinstance(part, ast.Name) and part.id in outer for part in inner
         )
+
+
+def _mean_as_quotient(node: ast.expr) -> ast.expr:
+    match node:
+        case ast.Call(func=ast.Name(id="mean"), args=[argument], keywords=[]):
+            if not isinstance(argument, ast.GeneratorExp):
+                total, count = (ast.Call(ast.Name(name, ast.Load()), [argument], []) for name in ("sum", "count"))
+                return ast.BinOp(total, ast.Div(), count)
+    return node
