@@ -141,6 +141,7 @@ def test_a_row_that_raises_is_in_no_aggregate_and_makes_no_group(bad):
         (["count(v == 1)"], "needs a name"),
         (["a=avg(v)"], "mean"),
         (["a=sum(v) / v"], "inside an aggregate"),
+        (["a=sum(v - mean(v))"], "window 'NAME=mean(v)'"),
         (["a=sum()"], "sum(EXPR)"),
         (["a=percentile(v)"], "0..100"),
         (["a=percentile(v, 101)"], "0 to 100"),

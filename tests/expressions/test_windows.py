@@ -73,6 +73,7 @@ def test_every_function_against_a_model_in_any_batches(seed):
         ("v / sum(v)", [1, 3], "0.25 0.75"),
         ("cumsum(v / sum(v))", [1, 3], "0.25 1.00"),
         ("sum(abs(v - mean(v)))", [1, 3], "2 2"),
+        ("sum(v * mean(v))", [1, 3], "8 8"),
         ("sum(sum(v))", ["[1,2]", "[4]"], "7 7"),
         ("max(v, lag(v, 1, 0))", [5, 3, 4], "5 5 4"),
         ("rank(-v)", [5, 9, 5, 1], "2 1 2 4"),
@@ -172,3 +173,7 @@ def test_count_gives_the_commonest_first():
     ]
     assert rows("count", "k") == []
     assert "rename-fields" in gratum("count", "k,percent").stderr
+
+
+def test_a_total_of_many_rows_in_add_field_leads_to_window():
+    assert "use window" in gratum("add-field", "share=v / sum(v)", stdin=[{"v": 1.5}]).stderr

@@ -98,6 +98,8 @@ _add, _power = exactly(operator.add, operator.add), exactly(operator.pow, operat
 
 
 def _sum(values: Any, /, start: Any = 0) -> Any:
+    if type(values) in NUMERIC:
+        raise TypeError("sum() takes a list here. For the total of many rows, use window, group-by or reduce")
     terms = [start, *values]
     return sum(terms) if set(map(type, terms)) == {int} else reduce(_add, terms)
 

@@ -9,7 +9,7 @@ from typing import Any
 from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates import functions, sums
-from gratum_cli.expressions.aggregates.formula import Call, Formula
+from gratum_cli.expressions.aggregates.formula import PYTHONS_TOO, Call, Formula
 from gratum_cli.expressions.expression import Expression
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.operations import OperandError, number
@@ -30,6 +30,7 @@ FUNCTIONS: dict[str, Callable[..., functions.Function]] = {
     "distinct": functions.Distinct,
     "list": functions.List,
 }
+_NOT_PYTHONS = [name for name in FUNCTIONS if name not in PYTHONS_TOO]
 _MAX_EXPONENT = 400  # which bounds the digits of a sum
 _has_long_exponent = re.compile(rb"[eE][-+]?[0-9]{3}").search
 HELP = f"NAME=EXPR, which uses any of {', '.join(FUNCTIONS)}."
@@ -41,6 +42,12 @@ class Aggregate:
     def __init__(self, call: Call, scope: Scope) -> None:
         self._start = starter(call, scope)
         self.function = self._start()
+        for argument in call.arguments:
+            for inner in Formula(argument, scope, _NOT_PYTHONS).calls:
+                raise UsageError(
+                    f"{inner} cannot be inside another aggregate. "
+                    f"First give it to each row, with window 'NAME={inner}'."
+                )
         self.expression = Expression(call.arguments[0], scope) if call.arguments else None
         self.needs = self.expression.needs if self.expression else []
         self.touches = self.expression.touches if self.expression else []

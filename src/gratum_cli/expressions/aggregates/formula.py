@@ -77,13 +77,14 @@ class _Finder(ast.NodeTransformer):
     def __init__(self, tree: ast.AST, functions: Collection[str]) -> None:
         self.calls: dict[str, Call] = {}
         self._functions = functions
+        self._is_outermost = "sum" in functions  # inside an aggregate, sum is Python's
         nodes = list(ast.walk(tree))
         self._bound = bound_in(node for node in nodes if isinstance(node, ast.Name | ast.arg))
         self._texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         """`mean(x) * 100` must know that it has a quotient, or it would give more digits than mean has."""
-        if isinstance(node.op, ast.Mult):
+        if isinstance(node.op, ast.Mult) and self._is_outermost:
             node.left, node.right = map(_mean_as_quotient, (node.left, node.right))
         return self.generic_visit(node)
 
@@ -96,7 +97,7 @@ class _Finder(ast.NodeTransformer):
         ):
             return self.generic_visit(node)
         if function not in self._functions:
-            if function not in library.FUNCTIONS and not hasattr(builtins, function):
+            if self._is_outermost and function not in library.FUNCTIONS and not hasattr(builtins, function):
                 known = ", ".join(self._functions)
                 raise UsageError(f"there is no function {function}(). Beside Python's, there are {known}.")
             return self.generic_visit(node)
@@ -124,6 +125,8 @@ def _mean_as_quotient(node: ast.expr) -> ast.expr:
     match node:
         case ast.Call(func=ast.Name(id="mean"), args=[argument], keywords=[]):
             if not isinstance(argument, ast.GeneratorExp):
-                total, count = (ast.Call(ast.Name(name, ast.Load()), [argument], []) for name in ("sum", "count"))
+                total, count = (
+                    ast.Call(ast.Name(name, ast.Load()), [argument], []) for name in ("sum", "count")
+                )
                 return ast.BinOp(total, ast.Div(), count)
     return node
