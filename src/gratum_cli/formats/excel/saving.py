@@ -1,17 +1,17 @@
 """Saving a workbook, to which several steps of a run may each give sheets."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass, field
 from io import BytesIO
 
-from gratum_cli.engine import Batch, Context, Scope
+from gratum_cli.engine import Batch, Context, Scope, Staged
 from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure
 from gratum_cli.formats.excel.sheets import DEFAULT_NAME, Sheet, name_sheets, sheets_of
 from gratum_cli.formats.excel.writer import write_sheets
 from gratum_cli.formats.saving import Saving, writing_to
-from gratum_cli.locations import Output, Streamed, identity_of, open_input
+from gratum_cli.locations import Output, identity_of, open_input
 from gratum_cli.locations.compression import compressing
 from gratum_cli.values import Row, show
 
@@ -27,7 +27,7 @@ class _Book:
     force: bool = False  # on any of the steps, it holds for the workbook
     sheets: dict[int, list[Sheet]] = field(default_factory=dict)  # by their step's place there
     spools: list[Spool] = field(default_factory=list)
-    steps: list[Context] = field(default_factory=list)  # those of the running pipeline
+    shares: list[Staged] = field(default_factory=list)  # in the output, that are not yet committed
     unfinished: int = 0
     output: Output | None = None
     lock: threading.Lock = field(default_factory=threading.Lock)
@@ -43,6 +43,26 @@ class _Book:
     def end(self) -> None:
         for spool in self.spools:
             spool.close()
+
+
+class _Share(Staged):
+    """A step's say in the commit. An --on-reject commits early, which must not commit the others' sheets."""
+
+    def __init__(self, output: Output, waiting: list[Staged]) -> None:
+        self._output, self._waiting = output, waiting
+        waiting.append(self)
+
+    def replaces(self) -> Collection[Hashable]:
+        return self._output.replaces()
+
+    def commit(self) -> None:
+        self._waiting.remove(self)
+        if not self._waiting:
+            self._output.commit()
+
+    def discard(self) -> None:
+        if self in self._waiting or not self._waiting:
+            self._output.discard()
 
 
 class WorkbookSaving(Saving):
@@ -65,8 +85,7 @@ class WorkbookSaving(Saving):
         with book.lock:
             output = self._join(book, location, ctx, one_of_many)
         old = _old_sheets(location, ctx) if output.replaces_data and not book.force else []
-        names_are_known = None not in book.names or not (self._place or self.options.sheet_by)
-        if names_are_known:
+        if None not in book.names or not (self._place or self.options.sheet_by):  # all names are known now
             self._spare(old, book.chosen_names, location)
         book.spools.append(spool := Spool())
         sheets = sheets_of(batches, self.typed(ctx), spool)
@@ -75,27 +94,25 @@ class WorkbookSaving(Saving):
             name_sheets(sheets, [*book.chosen_names, *taken])
             book.sheets[place] = sheets
             book.unfinished -= 1
-            size = 0 if book.unfinished else self._finish(book, output, old, location)
+            size = 0 if book.unfinished else self._finish(book, output, old, location, ctx)
         return {"path": str(location), "rows": sum(sheet.rows for sheet in sheets), "bytes": size}
 
     def _join(self, book: _Book, location: str, ctx: Context, one_of_many: bool) -> Output:
-        if book.output and book.unfinished:
+        is_shared = len(book.names) > 1
+        if not (book.output and book.unfinished):
+            book.output, book.shares = self.open(location, ctx, one_of_many), []
+            if is_shared:
+                ctx.outputs.pending.remove(book.output)
+        if is_shared:
             ctx.outputs.withhold()
-            ctx.outputs.stage(Streamed(book.output.stream))  # its rows count as loaded with the commit
-        else:
-            book.output, book.steps = self.open(location, ctx, one_of_many), []
-        book.steps.append(ctx)
+            ctx.outputs.stage(_Share(book.output, book.shares))
         book.unfinished += 1
         return book.output
 
-    def _finish(self, book: _Book, output: Output, old: list[str], location: str) -> int:
+    def _finish(self, book: _Book, output: Output, old: list[str], location: str, ctx: Context) -> int:
         sheets = [sheet for place in sorted(book.sheets) for sheet in book.sheets[place]]
-        if book.steps[0].outputs.may_commit and not all(ctx.outputs.may_commit for ctx in book.steps):
-            raise Failure(
-                f"a step is faulty, so {location} was left as it is."
-            )  # --on-reject would commit it
         if not any(sheet.rows for sheet in sheets):
-            self.check_empty(output, location, book.steps[0])
+            self.check_empty(output, location, ctx)
         self._spare(old, [*book.chosen_names, *(sheet.name for sheet in sheets)], location)
         with writing_to(location):
             with compressing(output.stream, location) as stream:
@@ -106,14 +123,11 @@ class WorkbookSaving(Saving):
 
     def _spare(self, old: list[str], new: list[str], location: str) -> None:
         """Refuse to drop sheets that this run does not write, except a lone one for an unnamed one."""
-        if len(old) == 1 and ((old == [DEFAULT_NAME] and self.options.sheet_by) or not self._names_sheets):
+        is_unnamed = self.options.sheet is None and (self.options.sheet_by is None or old == [DEFAULT_NAME])
+        if len(old) == 1 and is_unnamed:
             return
         if others := ", ".join(show(name) for name in old if name not in new):
             raise Failure(f"{location} has other sheets ({others}). To replace all of it, add --force.")
-
-    @property
-    def _names_sheets(self) -> bool:
-        return self.options.sheet is not None or self.options.sheet_by is not None
 
 
 def _old_sheets(location: str, ctx: Context) -> list[str]:
