@@ -89,6 +89,7 @@ GROUPS = {
         on_lines("unpivot", "unpivot qty,amount", mlr="reshape -i qty,amount -o name,value"),
     ]),
     "Formats": [
+        Job("save a data set of Parquet, by city", "gratum run 'csv @orders.csv | save lake --format parquet --partition-by city'", {"duckdb": duck("FROM '@orders.csv'", "FORMAT parquet, PARTITION_BY city").replace("/dev/stdout", "lake")}, before="rm -rf lake", result="gratum parquet lake | gratum count"),
         Job("csv to JSON Lines", "gratum csv @orders.csv", {"mlr": "mlr --icsv --ojsonl cat @orders.csv", "duckdb": duck("SELECT * FROM read_csv('@orders.csv', types = {'gift': 'TEXT'})")}),
         Job("csv, small", "gratum csv @orders.csv", {"csvjson": "csvjson -I -y0 --stream @orders.csv", "mlr": "mlr --icsv --ojsonl cat @orders.csv"}, rows=100),
         Job("to csv", "gratum to csv < @orders.jsonl", {"qsv": "qsv jsonl @orders.jsonl", "mlr": "mlr --ijsonl --ocsv cat @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl'", "FORMAT csv")}, "jsonl @orders.jsonl | to csv", compare="csv"),

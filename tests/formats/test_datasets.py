@@ -1,6 +1,8 @@
 import random
 from datetime import date
 from decimal import Decimal
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
 import duckdb
@@ -8,10 +10,16 @@ import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
-from support import gratum, rows, shell
+from support import gratum, need, rows, shell
 
 FORMATS = ["parquet", "csv", "jsonl"]
 ODD = [None, "", "007", "a/b", "a=b", "..", "50% +é.", "%41", "NULL", "*", "[x]", "a\nb", "C:\\x", " a "]
+
+
+@pytest.fixture
+def pandas():
+    need(find_spec("pandas"), "pandas")
+    return import_module("pandas")
 
 
 def save(table, *words, by="k", format="parquet", folder="lake"):
@@ -54,9 +62,7 @@ def test_duckdb_and_pyarrow_read_odd_values():
     assert sorted(pq.read_table("lake").to_pylist(), key=lambda row: row["i"]) == table
 
 
-def test_other_programs_read_the_right_types():
-    import pandas
-
+def test_other_programs_read_the_right_types(pandas):
     text = (
         '{"day":"2024-03-01","n":1,"amount":10,"price":1.50,"due":null}\n'
         '{"day":"2024-03-02","n":2,"amount":10.5,"price":2.25,"due":"2024-04-01","late":true}\n'
@@ -69,9 +75,7 @@ def test_other_programs_read_the_right_types():
     assert (frame["amount"].sum(), list(frame["n"]), frame["due"][1]) == (20.5, [1, 2], date(2024, 4, 1))
 
 
-def test_pandas_needs_the_type_of_a_field_with_nulls_or_only_digits():
-    import pandas
-
+def test_pandas_needs_the_type_of_a_field_with_nulls_or_only_digits(pandas):
     assert "unless given its type" in save([{"i": 1, "k": "007"}, {"i": 2, "k": None}]).stderr
     hive = ds.partitioning(pa.schema([("k", pa.string())]), flavor="hive")
     assert list(pandas.read_parquet("lake", partitioning=hive)["k"].fillna("none")) == ["007", "none"]

@@ -5,7 +5,7 @@ from gratum_cli.locations.listing import Entry, Listing, entries, listed
 from gratum_cli.locations.local import is_special
 from gratum_cli.locations.moving import move_into, remove, why_unmovable
 from gratum_cli.locations.names import below, identity_of, literal, located, name_of, path_of, shown
-from gratum_cli.locations.output import Output, Streamed
+from gratum_cli.locations.output import Output
 from gratum_cli.locations.reading import expand, open_archive, open_input, open_packed, open_with_charset
 from gratum_cli.locations.schemes import scheme_of
 from gratum_cli.locations.writing import check_writable, open_output, open_unstaged, try_output
@@ -15,7 +15,7 @@ __all__ = [
     "expand", "open_archive", "open_input", "open_packed", "open_with_charset",
     "Entry", "Listing", "entries", "listed",
     "files_below", "has_file", "may_be_folder",
-    "Output", "Streamed", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
+    "Output", "check_writable", "is_special", "open_output", "open_unstaged", "try_output",
     "move_into", "remove", "why_unmovable",
     # Modules, which are loaded only where they are used:
     "appending", "chunks", "compression", "http", "pipes", "sftp", "steady",

@@ -56,6 +56,10 @@ class LocalFile(Output):
                 _remove_if_unused(partial)
             descriptor = os.open(partial, flags, mode)
             _lock(descriptor)
+            # Before it was locked, another process may have taken it for one that was left behind.
+            if not ((status := _status(partial)) and os.path.samestat(os.fstat(descriptor), status)):
+                os.close(descriptor)
+                raise FileExistsError(partial)
         except (FileExistsError, BlockingIOError) as error:
             raise self._contested() from error
         return descriptor

@@ -45,9 +45,7 @@ class Writing:
         bool, Option("--exact", help="CSV: put no ' before text that a spreadsheet would run as a formula.")
     ] = False
     sheet: Annotated[str | None, Option(metavar="NAME", help="xlsx: the name of the sheet.")] = None
-    sheet_by: Annotated[
-        str | None, Option(metavar="FIELD", help="xlsx: a sheet for each value."), Role.FIELDS
-    ] = None
+    sheet_by: Annotated[str | None, Option(metavar="FIELD", help="xlsx: a sheet for each value.")] = None
     number_format: Annotated[
         list[str] | None,
         Option(metavar="FIELD=FORMAT", help="xlsx: how a column shows, such as 'pay=#,##0.00'. Repeatable."),
