@@ -41,7 +41,7 @@ class _Rows:
             self.batch = ctx.reject(self.batch, faults)
 
     def packed(self, wanted: set[int], names: list[str]) -> tuple[Any, ...]:
-        slots = {slot: column.packed() for slot, column in self.slots.items() if slot in wanted}
+        slots = {slot: column.json for slot, column in self.slots.items() if slot in wanted}
         return self.batch, slots, self._can_append or self._lacks(names)
 
     def _lacks(self, names: list[str]) -> bool:
@@ -49,8 +49,10 @@ class _Rows:
         return not (self.batch.has_header or "." in "".join(names) or self.batch.has_any(names))
 
     @classmethod
-    def unpacked(cls, batch: Batch, slots: dict[int, Any], can_append: bool) -> "_Rows":
-        return cls(batch, {slot: Unpacked(*packed) for slot, packed in slots.items()}, can_append)
+    def unpacked(cls, batch: Batch, slots: dict[int, bytes], can_append: bool) -> "_Rows":
+        return cls(
+            batch, {slot: Unpacked(json, b"\1" * len(batch)) for slot, json in slots.items()}, can_append
+        )
 
     def finished(self, results: dict[str, int]) -> Batch:
         columns = {name: self.slots[slot] for name, slot in results.items()}
