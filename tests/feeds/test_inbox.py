@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import pytest
+from servers.sshd import ssh_server
 from support import gratum, rows, saved, shell
 
 from gratum_cli import locations
@@ -154,6 +155,30 @@ def test_a_file_stays_on_its_server(home, sshd, tmp_path):
     ):
         result = gratum("run", text)
         assert (result.status, names("in")) == (1, "abc") and "server" in result.stderr
+
+
+def test_a_plain_folder_for_remote_files_starts_in_the_home_folder(home, sshd, tmp_path, monkeypatch):
+    with ssh_server(home / "server", f"-d {tmp_path}") as server:
+        for name, value in server.env.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.chdir(home)
+        text = f"ssh --port {server.port} {server.user}@127.0.0.1:in | move in/old/done"
+        assert (len(rows("run", text)), rows("run", text)) == (3, [])
+    assert names(tmp_path / "in/old/done") == "abc"
+
+
+def test_a_sink_that_commits_early_does_not_take_the_moves_along():
+    text = "files in | move done | exchange 'csv {path}' | save o.csv --emit"
+    result = gratum("run", f"{text} | as-int path")
+    assert (result.status, names("."), names("in")) == (1, "o", "abc")
+    rows("run", text)
+    assert names("done") == "abc"
+
+
+def test_the_first_cause_of_a_failure_is_the_reason():
+    Path("in/b.csv").write_text("j\n2\n")
+    rows("run", "files in | " + LOAD.replace("as-int i", "check --columns i") + " --rejects r.jsonl")
+    assert saved("r.jsonl")[0]["rejectionReason"].startswith("check: ")
 
 
 def test_remove(here):

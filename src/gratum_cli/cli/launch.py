@@ -86,7 +86,7 @@ def _run(ctx: StepContext, streams: StandardStreams) -> None:
     if ctx.is_sound():
         ctx.outputs.pending += ctx.session.staging.over_inputs
         ctx.session.staging.over_inputs.clear()
-    ctx.outputs.commit()
+    ctx.outputs.commit(at_end=True)
 
 
 def _shows_progress(ctx: StepContext) -> bool:

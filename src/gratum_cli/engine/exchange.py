@@ -72,12 +72,13 @@ def _isolated(steps: list[Step], ctx: Context) -> Batches:
             with ExitStack() as running:
                 running.callback(inner.outputs.discard)
                 rows = spool.store(filter(None, running.enter_context(ending_with(execute([inner])))))
-                committed = inner.outputs.commit()
+                committed = inner.outputs.commit(at_end=True)
         except (Failure, OSError) as error:
             if ctx.is_sound():  # a reader marks its damaged input as it goes
                 ending.mark(ending.FAULTY, on=False)
             failure = as_failure(error)
-            raise _rejected(failure.command, str(failure)) from error
+            first = [*inner.tally.complaints(), (failure.command, str(failure))][0]  # it may explain the rest
+            raise _rejected(*first) from error
         for complaint in inner.tally.complaints()[:1]:
             raise _rejected(*complaint)
         if not committed:

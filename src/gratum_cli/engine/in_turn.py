@@ -28,7 +28,7 @@ class InTurn(Step):
     def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
         with self._around(ctx):
             for at, pipeline in enumerate(self._pipelines):
-                if at and not ctx.outputs.commit():
+                if at and not ctx.outputs.commit(at_end=True):
                     return
                 yield from ctx.run(pipeline, batches if pipeline[0].takes_rows else None)
 

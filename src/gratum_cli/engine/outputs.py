@@ -54,10 +54,13 @@ class Outputs:
         """Whether any step has --keep-partial, and so wants the rows that came before a failure."""
         return self._staging.keeps_partial
 
-    def commit(self) -> bool:
+    def commit(self, at_end: bool = False) -> bool:
         """Commit what is staged so far, for later steps that need it. False if something has gone wrong."""
         if sound := self._is_sound():
+            waiting = [] if at_end else [output for output in self.pending if output.waits_for_end]
+            self.pending[:] = [output for output in self.pending if output not in waiting]
             self._staging.settle(self.pending, commit=True)
+            self.pending += waiting
         elif self._keeps_partial:
             self._staging.commit_early([output for output in self.pending if not output.turn], self._note)
             self.pending[:] = [output for output in self.pending if output.turn]

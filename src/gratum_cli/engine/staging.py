@@ -10,8 +10,8 @@ from gratum_cli.engine.signals import Signals
 
 
 class Staged(ABC):
-    # Outputs commit in this order. What acts on their success, as a move or a state does, has a turn above 0.
-    turn = 0
+    turn = 0  # outputs commit in this order; what acts on the success of others has a turn above 0
+    waits_for_end = False  # so that no step's own commit takes it along, as that of `save --emit` would
 
     only_adds = False  # what it overwrites is all still there afterwards
 

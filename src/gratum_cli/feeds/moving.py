@@ -35,7 +35,7 @@ def moving(folder: str, field: str) -> Step:
             if trail.is_in_shell_pipe:  # the next process must not race with the moves
                 with Spool() as spool:
                     rows = spool.store(moves.taking(batches))
-                    ctx.outputs.commit()
+                    ctx.outputs.commit(at_end=True)
                     yield from rows
             else:
                 yield from moves.taking(batches)
@@ -46,7 +46,7 @@ def moving(folder: str, field: str) -> Step:
 
 
 class _Moves(Staged):
-    turn = 2
+    turn, waits_for_end = 2, True
 
     def __init__(self, folder: str, field: str, trail: Trail, ctx: Context) -> None:
         self._folder, self._field, self._trail, self._ctx = folder, field, trail, ctx

@@ -30,7 +30,7 @@ class _Content(_Version, forbid_unknown_fields=True):
 class State(Staged):
     """It is read when `run` is declared, since its values are filled in. It is locked when `run` starts."""
 
-    turn = 3
+    turn, waits_for_end = 3, True
     _output: Output
 
     def __init__(self, path: str) -> None:

@@ -6,7 +6,6 @@ from gratum_cli.errors import Failure
 from gratum_cli.locations.sftp.address import Address
 from gratum_cli.locations.sftp.connections import connected
 from gratum_cli.locations.sftp.login import login_for
-from gratum_cli.locations.sftp.protocol import Sftp
 
 
 def move(location: str, target: str) -> bool:
@@ -17,7 +16,7 @@ def move(location: str, target: str) -> bool:
     with connected(source) as sftp:
         if sftp.attributes(path):
             return False
-        _make_folder(sftp, posixpath.dirname(path))
+        sftp.make_folders(posixpath.dirname(path))
         sftp.rename(source.path, path)
     return True
 
@@ -38,9 +37,3 @@ def _check_server(source: Address, target: Address) -> None:
     here, there = login_for(source), login_for(target)
     if (here.host, here.port, here.user) != (there.host, there.port, there.user):
         raise Failure(f"cannot move {source.shown(source.path)} to another server, port or user.")
-
-
-def _make_folder(sftp: Sftp, folder: str) -> None:
-    if folder.strip("/") and not sftp.attributes(folder):
-        _make_folder(sftp, posixpath.dirname(folder))
-        sftp.mkdir(folder)

@@ -5,6 +5,7 @@ listings fail on a name that is not UTF-8. Paths here are text in which such byt
 """
 
 import errno
+import posixpath
 import stat
 import zlib
 from collections import deque
@@ -39,6 +40,14 @@ class Sftp(paramiko.SFTPClient):  # type: ignore[misc]
             return Attributes._from_msg(self._call(wire.CMD_STAT, path))
         except FileNotFoundError:
             return None
+
+    def make_folders(self, folder: str) -> list[str]:
+        """Make it and those above it, and return the ones that were missing."""
+        if not folder.strip("/") or self.attributes(folder):
+            return []
+        made = self.make_folders(posixpath.dirname(folder))
+        self.mkdir(folder)
+        return [*made, folder]
 
     def real_path(self, path: str) -> str:
         answer = self._call(wire.CMD_REALPATH, path)

@@ -67,7 +67,7 @@ class RemoteFile(Output):
         self._partial = posixpath.join(folder, f".{name[:40]}.{os.urandom(4).hex()}{PARTIAL}")
         try:
             if can_stat:
-                self._make_folder(sftp, folder)
+                self._made_folders.update(map(self._address.url, sftp.make_folders(folder)))
         except (PermissionError, FileNotFoundError) as error:
             raise Failure(f"cannot write {self._address.shown(path)}: {error.strerror}.") from error
         if not self._direct:
@@ -88,12 +88,6 @@ class RemoteFile(Output):
             f"cannot write {self._address.shown(self._address.path)}: the server refuses {request}: "
             f"{error.strerror or error}. If it allows only plain uploads, use save --direct."
         )
-
-    def _make_folder(self, sftp: Sftp, folder: str) -> None:
-        if folder.strip("/") and not sftp.attributes(folder):
-            self._make_folder(sftp, posixpath.dirname(folder))
-            sftp.mkdir(folder)
-            self._made_folders.add(self._address.url(folder))
 
     def replaces(self) -> set[str]:
         return {self._claim}
