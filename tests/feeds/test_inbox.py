@@ -181,6 +181,14 @@ def test_the_first_cause_of_a_failure_is_the_reason():
     assert saved("r.jsonl")[0]["rejectionReason"].startswith("check: ")
 
 
+@pytest.mark.parametrize("files", ["in", "in/*", "in/**/*.csv"])
+def test_the_folder_of_move_is_listed_only_if_it_is_named(here, files):
+    text = f"files {here}/{files} | move {here}/in/done"
+    assert (len(rows("run", text)), rows("run", text)) == (3, [])
+    assert len(rows("run", f"files {here}/in/done/* | move {here}/in")) == 3
+    assert names("in") == "abc"
+
+
 def test_remove(here):
     for _ in range(2):
         locations.remove(f"{here}/in/a.csv")

@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,12 +45,22 @@ def entries(name: str, listing: Listing) -> Iterator[Entry]:
         starts = [literal(name)]
     elif not (starts := glob.glob(pattern, recursive=True)):
         raise Failure(f"no file matches {name}.")
+    aside = _set_aside(name, listing)
     for start in map(Path, starts):
+        if any(start.resolve().is_relative_to(folder) for folder in aside):
+            continue
         is_folder = stat.S_ISDIR(start.stat().st_mode)
         for path, relative in _below(start, listing) if is_folder else [(start, start.name)]:
             if listing.wants(relative) and path.is_file():
                 facts = path.stat()
                 yield Entry(str(path), path.name, facts.st_size, facts.st_mtime)
+
+
+def _set_aside(name: str, listing: Listing) -> list[Path]:
+    """The folders of `move` that a glob could wander into, as opposed to those that it names."""
+    root = Path(re.split(r"[*?[]", literal(name))[0]).resolve()
+    folders = (Path(folder).resolve() for folder in listing.set_aside)
+    return [folder for folder in folders if not root.is_relative_to(folder)]
 
 
 def _below(folder: Path, listing: Listing, prefix: str = "") -> Iterator[tuple[Path, str]]:

@@ -72,16 +72,16 @@ def _chosen(address: Address, pattern: str | None, listing: Listing) -> dict[str
         else:
             raise Failure(f"{address.shown(address.path)}: no such file or folder.")
         home = "" if address.path.startswith("/") else sftp.real_path("")
-        chosen = {}
+        chosen, done = {}, _set_aside(sftp, root, listing)
         for start, attributes in starts:
             in_folder = is_folder(attributes)
             found = walk(sftp, start, not listing.no_recursive) if in_folder else [(start, attributes)]
-            done = _set_aside(sftp, start, listing) if in_folder else ()
             for path, facts in found:
                 below = path[len(start) :].lstrip("/") if in_folder else posixpath.basename(path)
-                wanted = listing.wants(below) and not path.endswith(PARTIAL) and not below.startswith(done)
+                relative = path[len(root) :].lstrip("/")
+                wanted = listing.wants(below) and not path.endswith(PARTIAL) and not relative.startswith(done)
                 if wanted and listing.is_old_enough(path, facts.st_mtime):
-                    chosen[posixpath.join(home, path)] = path[len(root) :].lstrip("/"), facts
+                    chosen[posixpath.join(home, path)] = relative, facts
     return chosen
 
 
