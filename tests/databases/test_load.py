@@ -14,7 +14,7 @@ def test_values_come_back_as_they_went_in(db):
     texts = ["007", "", "a\tb\nc\r\\N \\", "null", "😀 %s ' \"", "\\.", None]
     data = [
         {"n": n, "text": text, "big": 2**63 - 1 - n, "flag": n % 2 == 0, "day": "2024-02-29", "none": None}
-        | {"at": "2024-01-01T10:00:00", "utc": "2024-01-01T10:00:00Z", "price": 0.1 + n}
+        | {"at": "2024-01-01T10:00:00", "utc": "2024-01-01T10:00:00+00:00", "price": 0.1 + n}
         for n, text in enumerate(texts)
     ]
     db.loaded(data)

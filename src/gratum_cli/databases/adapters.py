@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from gratum_cli.engine import Column
-from gratum_cli.engine.profiling import DATE, NULL, TIMESTAMP, all_doubles, shapes, spellings
+from gratum_cli.engine.profiling import NULL, all_doubles, shapes, spellings
 from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
 from gratum_cli.values.digits import fits_double, fits_single, most_digits
 
@@ -156,6 +156,10 @@ class Boolean(Adapter):
 @dataclass
 class Json(Adapter):
     required: bool = False  # where NULL is not allowed, null and "" can only be JSON's own
+    literal: bool = False  # text is a JSON string, whatever it looks like
+
+    def __post_init__(self) -> None:
+        self.keeps_empty_text = self.literal
 
     def fit(self, column: Column) -> list[Any]:
         values = super().fit(column)
@@ -165,7 +169,8 @@ class Json(Adapter):
         return [text or (self.one(value) if present else None) for text, value, present in cells]
 
     def one(self, value: Any) -> str:
-        if type(value) is str and value.startswith(("{", "[")):  # as a flat file holds a nested value
+        # A flat file holds a nested value as text.
+        if type(value) is str and value.startswith(("{", "[")) and not self.literal:
             try:
                 decode(value)
             except msgspec.DecodeError:
@@ -190,13 +195,18 @@ class Moment(Adapter):
 
     places: int | None = None  # of a second; None for a date
     zoned: bool = False
+    takes_offsets: bool = False  # the server reads them itself
 
     def all_at_once(self, column: Column) -> list[Any] | None:
-        plain = {DATE} if self.places is None else {DATE, TIMESTAMP}
-        return column.values if column.kinds <= TEXTS and shapes(column) <= plain else None
+        if not column.kinds <= TEXTS:
+            return None
+        fraction = rb"(\.0{1,%d})?" % self.places if self.places else b""
+        clock = b"(T00:00:00%b%b)?" % (fraction, b"(Z|[+-]00:00)?" * self.takes_offsets)
+        is_plain = re.compile(b'"0000-00-00%b"' % (clock * (self.places is not None))).fullmatch
+        return column.values if all(map(is_plain, shapes(column))) else None
 
     def one(self, value: Any) -> str:
-        if value in ("infinity", "-infinity"):
+        if value in ("infinity", "-infinity", "Infinity", "-Infinity"):
             return str(value)
         try:
             moment = datetime.fromisoformat(value)

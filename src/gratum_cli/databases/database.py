@@ -12,14 +12,16 @@ from sqlalchemy.exc import SAWarning
 from gratum_cli.databases import adapters
 from gratum_cli.databases.session import Session
 from gratum_cli.databases.statement import Statement
-from gratum_cli.databases.tables import Chunk, TableColumn, TableName
+from gratum_cli.databases.tables import OPEN, Chunk, NewColumn, TableColumn, TableName
 from gratum_cli.errors import Failure
 from gratum_cli.values import show
-from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
+from gratum_cli.values.column_types import ColumnType
+from gratum_cli.values.data_types import TEXT, DataType
 
 
 class Database(Session):
     ignores_case = True  # in the names of columns
+    has_infinity = False  # and NaN, among its numbers and dates
 
     def __init__(self, url: sa.URL, timeout: float) -> None:
         super().__init__(url, timeout)
@@ -61,6 +63,7 @@ class Database(Session):
                     self.adapter_for(found["type"], required=not found["nullable"]),
                     found["default"] is not None or "identity" in found,
                     generated="computed" in found,
+                    is_open=found.get("comment") == OPEN,
                 )
                 for found in inspector.get_columns(*table)
             ]
@@ -96,29 +99,55 @@ class Database(Session):
     def spell_type(self, kind: Any) -> str:
         return "" if isinstance(kind, sa.types.NullType) else str(kind.compile(self.engine.dialect))
 
-    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
-        """The type of a new column, which may be one of several in the key."""
-        if column.kind == "integer" and column.precision.fits_int64:
+    def type_for(
+        self, wanted: DataType | None, values: ColumnType, key_columns: int = 0, is_told: bool = False
+    ) -> str:
+        """The type of a new column, which may be one of several in the key.
+
+        The values decide what `wanted` leaves open. It `is_told` unless they alone chose it.
+        """
+        wanted, numbers = wanted or TEXT, values.precision
+        if wanted.name == "integer":
             return self.spell_type(sa.BigInteger())
-        if column.kind in NUMBER_KINDS and column.precision.digits <= 38:
-            return self.spell_type(sa.Numeric(38, column.precision.places))
-        if column.kind == "boolean":
+        if wanted.name in ("unsigned", "decimal", "float") and numbers.digits <= 38:
+            return self.spell_type(sa.Numeric(38, max(numbers.places, wanted.places or 0)))
+        if wanted.name == "boolean":
             return self.spell_type(sa.Boolean())
         return self.spell_type(sa.String(255) if key_columns else sa.Text())
 
-    def create_table(self, table: TableName, columns: Mapping[str, str], keys: Sequence[str]) -> None:
+    def json_adapter(self, column: adapters.Adapter) -> adapters.Adapter:
+        """For the values of a JSON column that is copied to this one."""
+        kind = type(column) if isinstance(column, adapters.Json) else adapters.Json
+        return kind(column.declared, getattr(column, "required", False), literal=True)
+
+    def create_table(self, table: TableName, columns: Mapping[str, NewColumn], keys: Sequence[str]) -> None:
         self.run(f"CREATE TABLE {self.quote(table)} ({self.definition(columns, keys)})")
 
-    def definition(self, columns: Mapping[str, str], keys: Sequence[str]) -> str:
-        parts = [f"{self.quote(name)} {declared}".rstrip() for name, declared in columns.items()]
+    def definition(self, columns: Mapping[str, NewColumn], keys: Sequence[str]) -> str:
+        parts = [self.column_definition(name, column) for name, column in columns.items()]
         return ", ".join(parts + [f"PRIMARY KEY ({self.listed(keys)})"] * bool(keys))
+
+    def column_definition(self, name: str, column: NewColumn) -> str:
+        return f"{self.quote(name)} {column.spelt}".rstrip()
+
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
+        """Widen a column. Only a dialect that gives its columns a `type` is asked to."""
+        raise NotImplementedError
+
+    def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:
+        """Likewise, for an open text column that has only blanks."""
+        raise NotImplementedError
+
+    def has_text(self, table: TableName, name: str) -> bool:
+        filled = f"char_length({self.quote(name)}) > 0"
+        return bool(self.run(f"SELECT 1 FROM {self.quote(table)} WHERE {filled} LIMIT 1").all())
 
     def listed(self, names: Iterable[str]) -> str:
         return ", ".join(map(self.quote, names))
 
-    def add_columns(self, table: TableName, columns: Mapping[str, str]) -> None:
-        for name, declared in columns.items():
-            self.run(f"ALTER TABLE {self.quote(table)} ADD {self.quote(name)} {declared}")
+    def add_columns(self, table: TableName, columns: Mapping[str, NewColumn]) -> None:
+        for name, column in columns.items():
+            self.run(f"ALTER TABLE {self.quote(table)} ADD {self.column_definition(name, column)}")
 
     def begin_load(self) -> None:
         self.begin()

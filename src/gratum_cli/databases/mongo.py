@@ -18,9 +18,10 @@ from bson.codec_options import DatetimeConversion
 from pymongo.errors import PyMongoError
 
 from gratum_cli.databases import tls
-from gratum_cli.engine import Lines, conceal
+from gratum_cli.engine import Context, Lines, conceal
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Row, show
+from gratum_cli.values.data_types import DataType
 
 _PLAIN = frozenset({str, int, bool, type(None)})
 _OPTIONS: Any = bson.CodecOptions(
@@ -68,15 +69,18 @@ def documents(
     collection: str,
     query: Row,
     fields: Sequence[str],
-    note: Callable[[str], None],
+    ctx: Context,
 ) -> Iterator[Lines]:
     try:
-        with _client(url, password, timeout, note) as client:
+        with _client(url, password, timeout, ctx.note) as client:
             database = _database(client)
             projection = {"_id": False} | dict.fromkeys(fields, True) if fields else None
             done = 0
             for raw in database[collection].find_raw_batches(query, projection, batch_size=_BATCH_DOCUMENTS):
-                rows = list(map(_plain, bson.decode_all(raw, _OPTIONS)))
+                found = bson.decode_all(raw, _OPTIONS)
+                dates = {name for row in found for name, value in row.items() if type(value) is datetime}
+                ctx.reading.add_types(dict.fromkeys(dates, DataType("timestamptz", places=3)))
+                rows = list(map(_plain, found))
                 yield Lines.of(rows, range(done + 1, done + len(rows) + 1))
                 done += len(rows)
             if not done and collection not in database.list_collection_names(authorizedCollections=True):

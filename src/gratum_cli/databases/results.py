@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
+from operator import itemgetter
 from typing import Any
 
 import msgspec
@@ -12,6 +13,7 @@ from gratum_cli.databases.session import Answer
 from gratum_cli.databases.statement import Statement
 from gratum_cli.engine import BATCH_ROWS, Context, Table
 from gratum_cli.values import Number, free_name, to_json_value
+from gratum_cli.values.data_types import TEXT, DataType
 
 BATCH_BYTES = 4 * 2**20
 _PLAIN = frozenset({str, int, bool, type(None)})
@@ -24,13 +26,13 @@ def query(
 
     def write() -> tuple[list[Table], int]:
         result = database.execute(statement, parameters)
-        return list(_batches(database.answer(result))) if result.returns_rows else [], result.rowcount
+        return list(_batches(database.answer(result), ctx)) if result.returns_rows else [], result.rowcount
 
     with database.connected():
         if statement.only_reads:
             answer = database.stream(statement, parameters)
             try:
-                yield from _batches(answer)
+                yield from _batches(answer, ctx)
             finally:
                 database.release(answer.result)
             database.commit()
@@ -41,11 +43,17 @@ def query(
     yield from batches
 
 
-def _batches(answer: Answer) -> Iterator[Table]:
+def _batches(answer: Answer, ctx: Context) -> Iterator[Table]:
     names = _distinct(answer.names)
+    ctx.reading.add_types({names[at]: found for at, found in answer.types.items() if found})
+    untyped: dict[int, set[type]] = {at: set() for at in range(len(names)) if not answer.types.get(at)}
     done, size = 0, 1  # small at first: the first row comes at once, and tells how large rows are
     while rows := answer.result.fetchmany(size):
         columns = [_cells(values, answer.readers.get(at)) for at, values in enumerate(zip(*rows))]
+        for at, kinds in untyped.items():  # bytes would pass for text
+            kinds |= set(map(type, map(itemgetter(at), rows))) - {type(None)}
+            if bytes in kinds:
+                ctx.reading.add_types({names[at]: DataType("bytes") if len(kinds) == 1 else TEXT})
         yield Table(dict(zip(names, columns)), range(done + 1, done + len(rows) + 1))
         done += len(rows)
         row_bytes = sum(len(value) if isinstance(value, str | bytes) else 16 for value in rows[-1])

@@ -13,6 +13,7 @@ from gratum_cli.databases import tls
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Number, to_text
+from gratum_cli.values.data_types import DataType
 
 Result = sa.CursorResult[Any]
 _T = TypeVar("_T")
@@ -23,6 +24,7 @@ class Answer(NamedTuple):
     result: Result
     names: list[str]
     readers: Mapping[int, Callable[[Any], Any]]  # for the columns that the driver does not give as they are
+    types: Mapping[int, DataType | None]
 
 
 def driver_error(error: BaseException) -> BaseException:
@@ -162,7 +164,7 @@ class Session:
         return self.execute(Statement(sql, self.syntax), parameters).all()
 
     def answer(self, result: Result) -> Answer:
-        return Answer(result, list(result.keys()), {})
+        return Answer(result, list(result.keys()), {}, {})
 
     def stream(self, statement: Statement, parameters: Mapping[str, Any]) -> Answer:
         return self.answer(self.execute(statement, parameters, stream=True))

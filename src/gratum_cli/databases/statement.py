@@ -52,6 +52,14 @@ class Statement:
         return self.text[: self._tokens[-1].end()]
 
     @property
+    def with_nulls(self) -> str:
+        """With NULL for each parameter, for where only the shape of its result matters."""
+        text = self.text
+        for parameter in reversed(self._parameters):
+            text = f"{text[: parameter.start()]}NULL{text[parameter.end() :]}"
+        return text
+
+    @property
     def outer_words(self) -> list[str]:
         """Those outside any brackets."""
         words, depth = [], 0

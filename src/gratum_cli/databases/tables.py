@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gratum_cli.errors import UsageError
 from gratum_cli.values import show
+from gratum_cli.values.data_types import DataType
 
 if TYPE_CHECKING:
     from gratum_cli.databases.adapters import Adapter
+
+# The comment on a column that later loads may widen unasked.
+OPEN = "gratum load chose this type from the values, and may widen it"
 
 
 class TableName(NamedTuple):
@@ -34,6 +38,13 @@ class TableColumn(NamedTuple):
     has_default: bool = False
     generated: bool = False  # the database computes it from other columns
     fixed: bool = False  # it can be inserted, but not updated
+    type: DataType | None = None  # if it is one that can be widened
+    is_open: bool = False  # it has the comment OPEN
+
+
+class NewColumn(NamedTuple):
+    spelt: str  # its type
+    is_open: bool = False
 
 
 class Chunk(NamedTuple):

@@ -9,6 +9,7 @@ from typing import Any
 from gratum_cli.databases import Statement, TableName
 from gratum_cli.databases.address import database_at
 from gratum_cli.engine import Batches, Context, Gather, batches_of, drain, redact
+from gratum_cli.engine.passing import keeps
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.etl.job import BOUNDS, MaxFor, Pipeline
 from gratum_cli.etl.plan import Plan
@@ -166,7 +167,7 @@ class Runner:
                 rows += len(batch)
                 yield batch
 
-        drain(self.ctx.run([*above, *[Gather(counting)] * bool(above), sink]))
+        drain(self.ctx.run([*above, *[Gather(counting, types=keeps)] * bool(above), sink]))
         if not self.ctx.outputs.commit():
             raise Failure(" ".join(self.ctx.verdict().complaints))
         return rows

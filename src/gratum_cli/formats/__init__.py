@@ -121,6 +121,6 @@ __all__ = [
     "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
-    "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "reading", "saving", "text",
+    "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "parquet", "reading", "saving", "text",
     "writers", "xml", "yaml", "columns", "flat", "plain",
 ]  # fmt: skip

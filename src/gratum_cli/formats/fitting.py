@@ -17,8 +17,8 @@ def fitting(batches: Iterable[Batch], types: Types) -> Iterator[Batch]:
 
 
 def _check(batch: Batch, types: Types) -> None:
+    from gratum_cli.formats.parquet.arrays import strict_array
     from gratum_cli.formats.parquet.types import to_arrow
-    from gratum_cli.formats.parquet.writer import strict_array
 
     batch.load(types)
     for field, kind in types.items():

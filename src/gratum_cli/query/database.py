@@ -5,9 +5,9 @@ import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
-from functools import cached_property
-from itertools import product
-from typing import Any
+from functools import cached_property, partial
+from itertools import chain, islice, product
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec import Raw
 
@@ -17,9 +17,12 @@ from gratum_cli.errors import Failure, UsageError, import_extra
 from gratum_cli.query.decimals import DIVISION, Scaling
 from gratum_cli.query.json import object_json, to_json
 from gratum_cli.query.store import Store
-from gratum_cli.query.types import quoted
+from gratum_cli.query.types import of_result, quoted
 from gratum_cli.values import free_name, show
+from gratum_cli.values.column_types import TIME_KINDS
+from gratum_cli.values.data_types import DataType, Types
 
+_T = TypeVar("_T")
 _READING = ("SELECT", "CREATE", "SET")
 _SETTINGS = {
     "autoinstall_known_extensions": False,
@@ -27,14 +30,20 @@ _SETTINGS = {
 }
 
 
-def run_query(sql: str, tables: Iterable[tuple[str, Iterable[Batch]]], ctx: Context) -> Batches:
+class Input(NamedTuple):
+    name: str
+    rows: Iterable[Batch]
+    types: Callable[[], Types]  # to be asked once the rows have come
+
+
+def run_query(sql: str, tables: Iterable[Input], ctx: Context) -> Batches:
     with _database(sql) as duck:
-        for name, rows in tables:
-            for note in duck.load(name, enlarged(rows)):
+        for name, rows, types in tables:
+            for note in duck.load(name, enlarged(rows), types):
                 ctx.note(note)
         if duck.may_write and not ctx.outputs.may_commit:
             raise Failure("the query was not run, since it may write and its input had faulty rows.")
-        yield from duck.rows()
+        yield from duck.rows(ctx.reading.add_types)
 
 
 @contextmanager
@@ -47,7 +56,7 @@ def _database(sql: str) -> Iterator["Database"]:
                 connection.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
                 if "/" in sql:
                     connection.execute(DIVISION)
-                yield Database(connection, _trimmed(sql, duckdb), duckdb.BinderException)
+                yield Database(connection, _trimmed(sql, duckdb), duckdb)
         except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
             raise UsageError(_message(error)) from error
         except duckdb.Error as error:
@@ -68,12 +77,13 @@ def _message(error: Exception) -> str:
 
 
 class Database:
-    def __init__(self, connection: Any, sql: str, unbound: type[Exception]) -> None:
+    def __init__(self, connection: Any, sql: str, duckdb: Any) -> None:
         self._statements = connection.extract_statements(sql)  # bad syntax shows before any row moves
         if not self._statements:
             raise UsageError("the query is empty.")
-        self._connection, self._sql, self._unbound = connection, sql, unbound
-        self._stores: list[Store] = []
+        self._connection, self._sql, self._unbound = connection, sql, duckdb.BinderException
+        self._mistyped = (duckdb.BinderException, duckdb.ConversionException)
+        self._stores: dict[str, Store] = {}
         self._unknown: list[str] = []  # tables with no rows, whose fields nothing has told
 
     @property
@@ -83,12 +93,12 @@ class Database:
         # Any statement with a PIVOT in it is MULTI.
         return bool(re.search(r"\bcopy\b", self._sql, re.I) if kinds == {"MULTI"} else kinds)
 
-    def load(self, name: str, batches: Iterable[Batch]) -> list[str]:
+    def load(self, name: str, batches: Iterable[Batch], types: Callable[[], Types]) -> list[str]:
         """Make a table of these rows. Returns notes on the columns that may surprise."""
         store = Store(self._connection, f"gratum_rows_{len(self._stores)}", Scaling.of(self._sql))
         for batch in batches:
             store.add(batch)
-        self._stores.append(store)
+        self._stores[name], store.known = store, types()
         store.show_as(name)
         self._unknown += [name] * (not store.fields)
         notes = []
@@ -102,30 +112,65 @@ class Database:
                 )
         return notes
 
-    def rows(self) -> Iterator[Batch]:
-        """The result of the last statement."""
-        *_, result = map(self._bind, self._statements)
-        if result is None:
-            return
+    def rows(self, tell: Callable[[Types], None]) -> Iterator[Batch]:
+        """The result of the last statement, whose types it tells first."""
+        *earlier, last = self._statements
+        for statement in earlier:
+            self._with_times_or_text(partial(self._bind, statement))
+        types, batches = self._with_times_or_text(partial(self._start, last))
+        tell(types)
+        yield from batches
+
+    def _with_times_or_text(self, work: Callable[[], _T]) -> _T:
+        """A statement that treats a date as text, as substr(day, 1, 7) does, gets all dates as text."""
+        try:
+            return work()
+        except self._mistyped as error:
+            kinds = {found.kind for store in self._stores.values() for found in store.types.values()}
+            if kinds.isdisjoint(TIME_KINDS):
+                raise
+            for name, store in self._stores.items():
+                store.show_as(name, reads_times=False)
+            try:
+                return work()
+            except self._unbound as again:
+                raise (error if "VARCHAR" in str(again) else again) from None
+
+    def _start(self, statement: Any) -> tuple[Types, Iterable[Batch]]:
+        """Run it as far as its first rows."""
+        if (result := self._bind(statement)) is None:
+            return {}, ()
         members: dict[str, str] = {}
         spellings: dict[str, dict[bytes, Raw]] = {}
+        types: dict[str, DataType] = {}
         for at, (column, type) in enumerate(zip(result.columns, result.types), 1):
             name = free_name(column, members)
             members[name] = to_json(f"#{at}", type, trim=self._is_padded(column, type))
             if spelt := self._spellings(column, type):
                 spellings[name] = spelt
-        yield Table({name: [] for name in members})
+            if known := self._known(column, type):
+                types[name] = known
         self._connection.register(
             "gratum_result", result.project(f"encode({object_json(members)} || chr(10))")
         )
         self._wait_for(self._connection.execute, "FROM gratum_result")
-        while found := self._wait_for(self._connection.fetchmany, BATCH_ROWS):
-            yield _respelt(Lines([line for (line,) in found]), spellings)
+        parts = iter(lambda: self._wait_for(self._connection.fetchmany, BATCH_ROWS), [])
+        batches = (_respelt(Lines([line for (line,) in part]), spellings) for part in parts)
+        return types, chain([Table({name: [] for name in members}), *islice(batches, 1)], batches)
+
+    def _known(self, column: str, type: Any) -> DataType | None:
+        """A copy of an input's column keeps its type, or its lack of one."""
+        copies = {
+            store.known.get(store.fields[source])
+            for store, source in self._sources(column)
+            if store.copied(source, type)
+        }
+        return copies.pop() if len(copies) == 1 else of_result(type)
 
     def _sources(self, column: str) -> Iterator[tuple[Store, str]]:
         """The input columns that a result's column may be a copy of."""
         renamed = re.findall(rf'[\s,.](\w+|"[^"]+")\s+as\s+"?{re.escape(column)}(?!\w)', self._sql, re.I)
-        return product(self._stores, [name.strip('"') for name in renamed] or [column])
+        return product(self._stores.values(), [name.strip('"') for name in renamed] or [column])
 
     def _spellings(self, column: str, type: Any) -> dict[bytes, Raw]:
         """Those of the columns that it may be a copy of. They change no value."""
@@ -143,7 +188,7 @@ class Database:
     def _names_padded_column(self) -> bool:
         return any(
             re.search(rf"(?<!\w){re.escape(name)}(?!\w)", self._sql, re.I)
-            for store in self._stores
+            for store in self._stores.values()
             for name, field in store.fields.items()
             if store.types[field].is_padded
         )

@@ -13,6 +13,8 @@ from gratum_cli.query.decimals import Scaling
 from gratum_cli.query.json import to_json
 from gratum_cli.query.types import DuckType, quoted
 from gratum_cli.values import encode_lines, free_name
+from gratum_cli.values.column_types import TIME_KINDS
+from gratum_cli.values.data_types import Types
 
 _MAX_DEPTH = 20
 
@@ -22,9 +24,10 @@ class Store:
 
     def __init__(self, connection: Any, table: str, scaling: Scaling) -> None:
         self._connection, self._table, self._scaling = connection, table, scaling
-        self._profiler = Profiler(depth=_MAX_DEPTH)
+        self._profiler = Profiler(reads_text=True, depth=_MAX_DEPTH)
         self.types: dict[str, DuckType] = {}  # by field
         self.fields: dict[str, str] = {}  # by their column in the view
+        self.known: Types = {}  # by field
         self._columns: dict[str, str] = {}
         self._map_keys: dict[str, int] = {}
         connection.execute(f"CREATE TEMP TABLE {table} (nothing BOOLEAN, sparse MAP(BIGINT, VARCHAR))")
@@ -51,13 +54,23 @@ class Store:
         self._connection.execute(f"INSERT INTO {self._table} BY NAME FROM gratum_batch")
         self._connection.unregister("gratum_batch")
 
-    def show_as(self, view: str) -> None:
-        self.types = {field: DuckType(found, self._scaling) for field, found in self._profiler.types.items()}
+    def show_as(self, view: str, reads_times: bool = True) -> None:
+        self.types = {field: self._type(field, reads_times) for field in self._profiler.types}
         self.fields = _by_column_name(self.types)
         typed = ", ".join(f"{self._value(field)} AS {quoted(name)}" for name, field in self.fields.items())
         self._connection.execute(
-            f"CREATE TEMP VIEW {quoted(view)} AS SELECT {typed or 'nothing'} FROM {self._table}"
+            f"CREATE OR REPLACE TEMP VIEW {quoted(view)} AS SELECT {typed or 'nothing'} FROM {self._table}"
         )
+
+    def _type(self, field: str, reads_times: bool) -> DuckType:
+        """Times stay text if one instant has several spellings, since only one could come back."""
+        found = DuckType(self._profiler.types[field], self._scaling, self.known.get(field), reads_times)
+        if found.kind in TIME_KINDS and found.is_respelt:
+            text = self._text(field)
+            counts = f"count(DISTINCT nullif({text}, 'null')) > count(DISTINCT {found.from_json(text)})"
+            if self._connection.execute(f"SELECT {counts} FROM {self._table}").fetchone()[0]:
+                return self._type(field, reads_times=False)
+        return found
 
     def copied(self, column: str, type: Any) -> DuckType | None:
         """This column's own type, if a result of that type may be a copy of it."""

@@ -132,8 +132,9 @@ def of_values(column: ColumnType) -> DataType | None:
         case "timestamp" | "timestamptz" as name:
             return DataType(name, places=max(6, numbers.places))
         case "list":
-            element = of_values(column.element or ColumnType())
-            return DataType("list", element=element) if element and element.name != "json" else JSON
-        case "boolean" | "date" | "json" as name:
+            items = column.element or ColumnType()
+            is_plain = items.kind not in ("null", "mixed", "json", "list", "object")
+            return DataType("list", element=of_values(items)) if is_plain else JSON
+        case "boolean" | "date" as name:
             return DataType(name)
     return JSON if column.kinds <= {"list", "object", "json"} else TEXT

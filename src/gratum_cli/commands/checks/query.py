@@ -1,13 +1,13 @@
 import re
-from collections.abc import Iterable
 from typing import Annotated
 
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.text import text_or_file
-from gratum_cli.engine import Batch, Batches, Context, Gather, Scope, Step
+from gratum_cli.engine import Batches, Context, Gather, Scope, Step
 from gratum_cli.values import split_pair
+from gratum_cli.values.data_types import DataType
 
 
 @command(
@@ -30,19 +30,28 @@ def query(
 ) -> Step:
     """Run SQL over the rows, which are the table stdin.
 
-    A column's type fits all of its values, and fractions are DECIMAL. Text stays text, so write day::DATE to
-    compute with a date. A field whose values have several types is JSON: field->>'$' is its text. A query
-    that does not name stdin is a source.
+    A column's type fits all of its values, and fractions are DECIMAL. ISO dates and times are DATE and
+    TIMESTAMP. A field whose values have several types is JSON: field->>'$' is its text. A query that
+    does not name stdin is a source.
     """
-    from gratum_cli.query import run_query
+    from gratum_cli.query import Input, run_query
 
     sql = text_or_file(text, file, "SQL")
     pairs = [split_pair(table, "NAME=FILE") for table in tables or ()]
     readers = [(name, scope.step("read", "--", path)) for name, path in pairs]
     reads_stdin = bool(re.search(r"\bstdin\b", sql, re.IGNORECASE))
 
+    def table(name: str, reader: Step, ctx: Context) -> Input:
+        types: dict[str, DataType] = {}
+
+        def noting(batches: Batches, below: Context) -> Batches:
+            yield from batches
+            types.update(below.types())
+
+        return Input(name, ctx.run([reader, Gather(noting)]), types.copy)
+
     def run(batches: Batches, ctx: Context) -> Batches:
-        inputs: list[tuple[str, Iterable[Batch]]] = [(name, ctx.run([reader])) for name, reader in readers]
-        return run_query(sql, inputs + [("stdin", batches)] * reads_stdin, ctx)
+        inputs = [table(name, reader, ctx) for name, reader in readers]
+        return run_query(sql, inputs + [Input("stdin", batches, ctx.types)] * reads_stdin, ctx)
 
     return Gather(run, takes_rows=reads_stdin)

@@ -8,6 +8,7 @@ from gratum_cli.databases import TableName
 from gratum_cli.engine import Batches, Context, Sink, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_fields
+from gratum_cli.values.data_types import TYPE_NAMES, parse_types
 
 
 @command(
@@ -28,25 +29,32 @@ def load(
         Option("--key", "-k", metavar="FIELDS", help="What tells the rows of an upsert apart."),
         Role.FIELDS,
     ] = None,
-    alter: Annotated[bool, Option("--alter", help="Add a column for each new field.")] = False,
+    alter: Annotated[
+        bool, Option("--alter", help="Add a column for each new field, and widen narrow ones.")
+    ] = False,
+    type: Annotated[
+        list[str] | None,
+        Option("--type", metavar="FIELD=TYPE", help=f"A column's type: {TYPE_NAMES}."),
+    ] = None,
     allow_empty: Annotated[
         bool, Option("--allow-empty", help="Allow an empty result to replace a table.")
     ] = False,
 ) -> Step:
     """Put the rows in a database table, all or none.
 
-    It reads all its input first, then writes in one transaction. A new table gets types that fit every row,
-    and a value that a column would round or cut is refused. An upsert leaves absent fields alone, and the
-    last row of a key wins.
+    It reads all its input first, then writes in one transaction. A new column's type is that of --type,
+    or in `run` the source's, or else one that fits every row. A value that a column would round or cut is
+    refused. An upsert leaves absent fields alone, and the last row of a key wins.
     """
     from gratum_cli.databases.load import Load, stage
 
     if (mode == "upsert") != (key is not None):
         raise UsageError("--mode upsert and -k FIELDS go together.")
     keys = [] if key is None else parse_fields(key)
+    types = parse_types(type or ())
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
-        stage(database, Load(ctx, name, mode, keys, alter, allow_empty), batches)
+        stage(database, Load(ctx, name, mode, keys, alter, allow_empty, types), batches)
 
-    return Sink(write, needs=keys)
+    return Sink(write, needs=[*keys, *types])

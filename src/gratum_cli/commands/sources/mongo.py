@@ -42,10 +42,10 @@ def mongo(
     def read(ctx: Context) -> Batches:
         fetch = partial(documents, url, password, access.timeout, collection, wanted)
         if fields and "*" in fields:  # the server knows no patterns
-            yield from ctx.run([scope.step("clip", "--", fields)], fetch([], ctx.note))
+            yield from ctx.run([scope.step("clip", "--", fields)], fetch([], ctx))
             return
         watch = FieldWatch(() if ctx.missing_ok else names, None)
-        for batch in fetch(names, ctx.note):
+        for batch in fetch(names, ctx):
             watch.see(batch)
             yield batch
         watch.end()

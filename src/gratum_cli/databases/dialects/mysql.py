@@ -13,14 +13,14 @@ from sqlalchemy.dialects import mysql
 
 from gratum_cli.databases import adapters, tls
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.dialects import mysql_types
-from gratum_cli.databases.dialects.mysql_types import MAX_DIGITS, MAX_PLACES
+from gratum_cli.databases.dialects import mysql_columns, mysql_types
 from gratum_cli.databases.session import Answer, Result, driver_error
 from gratum_cli.databases.statement import Statement, Syntax
-from gratum_cli.databases.tables import TableColumn, TableName
+from gratum_cli.databases.tables import OPEN, NewColumn, TableColumn, TableName
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import decode
-from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType
+from gratum_cli.values.column_types import ColumnType
+from gratum_cli.values.data_types import TEXT, DataType
 from gratum_cli.values.digits import shortest_single
 
 MAX_KEY_CHARACTERS = 760
@@ -36,7 +36,6 @@ WHERE unique_constraint_schema = coalesce(:schema, database()) AND referenced_ta
     AND delete_rule IN ('CASCADE', 'SET NULL', 'SET DEFAULT')
     AND NOT (constraint_schema = unique_constraint_schema AND HEX(table_name) = HEX(referenced_table_name))
 """
-_TYPES = {"boolean": "BOOLEAN", "json": "JSON", "date": "DATE", "timestamp": "DATETIME"}
 _CONVERSIONS: dict[Any, Any] = {
     mysql_types.Sql: lambda value, mapping: value.text,
     FIELD_TYPE.DATE: str,
@@ -112,7 +111,8 @@ class MySQL(Database):
     def answer(self, result: Result) -> Answer:
         described = enumerate(result.cursor.description)
         flags = [at for at, (_, code, _, width, *_) in described if code == FIELD_TYPE.TINY and width == 1]
-        return super().answer(result)._replace(readers=dict.fromkeys(flags, _boolean))
+        types = dict(enumerate(map(mysql_columns.type_of, result.cursor._result.fields)))
+        return super().answer(result)._replace(readers=dict.fromkeys(flags, _boolean), types=types)
 
     def stream(self, statement: Statement, parameters: Mapping[str, Any]) -> Answer:
         """The server writes a FLOAT with six digits, so a query with one is asked again, for doubles."""
@@ -141,7 +141,9 @@ class MySQL(Database):
             raise Failure(
                 f"the server would round the FLOAT {name} to six digits. Select it as {name} + 0e0."
             ) from error
-        return Answer(result, first.names, {**first.readers, **dict.fromkeys(singles, shortest_single)})
+        return first._replace(
+            result=result, readers={**first.readers, **dict.fromkeys(singles, shortest_single)}
+        )
 
     def begin_load(self) -> None:
         self.run("SET sql_mode = CONCAT(@@sql_mode, ',STRICT_ALL_TABLES,NO_AUTO_VALUE_ON_ZERO')")
@@ -169,7 +171,7 @@ class MySQL(Database):
         columns = [column._replace(name=column.name.replace("``", "`")) for column in columns]
         if self._is_view(table):  # which does not tell its table's defaults
             return [column._replace(has_default=True) for column in columns]
-        return columns
+        return [column._replace(type=mysql_columns.of_table(column.adapter.declared)) for column in columns]
 
     def adapter_for(self, found: Any, required: bool) -> adapters.Adapter:
         declared = self.spell_type(found).partition(" CHARACTER SET")[0].partition(" COLLATE")[0]
@@ -198,23 +200,48 @@ class MySQL(Database):
     def second_places(self, found: Any) -> int:
         return found.fsp or 0
 
-    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
-        if column.kind == "integer" and column.precision.fits_int64:
-            return "BIGINT"
-        if column.kind in NUMBER_KINDS:
-            if column.precision.places <= MAX_PLACES and column.precision.digits <= MAX_DIGITS:
-                return f"DECIMAL({MAX_DIGITS}, {column.precision.places})"
-            if column.precision.fits_double:
-                return "DOUBLE"
-        if column.kind in _TYPES and not (key_columns and column.kind == "json"):
-            return _TYPES[column.kind]
-        if not key_columns:
-            return "LONGTEXT CHARACTER SET utf8mb4"
+    def type_for(
+        self, wanted: DataType | None, values: ColumnType, key_columns: int = 0, is_told: bool = False
+    ) -> str:
+        wanted = wanted or TEXT
+        if key_columns and wanted.name == "bytes":
+            return f"VARBINARY({MAX_KEY_CHARACTERS // key_columns})"
+        spelt = mysql_columns.spell(wanted, values, is_told)
+        if not key_columns or not (spelt == "JSON" or "CHARACTER SET" in spelt):
+            return spelt
         # By the usual collations "a", "A" and "a " are one key.
         exact = "utf8mb4_nopad_bin" if self.engine.dialect.is_mariadb else "utf8mb4_0900_bin"  # type: ignore[attr-defined]
         return f"VARCHAR({MAX_KEY_CHARACTERS // key_columns}) COLLATE {exact}"
 
-    def definition(self, columns: Mapping[str, str], keys: Sequence[str]) -> str:
+    def column_definition(self, name: str, column: NewColumn) -> str:
+        return super().column_definition(name, column) + f" COMMENT '{OPEN}'" * column.is_open
+
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
+        self._modify(
+            table, column.name, mysql_columns.retyped(self._definition_of(table, column.name), spelt)
+        )
+
+    def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:
+        if not new.spelt.startswith("LONGTEXT"):
+            name = self.quote(column.name)
+            self.run(f"UPDATE {self.quote(table)} SET {name} = NULL WHERE char_length({name}) = 0")
+        self._modify(table, column.name, new.spelt + f" COMMENT '{OPEN}'" * new.is_open)
+
+    def _definition_of(self, table: TableName, name: str) -> str:
+        """A column's type and attributes, all of which a change must repeat."""
+        created: str = self.run(f"SHOW CREATE TABLE {self.quote(table)}").one()[1]
+        return created.partition(f"\n  {self.quote(name)} ")[2].partition("\n")[0].rstrip(",")
+
+    def _modify(self, table: TableName, name: str, definition: str) -> None:
+        modify, before = (
+            f"ALTER TABLE {self.quote(table)} MODIFY {self.quote(name)}",
+            self._definition_of(table, name),
+        )
+        self.run(f"{modify} {definition}")
+        if table not in self._new_tables:
+            self._undo.insert(0, f"{modify} {before}")
+
+    def definition(self, columns: Mapping[str, NewColumn], keys: Sequence[str]) -> str:
         parts = [super().definition(columns, keys)]
         if not keys and self._requires_key():
             parts.append(_ROW_ID)
@@ -231,7 +258,7 @@ class MySQL(Database):
     def create_scratch(self, table: TableName, select: str) -> None:
         self._create_as("TEMPORARY TABLE", table, (), select)
 
-    def create_table(self, table: TableName, columns: Mapping[str, str], keys: Sequence[str]) -> None:
+    def create_table(self, table: TableName, columns: Mapping[str, NewColumn], keys: Sequence[str]) -> None:
         """A temporary table stands in until the commit, so that even a killed load leaves nothing."""
         definition = f"TABLE {self.quote(table)} ({self.definition(columns, keys)}) ENGINE = InnoDB"
         self.run(f"CREATE {definition}")  # a refusal must come now, not after other tables are committed
@@ -239,9 +266,9 @@ class MySQL(Database):
         self.run(f"CREATE TEMPORARY {definition}")
         self._new_tables[table] = keys
 
-    def add_columns(self, table: TableName, columns: Mapping[str, str]) -> None:
-        for name, declared in columns.items():
-            super().add_columns(table, {name: declared})
+    def add_columns(self, table: TableName, columns: Mapping[str, NewColumn]) -> None:
+        for name, column in columns.items():
+            super().add_columns(table, {name: column})
             if table not in self._new_tables:
                 self._undo.append(f"ALTER TABLE {self.quote(table)} DROP COLUMN {self.quote(name)}")
 

@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, TypeVar
@@ -18,13 +18,15 @@ from psycopg.types.string import TextLoader
 from gratum_cli.databases import adapters, tls
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.dialects import postgres_catalogue as catalogue
-from gratum_cli.databases.dialects.postgres_types import MAX_NAME_BYTES, adapter_for
-from gratum_cli.databases.session import driver_error
+from gratum_cli.databases.dialects.postgres_types import MAX_NAME_BYTES, adapter_for, spell, type_of
+from gratum_cli.databases.session import Answer, Result, driver_error
+from gratum_cli.databases.sql_types import of_sql
 from gratum_cli.databases.statement import Syntax
-from gratum_cli.databases.tables import Chunk, TableColumn, TableName
+from gratum_cli.databases.tables import OPEN, Chunk, NewColumn, TableColumn, TableName
 from gratum_cli.errors import Failure
 from gratum_cli.values import decode, encode, show
 from gratum_cli.values.column_types import ColumnType
+from gratum_cli.values.data_types import TEXT, DataType
 
 _T = TypeVar("_T")
 _NOT_IN_TRANSACTION = ("25001", "2D000")  # such as CREATE DATABASE, and a procedure that commits
@@ -44,13 +46,6 @@ _READ_NATIVELY = {
 }
 _COPY_ESCAPES = {"\\": "\\\\", "\t": "\\t", "\n": "\\n", "\r": "\\r"}
 _KEEPALIVES = {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_count": "6"}
-_TYPES = {
-    "decimal": "NUMERIC",
-    "boolean": "BOOLEAN",
-    "json": "JSON",
-    "date": "DATE",
-    "timestamp": "TIMESTAMP",
-}
 
 
 class _IsoTimestamp(Loader):
@@ -64,6 +59,7 @@ class Postgres(Database):
         quoted=r"""[eE]'(?:[^'\\]|\\.|'')*'|'[^']*'|"[^"]*"|(?P<tag>\$(?:[^\W\d]\w*)?\$).*?(?P=tag)"""
     )
     ignores_case = False
+    has_infinity = True
     no_tls_error = "server does not support SSL"
     tls_advice = "Add ?sslrootcert=FILE to the URL to trust its CA, or ?sslmode=require to skip the check."
     plain_option = "sslmode=disable"
@@ -165,7 +161,10 @@ class Postgres(Database):
             kind = adapter_for(found.spelt, found.one_unit)
             if isinstance(kind, adapters.Json):
                 kind.required = found.required
-            columns.append(TableColumn(found.name, kind, found.has_default, found.generated, found.fixed))
+            column = TableColumn(found.name, kind, found.has_default, found.generated, found.fixed)
+            if found.is_plain:
+                column = column._replace(type=of_sql(found.spelt), is_open=found.comment == OPEN)
+            columns.append(column)
         return columns if columns or self.has_table(table) else None
 
     def has_policies(self, table: TableName) -> bool:
@@ -191,12 +190,44 @@ class Postgres(Database):
                 )
         return [sequence.name for sequence in loaded if not sequence.allowed]
 
-    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
-        if column.kind == "integer":
-            return "BIGINT" if column.precision.fits_int64 else "NUMERIC"
-        if column.kind == "json" and key_columns:
-            return "JSONB"
-        return _TYPES.get(column.kind, "TEXT")  # JSON, since JSONB reorders an object's fields
+    def answer(self, result: Result) -> Answer:
+        types = dict(enumerate(type_of(column.type_display) for column in result.cursor.description))
+        return super().answer(result)._replace(types=types)
+
+    def type_for(
+        self, wanted: DataType | None, values: ColumnType, key_columns: int = 0, is_told: bool = False
+    ) -> str:
+        spelt = spell(wanted or TEXT)
+        return "JSONB" if key_columns and spelt == "JSON" else spelt
+
+    def create_table(self, table: TableName, columns: Mapping[str, NewColumn], keys: Sequence[str]) -> None:
+        super().create_table(table, columns, keys)
+        self._mark_open(table, columns)
+
+    def add_columns(self, table: TableName, columns: Mapping[str, NewColumn]) -> None:
+        super().add_columns(table, columns)
+        self._mark_open(table, columns)
+
+    def _mark_open(self, table: TableName, columns: Mapping[str, NewColumn]) -> None:
+        for name, column in columns.items():
+            if column.is_open and column.spelt != "NUMERIC":  # which is as wide as can be
+                self._comment(table, name, f"'{OPEN}'")
+
+    def _comment(self, table: TableName, name: str, comment: str) -> None:
+        self.run(f"COMMENT ON COLUMN {self.quote(table)}.{self.quote(name)} IS {comment}")
+
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
+        name = self.quote(column.name)
+        using = f" USING to_json({name})" * (spelt == "JSON")
+        self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {spelt}{using}")
+
+    def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:
+        if new.spelt != "TEXT":
+            self.run(
+                f"ALTER TABLE {self.quote(table)} ALTER {self.quote(column.name)} TYPE {new.spelt} USING NULL"
+            )
+        self._comment(table, column.name, "NULL")
+        self._mark_open(table, {column.name: new})
 
     def index_for_upsert(self, table: TableName, keys: Sequence[str]) -> None:
         try:

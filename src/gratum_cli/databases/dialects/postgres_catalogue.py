@@ -11,7 +11,8 @@ WITH RECURSIVE types (attnum, type, modifier, required) AS (
 )
 SELECT attname AS name, format_type(type, modifier) AS spelt, required, 1::money::text AS one_unit,
     atthasdef OR attidentity <> '' OR relkind = 'v' OR atttypid <> type AS has_default,
-    attgenerated <> '' AS generated, attidentity = 'a' AS fixed
+    attgenerated <> '' AS generated, attidentity = 'a' AS fixed,
+    atttypid = type AND relkind IN ('r', 'p') AS is_plain, col_description(attrelid, types.attnum) AS comment
 FROM types
 JOIN pg_type base ON base.oid = type AND typtype <> 'd'
 JOIN pg_class ON pg_class.oid = to_regclass(:table)

@@ -1,15 +1,70 @@
-"""PostgreSQL's column types, from the names that its catalogue gives them."""
+"""PostgreSQL's column types: from their names, and back."""
 
 import re
 from dataclasses import dataclass
 from typing import Any
 
 from gratum_cli.databases import adapters
+from gratum_cli.databases.sql_types import of_sql, second_places
 from gratum_cli.engine import Column
 from gratum_cli.engine.profiling import spellings
 from gratum_cli.values import to_text
+from gratum_cli.values.data_types import TEXT, DataType
 
 MAX_NAME_BYTES = 63
+_SYSTEM = "postgresql"
+# Types that are read as text, and that every server has.
+_OWN = re.compile(
+    r"(inet|cidr|macaddr8?|money|xml|timetz|(var)?bit|point|line|lseg|box|path|polygon|circle|tsvector|tsquery"
+    r"|pg_lsn|\w+range)(\(\d+\))?(\[\])?"
+)
+
+
+def type_of(spelt: str) -> DataType:
+    """That of a result's column. An enum, or the type of an extension, is text."""
+    spelt = re.sub(r"^interval\(.*\)", "interval", spelt)
+    if spelt in ("bit", "bit[]"):  # of any length here, but of one bit in a table
+        spelt = f"var{spelt}"
+    if (found := of_sql(spelt)) and not spelt.startswith("char"):
+        is_whole = "(" not in spelt or (found.element or found)[1:3] != (None, None)
+        return found._replace(system=_SYSTEM, native=spelt) if is_whole else found
+    if _OWN.fullmatch(spelt):
+        plain = DataType("list", element=TEXT) if spelt.endswith("[]") else TEXT
+        return plain._replace(system=_SYSTEM, native=spelt)
+    return TEXT
+
+
+def spell(wanted: DataType) -> str:
+    if wanted.system == _SYSTEM:
+        return str(wanted.native).upper()
+    size = wanted.size
+    match wanted.name:
+        case "integer" | "unsigned":
+            bits = (size or 64) + (wanted.name == "unsigned")
+            return (
+                "SMALLINT"
+                if bits <= 16
+                else "INTEGER"
+                if bits <= 32
+                else "BIGINT"
+                if bits <= 64
+                else "NUMERIC(20)"
+            )
+        case "decimal" if size:
+            return f"NUMERIC({size}, {wanted.places})"
+        case "float" if size:
+            return "REAL" if size == 32 else "DOUBLE PRECISION"
+        case "decimal" | "float":
+            return "NUMERIC"
+        case "text" if size:
+            return f"VARCHAR({size})"
+        case "time" | "timestamp" | "timestamptz" if second_places(wanted) < 6:
+            return f"{wanted.name.upper()}({wanted.places})"
+        case "list" if wanted.element and wanted.element.name not in ("list", "object", "json"):
+            return f"{spell(wanted.element)}[]"
+        case "list" | "object":
+            return "JSON"  # since JSONB reorders an object's fields
+    return "BYTEA" if wanted.name == "bytes" else wanted.name.upper()
 
 
 def adapter_for(spelt: str, one_unit: str) -> adapters.Adapter:
@@ -44,7 +99,7 @@ def adapter_for(spelt: str, one_unit: str) -> adapters.Adapter:
         case "date":
             return adapters.Moment(declared)
         case "timestamp without time zone" | "timestamp with time zone" as name:
-            return adapters.Moment(declared, places, zoned="without" not in name)
+            return adapters.Moment(declared, places, zoned := "without" not in name, takes_offsets=zoned)
         case "time without time zone":
             return adapters.TimeOfDay(declared, places)
         case "time with time zone" | "interval" | "interval second" | "interval day to second":

@@ -3,7 +3,7 @@
 import os
 import re
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
@@ -16,20 +16,32 @@ import sqlalchemy as sa
 
 from gratum_cli.databases import adapters
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.session import Result
-from gratum_cli.databases.statement import Syntax
+from gratum_cli.databases.session import Answer, Result
+from gratum_cli.databases.sql_types import of_sql
+from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.engine import Column
-from gratum_cli.engine.profiling import DATE, NULL, TIMESTAMP, all_doubles, all_int64, shapes
+from gratum_cli.engine.profiling import DATE, NULL, all_doubles, all_int64, shapes
 from gratum_cli.errors import Failure, Interrupted
 from gratum_cli.values import decode, to_text
 from gratum_cli.values.column_types import ColumnType
+from gratum_cli.values.data_types import BIGINT, DOUBLE, DataType
 from gratum_cli.values.digits import INT64, fits_double
 
 _NUMBER = r"\s*[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]+)?\s*"
 _looks_like_number = re.compile(_NUMBER, re.ASCII).fullmatch
 _NUMBER_TYPES = r"\b((TINY|SMALL|MEDIUM|BIG)?INT|INTEGER|REAL|FLOAT|DOUBLE|NUMERIC|DECIMAL)\d*\b"
 _VIRTUAL_TABLES_OWN, _GENERATED = 1, (2, 3)  # kinds of hidden column
+_TYPES = {
+    "boolean": "BOOLEAN",
+    "bytes": "BLOB",
+    "date": "DATE",
+    "time": "TIME",
+    "timestamp": "DATETIME",
+    "timestamptz": "TIMESTAMPTZ",
+    "uuid": "UUID",
+    **dict.fromkeys(["json", "list", "object"], "JSON TEXT"),  # JSON alone would convert numbers
+}
 
 
 def _json_or_text(stored: bytes) -> Any:
@@ -191,13 +203,35 @@ class SQLite(Database):
         if not self.ask(view, name=table.name):
             super().index_for_upsert(table, keys)
 
-    def type_for(self, column: ColumnType, key_columns: int = 0) -> str:
-        if column.kind == "integer" and column.precision.fits_int64:
-            return "INTEGER"
-        if column.kind == "decimal" and column.precision.fits_double:
-            return "REAL"
-        # With no type, a column keeps whatever a later load brings. JSON alone would convert numbers.
-        return {"null": "", "boolean": "BOOLEAN", "json": "JSON TEXT"}.get(column.kind, "TEXT")
+    def stream(self, statement: Statement, parameters: Mapping[str, Any]) -> Answer:
+        types = self._types_of(statement)
+        return super().stream(statement, parameters)._replace(types=types)
+
+    def _types_of(self, statement: Statement) -> dict[int, DataType | None]:
+        """The driver does not tell a result's declared types, but a view of it does."""
+        try:
+            self.run(f"CREATE TEMP VIEW gratum_query AS {statement.with_nulls}")
+            found = self.run("PRAGMA temp.table_info(gratum_query)").all()
+        except sa.exc.DBAPIError:  # the query itself will say what is wrong
+            return {}
+        return {column.cid: _type_of(column.type) for column in found}
+
+    def type_for(
+        self, wanted: DataType | None, values: ColumnType, key_columns: int = 0, is_told: bool = False
+    ) -> str:
+        if not wanted:  # with no type, a column keeps whatever a later load brings
+            return ""
+        is_whole = values.kinds <= {"integer"} and values.precision.fits_int64
+        match wanted.name:
+            case "integer" | "unsigned" if is_whole or wanted.name == "integer":
+                return "INTEGER"
+            case "decimal" if wanted.size and (is_whole or values.precision.fits_double):
+                return f"DECIMAL({wanted.size}, {wanted.places})"
+            case "decimal" if is_whole:
+                return "NUMERIC"
+            case "decimal" | "float" if values.precision.fits_double:
+                return "REAL"
+        return _TYPES.get(wanted.name, "TEXT")
 
     def delete_rows(self, table: TableName) -> None:
         self.run("PRAGMA defer_foreign_keys = ON")  # the rows that others point to may come back
@@ -212,6 +246,13 @@ class SQLite(Database):
         index = self.quote(TableName(name, table.schema))
         self.run(f"CREATE INDEX {index} ON {self.quote(table.name)} ({self.listed(keys)})")
         return f"DROP INDEX {index}"
+
+
+def _type_of(declared: str) -> DataType | None:
+    """All numbers have 64 bits. A view says BLOB of a column with no type too, so values must show it."""
+    found = of_sql(declared)
+    sized = {"integer": BIGINT, "unsigned": BIGINT, "float": DOUBLE, "bytes": None}
+    return found and sized.get(found.name, found)
 
 
 def _column_type(declared: str, required: bool) -> adapters.Adapter:
@@ -238,7 +279,7 @@ class _Numeric(adapters.Adapter):
 
     def all_at_once(self, column: Column) -> list[Any] | None:
         if column.kinds <= adapters.TEXTS:
-            fits = shapes(column) <= (set() if self.only_numbers else {DATE, TIMESTAMP})
+            fits = all(shape.startswith(DATE[:-1]) and not self.only_numbers for shape in shapes(column))
         elif column.kinds <= adapters.WHOLE and not self.real:
             fits = all_int64(column)
         elif column.kinds <= adapters.NUMERIC:

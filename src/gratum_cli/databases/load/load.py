@@ -7,14 +7,17 @@ from functools import partial
 from itertools import groupby
 from typing import Any
 
-from gratum_cli.databases.adapters import UnstorableValue
+from gratum_cli.databases.adapters import Json, UnstorableValue
 from gratum_cli.databases.database import Database
+from gratum_cli.databases.load.choosing import wider
+from gratum_cli.databases.load.defining import Definer
 from gratum_cli.databases.load.rows import SpooledRows
 from gratum_cli.databases.load.upsert import Upsert
-from gratum_cli.databases.tables import Chunk, TableColumn, TableName
+from gratum_cli.databases.tables import Chunk, NewColumn, TableColumn, TableName
 from gratum_cli.engine import MISSING_DATA, Batch, Batches, Column, Context
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import is_blank, nearest, show
+from gratum_cli.values.data_types import Types
 
 Write = Callable[[Iterable[Chunk]], None]
 Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
@@ -28,7 +31,9 @@ class Load:
     keys: Sequence[str]
     alter: bool
     allow_empty: bool
+    types: Types
     spool: SpooledRows = field(default_factory=SpooledRows)
+    _new: Mapping[str, NewColumn] = field(default_factory=dict)
 
     def take(self, database: Database, batches: Batches) -> None:
         """Spool the rows, and fail at the first field that the table cannot take."""
@@ -37,6 +42,17 @@ class Load:
             self.spool.add(_with_keys(batch, self.keys, self.ctx))
             if len(self.spool.types) > fields:
                 fields = len(self._match(database, columns))
+        if self.types:
+            self._check_types()
+
+    def _check_types(self) -> None:
+        """Hold the values to --type, whatever the column is and however little its database checks."""
+        from gratum_cli.formats.parquet.arrays import strict_array
+        from gratum_cli.formats.parquet.types import to_arrow
+
+        for numbers, columns in self.spool:
+            for name in self.types.keys() & columns.keys():
+                strict_array(columns[name], name, to_arrow(self.types[name], self.spool.types[name]), numbers)
 
     def _try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""
@@ -71,19 +87,14 @@ class Load:
     def define(self, database: Database) -> None:
         """Create the table, or add the columns that it lacks."""
         columns = database.columns(self.table)
-        matches, new = self._match(database, columns), {}
-        if not self.spool.rows:  # no type is known, and a guess would outlast this load
+        matches = self._match(database, columns)
+        definer = Definer(database, self.table, self.keys, self.spool, self.types, self.ctx)
+        if not self.spool.rows and not any(map(definer.told_type, matches)):
             if columns is None:
                 self.ctx.note(f"no rows came, so {self.table} was not made")
             return
-        for name, column in matches.items():
-            if not column:
-                found = self.spool.types[name]
-                new[name] = database.type_for(found, len(self.keys) * (name in self.keys))
-                if "TEXT" in new[name] and found.is_changed_as_text:
-                    self.ctx.note(f"{name} is a text column, since no other type holds all its values")
-                elif "TEXT" in new[name] and found.kind == "null":
-                    self.ctx.note(f"{name} is a text column, since all its values are blank")
+        new = self._new = {name: definer.new_column(name) for name, column in matches.items() if not column}
+        definer.widen({name: column for name, column in matches.items() if column}, self.alter)
         if columns is not None:
             database.add_columns(self.table, new)
         elif new:
@@ -106,6 +117,8 @@ class Load:
             if column.generated and name not in self.keys:
                 self.ctx.note(f"{self.table} computes {column.name} itself, so that field was not loaded")
                 del targets[name]
+            elif self._is_json(name, column):
+                targets[name] = column._replace(adapter=database.json_adapter(column.adapter))
         if self.keys:
             upsert = Upsert(database, self.table, targets.values(), [targets[key].name for key in self.keys])
             self._write(database, upsert.write, partial(self._chunks, targets, upsert.merged))
@@ -116,6 +129,12 @@ class Load:
             self.ctx.note(
                 f"you may not move {sequence} past the loaded ids, so it may give one of them again"
             )
+
+    def _is_json(self, name: str, column: TableColumn) -> bool:
+        """Whether a JSON column is copied to one, so that its strings are JSON's own. MariaDB's seem text."""
+        known = self.ctx.types().get(name)
+        is_json = isinstance(column.adapter, Json) or (name in self._new and self._new[name].spelt == "JSON")
+        return is_json and known is not None and known.name == "json"
 
     def _empty(self, database: Database) -> None:
         if not database.has_rows(self.table):
@@ -147,9 +166,10 @@ class Load:
             return target.adapter.fit(column)
         except UnstorableValue as error:
             kind = f"{target.adapter.declared} column".strip()
+            may_widen = not self.alter and target.type and wider(target.type, self.spool.types[name])
             raise Failure(
                 f"row {numbers[error.index]}: {name} is {show(column.exact[error.index])}, "
-                f"which the {kind} of {self.table} {error}."
+                f"which the {kind} of {self.table} {error}.{' --alter widens it.' * bool(may_widen)}"
             ) from None
 
     def _write(self, database: Database, write: Write, chunks: Callable[[], Iterator[Chunk]]) -> None:

@@ -14,7 +14,7 @@ class SpooledRows(Spool):
     def __init__(self) -> None:
         super().__init__()
         self.rows = 0
-        self._profiler = Profiler(reads_text=True, settles=True)
+        self._profiler = Profiler(reads_text=True, depth=1, settles=True)
         self.types = self._profiler.types
 
     def add(self, batch: Batch) -> None:

@@ -2,7 +2,7 @@
 
 import re
 from base64 import b64decode
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal
@@ -16,8 +16,9 @@ from pyarrow import types
 
 from gratum_cli.engine import Column
 from gratum_cli.engine.profiling import NULL, all_doubles, spellings
-from gratum_cli.formats.parquet.types import PLACES
-from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
+from gratum_cli.errors import Failure
+from gratum_cli.formats.parquet.types import PLACES, of_arrow
+from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, show, to_text
 from gratum_cli.values.digits import fits_double, fits_single
 
 MISFITS = (ValueError, TypeError, LookupError, ArithmeticError, pa.ArrowException)
@@ -37,7 +38,19 @@ def to_array(column: Column, kind: Any) -> Any:
     return _array(column.exact, kind)
 
 
-def first_misfit(column: Column, kind: Any) -> int:
+def strict_array(column: Column, name: str, kind: Any, numbers: Sequence[int]) -> Any:
+    """Fails at the first value that does not fit, and names its row."""
+    try:
+        return to_array(column, kind)
+    except MISFITS:
+        at = _first_misfit(column, kind)
+        raise Failure(
+            f"row {numbers[at]}: {name} is {show(column.exact[at])}, "
+            f"which the type {of_arrow(kind)} cannot hold unchanged."
+        ) from None
+
+
+def _first_misfit(column: Column, kind: Any) -> int:
     for at, value in enumerate(column.exact):
         try:
             _array([value], kind)

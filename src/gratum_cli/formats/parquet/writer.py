@@ -6,16 +6,14 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gratum_cli.engine import Batch, Column
+from gratum_cli.engine import Batch
 from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
-from gratum_cli.formats.parquet.arrays import MISFITS, first_misfit, to_array
+from gratum_cli.formats.parquet.arrays import strict_array
 from gratum_cli.formats.parquet.survey import Survey
-from gratum_cli.formats.parquet.types import of_arrow
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.values import show
 
 _GROUP_BYTES = 2**23
 
@@ -62,14 +60,3 @@ def _array(part: _Part, field: Any) -> Any:
     if name in part.arrays and part.arrays[name].type == kind:
         return part.arrays[name]
     return strict_array(Unpacked(part.json[name], b"\1" * len(part.numbers)), name, kind, part.numbers)
-
-
-def strict_array(column: Column, name: str, kind: Any, numbers: Sequence[int]) -> Any:
-    try:
-        return to_array(column, kind)
-    except MISFITS:
-        at = first_misfit(column, kind)
-        raise Failure(
-            f"row {numbers[at]}: {name} is {show(column.exact[at])}, "
-            f"which the type {of_arrow(kind)} cannot hold unchanged."
-        ) from None
