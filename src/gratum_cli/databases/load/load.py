@@ -52,7 +52,8 @@ class Load:
 
         for numbers, columns in self.spool:
             for name in self.types.keys() & columns.keys():
-                strict_array(columns[name], name, to_arrow(self.types[name], self.spool.types[name]), numbers)
+                kind = to_arrow(self.types[name], self.spool.types[name])
+                strict_array(columns[name], name, kind, numbers, self.types[name])
 
     def _try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""

@@ -19,6 +19,7 @@ from gratum_cli.engine.profiling import NULL, all_doubles, spellings
 from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.types import PLACES, of_arrow
 from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, show, to_text
+from gratum_cli.values.data_types import DataType
 from gratum_cli.values.digits import fits_double, fits_single
 
 MISFITS = (ValueError, TypeError, LookupError, ArithmeticError, pa.ArrowException)
@@ -38,25 +39,41 @@ def to_array(column: Column, kind: Any) -> Any:
     return _array(column.exact, kind)
 
 
-def strict_array(column: Column, name: str, kind: Any, numbers: Sequence[int]) -> Any:
+def strict_array(
+    column: Column, name: str, kind: Any, numbers: Sequence[int], declared: DataType | None = None
+) -> Any:
     """Fails at the first value that does not fit, and names its row."""
-    try:
-        return to_array(column, kind)
-    except MISFITS:
-        at = _first_misfit(column, kind)
-        raise Failure(
-            f"row {numbers[at]}: {name} is {show(column.exact[at])}, "
-            f"which the type {of_arrow(kind)} cannot hold unchanged."
-        ) from None
 
+    def fitted(some: Column) -> Any:
+        array = to_array(some, kind)
+        _require(not declared or _is_within(declared, array))
+        return array
 
-def _first_misfit(column: Column, kind: Any) -> int:
-    for at, value in enumerate(column.exact):
+    with suppress(*MISFITS):
+        return fitted(column)
+    for number, value in zip(numbers, column.exact):
         try:
-            _array([value], kind)
+            fitted(Column([value]))
         except MISFITS:
-            return at
-    return 0
+            spelt = declared or of_arrow(kind)
+            raise Failure(
+                f"row {number}: {name} is {show(value)}, which the type {spelt} cannot hold unchanged."
+            ) from None
+    raise Failure(f"the type {kind} cannot hold all the values of {name}.")
+
+
+def _is_within(declared: DataType, array: Any) -> bool:
+    """The limits that Arrow's types lack: the length of text, and the places of a second."""
+    if declared.name == "text" and declared.size:
+        return all(len(text) <= declared.size for text in array.drop_null().to_pylist())
+    if declared.name.startswith("time") and declared.places not in (None, PLACES[array.type.unit]):
+        step = 10 ** max(0, PLACES[array.type.unit] - (declared.places or 0))
+        return not any(count % step for count in _counts(array).drop_null().to_pylist())
+    return True
+
+
+def _counts(array: Any) -> Any:
+    return array.view(pa.int32() if array.type.bit_width == 32 else pa.int64())
 
 
 def _all_at_once(column: Column, kind: Any) -> Any:

@@ -14,6 +14,7 @@ from gratum_cli.formats.parquet.arrays import strict_array
 from gratum_cli.formats.parquet.survey import Survey
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
+from gratum_cli.values.data_types import DataType, Types
 
 _GROUP_BYTES = 2**23
 
@@ -37,14 +38,18 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note
         if not schema.names and next(parts, None):
             raise Failure("the rows have no fields, and Parquet holds no rows without a column.")
         with pq.ParquetWriter(pa.PythonFile(stream, "w"), schema) as writer:
-            for group in _row_groups(parts, schema):
+            for group in _row_groups(parts, schema, layout.types):
                 writer.write_table(pa.Table.from_batches(group, schema))
 
 
-def _row_groups(parts: Iterator[_Part], schema: Any) -> Iterator[list[Any]]:
+def _row_groups(parts: Iterator[_Part], schema: Any, declared: Types) -> Iterator[list[Any]]:
     group, size = [], 0
     for part in parts:
-        group.append(pa.record_batch([_array(part, field) for field in schema], schema=schema))
+        group.append(
+            pa.record_batch(
+                [_array(part, field, declared.get(field.name)) for field in schema], schema=schema
+            )
+        )
         size += group[-1].nbytes
         if size >= _GROUP_BYTES:
             yield group
@@ -53,10 +58,11 @@ def _row_groups(parts: Iterator[_Part], schema: Any) -> Iterator[list[Any]]:
         yield group
 
 
-def _array(part: _Part, field: Any) -> Any:
+def _array(part: _Part, field: Any, declared: DataType | None) -> Any:
     name, kind = field.name, field.type
     if name not in part.json:
         return pa.nulls(len(part.numbers), kind)
     if name in part.arrays and part.arrays[name].type == kind:
         return part.arrays[name]
-    return strict_array(Unpacked(part.json[name], b"\1" * len(part.numbers)), name, kind, part.numbers)
+    column = Unpacked(part.json[name], b"\1" * len(part.numbers))
+    return strict_array(column, name, kind, part.numbers, declared)
