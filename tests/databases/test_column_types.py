@@ -126,7 +126,7 @@ def test_postgres_through_parquet(postgres):
     assert found["SMALLINT"] == "int16" and found["TIMESTAMPTZ"] == "timestamp[us, tz=UTC]"
     assert found["NUMERIC(9,3)"] == "decimal128(9, 3)" and found["VARCHAR(20)"] == "string"
     rows("run", f"parquet t.parquet | load {postgres.url} t")
-    assert {"uuid", "bytea", "integer[]", "timestamp with time zone", "json"} <= set(types(postgres))
+    assert {"uuid", "bytea", "integer[]", "timestamp with time zone"} <= set(types(postgres))
 
 
 def test_what_only_postgres_holds_is_text_elsewhere(postgres, mariadb):

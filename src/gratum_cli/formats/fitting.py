@@ -24,7 +24,7 @@ def _check(batch: Batch, types: Types) -> None:
     for field, kind in types.items():
         profiler, column = Profiler(depth=2), batch.column(field)
         profiler.see({field: column})
-        strict_array(column, field, to_arrow(kind, profiler.types[field]), batch.numbers)
+        strict_array(column, field, to_arrow(kind, profiler.types[field]), batch.numbers, kind)
 
 
 def is_same(declared: DataType, found: DataType) -> bool:

@@ -85,7 +85,7 @@ def test_parquet_to_parquet_gives_an_equal_table(size):
         ("group-by n,s 'c=count()'", {"n": "int16", "s": "string", "c": "int64"}),
         ("join i.parquet -k n", {"n": "int16", "s": "string", "s_right": "string"}),
         ("concat i.parquet | branch go", {"n": "int16", "s": "string"}),
-        ("""concat --from 'range 1 1 | set-field n=0.5 | clip n'""", {"n": "double", "s": "date32[day]"}),
+        ("""concat --from 'parquet i.parquet | set-field n=0.5'""", {"n": "double", "s": "string"}),
         ("as-double n | as-date s", {"n": "double", "s": "date32[day]"}),
         ("filter 'n > 9' | as-text n | as-date s", {"n": "string", "s": "date32[day]"}),
         (

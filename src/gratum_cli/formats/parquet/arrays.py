@@ -121,10 +121,19 @@ def _array(values: list[Any], kind: Any) -> Any:
     return pa.array(values, kind)
 
 
+def json_text(value: Any) -> str:
+    """Text that is JSON already stays as it is."""
+    with suppress(*MISFITS):
+        if type(value) is str:
+            decode(value)
+            return value
+    return encode(value).decode()
+
+
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
 _EXTENSIONS: dict[str, Callable[[Any], Any]] = {
     "arrow.uuid": lambda value: UUID(to_text(value)).bytes,
-    "arrow.json": lambda value: encode(value).decode(),
+    "arrow.json": json_text,
 }
 
 

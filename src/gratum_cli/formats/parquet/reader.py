@@ -50,7 +50,11 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
 
 
 def _tell_types(schema: pa.Schema, ctx: Context) -> None:
-    ctx.reading.add_types(of_schema(pa.schema(map(pa.Field.with_name, schema, _distinct(schema.names)))))
+    told = of_schema(pa.schema(map(pa.Field.with_name, schema, _distinct(schema.names))))
+    # A JSON column is read as its text, so that it can be written back to the letter.
+    ctx.reading.add_types(
+        {name: t._replace(name="text") if t.name == "json" else t for name, t in told.items()}
+    )
 
 
 def _parts(file: BinaryIO, name: str) -> Iterator[pa.RecordBatch]:

@@ -11,11 +11,11 @@ import pyarrow as pa
 from gratum_cli.engine import ABSENT, Batch, Column
 from gratum_cli.engine.profiling import NULL, Profiler
 from gratum_cli.formats.flat import Block, Header
-from gratum_cli.formats.parquet.arrays import MISFITS, to_array
+from gratum_cli.formats.parquet.arrays import MISFITS, json_text, to_array
 from gratum_cli.formats.parquet.types import ARROW, holding, of_schema, to_arrow
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.values import decode, encode, show
+from gratum_cli.values import encode, show
 from gratum_cli.values.data_types import DataType, narrowed
 
 _DEPTH = 8
@@ -26,7 +26,6 @@ class Survey:
         self._declared, self._known = layout.types, layout.known_types
         self._header = Header(layout.columns)
         self._profiler = Profiler(reads_text=True, depth=_DEPTH)
-        self._whole: set[str] = set()  # fields whose objects stay in one column
         self._misfits: set[str] = set()  # fields with a value that their known type cannot hold
         self._untried: set[str] = set()  # fields with values from before their type was known
         self._rows = 0
@@ -35,26 +34,28 @@ class Survey:
     def blocks(self, batches: Iterable[Batch]) -> Iterator[tuple[Block, dict[str, Any]]]:
         """The rows as columns, with the arrays that were made of some in trying their known types."""
         for block in self._header.blocks(self._keeping_whole(iter(batches))):
-            columns = {
-                name: _from_json(column) if name in self._whole else column
-                for name, column in block.columns.items()
-            }
+            columns = block.columns
             self._profiler.see(columns)
             self._rows += len(block.numbers)
             self._filled.update(
                 {name: len(block.numbers) for name, c in columns.items() if NULL not in c.kinds}
             )
-            yield Block(block.numbers, columns), self._tried(columns)
+            yield block, self._tried(columns)
 
     def _keeping_whole(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Objects that have a type pass the header as JSON text, so that it does not flatten them."""
         if (first := next(batches, None)) is None:
             return
-        wanted = {**self._known(), **self._declared}
-        self._whole = {name for name, found in wanted.items() if found.name in ("object", "json")}
+        known = self._known()
+        wanted = {**known, **self._declared}
+        whole = {name for name, found in wanted.items() if found.name in ("object", "json")}
         for batch in chain([first], batches):
-            names = [name for name in self._whole if batch and batch.has(name)]
-            yield batch.set({name: _as_json(batch.column(name)) for name in names}) if names else batch
+            names = [name for name in whole if batch and batch.has(name)]
+            yield (
+                batch.set({name: _as_json(batch.column(name), known.get(name)) for name in names})
+                if names
+                else batch
+            )
 
     def _tried(self, columns: dict[str, Column]) -> dict[str, Any]:
         arrays, known = {}, self._known()
@@ -94,10 +95,8 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
     return of_schema(survey.schema(note))
 
 
-def _as_json(column: Column) -> list[Any]:
-    texts = (None if value is None else encode(value).decode() for value in column.exact)
+def _as_json(column: Column, known: DataType | None) -> list[Any]:
+    """In a column that is known to be JSON, text is a JSON string whatever it looks like."""
+    spell = (lambda value: encode(value).decode()) if known and known.name == "json" else json_text
+    texts = (None if value is None else spell(value) for value in column.exact)
     return [text if present else ABSENT for text, present in zip(texts, column.present)]
-
-
-def _from_json(column: Column) -> Column:
-    return Column([text and decode(text) for text in column.values])
