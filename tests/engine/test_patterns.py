@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from batching import in_batches
-from support import gratum, jsonl, rows, shell
+from support import gratum, jsonl, rows, saved, shell
 
 ROW = {"id": 1, "q1": 2, "x": 3, "q2": 4}
 ORDER = {"id": 1, "items": [{"a": " 1 "}, {"b": 2}, {"a": " 3 "}]}
@@ -145,3 +145,24 @@ def test_patterns_in_the_rules_of_check():
     assert gratum("check", "a.csv", "--required", "z*").status == 2
     assert "first row lacks it" in gratum("check", "--required", "q*", stdin=[{"q1": 1}, ROW]).stderr
     assert gratum("check", "--required", "q*", "--rejects", "bad", stdin=jsonl([ROW]) + "{\n").status == 1
+
+
+def test_a_fault_in_an_element_rejects_its_row_as_it_came():
+    given = [{"v": ["1", "2"]}, {"v": ["3", "x"]}, {"v": ["4"]}]
+    assert rows("as-int", "v.*", "--rejects", "bad.jsonl", stdin=given) == [{"v": [1, 2]}, {"v": [4]}]
+    assert [row["v"] for row in saved("bad.jsonl")] == [["3", "x"]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_nested_matches_keep_their_order_however_the_rows_are_cut(seed):
+    rng = random.Random(seed)
+    given = [{rng.choice("uv"): {rng.choice("abcd"): n}, "w": [{rng.choice("ab"): n}]} for n in range(30)]
+    words = ["unpivot", "*.?,w.*.*"]
+    assert in_batches(rng, words, given) == rows(*words, stdin=given)
+
+
+def test_a_source_keeps_matching_columns_as_text():
+    Path("a.csv").write_text("id,zip1,zip2\n1,5,6\n")
+    assert rows("csv", "a.csv", "--text-fields", "zip*") == [{"id": 1, "zip1": "5", "zip2": "6"}]
+    assert gratum("csv", "a.csv", "--text-fields", "y*").status == 2
+    assert rows("columns", "--text-fields", "z*", stdin="id zip\n1  5\n") == [{"id": 1, "zip": "5"}]

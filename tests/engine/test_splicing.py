@@ -39,7 +39,7 @@ def overwrite(batch, fields, rows, rng):
 def remove(batch, fields, rows, rng):
     for row in rows:
         for field in fields:
-            paths.delete(row, field)
+            paths.delete([row], [field])
     return splicing.removed(batch, fields)
 
 

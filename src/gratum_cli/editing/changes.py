@@ -67,21 +67,26 @@ def _fault(field: str, value: Any, why: Unconvertible) -> Rejection:
 
 def _changed_in_place(batch: Batch, field: str, change: Change, fills: bool, faults: Rejections) -> Batch:
     """For a path into lists, which may lead to several values in a row."""
-    rows, find = batch.rows(), paths.targets if fills else paths.places
-    found = [
-        (index, holder, key)
-        for index, row in enumerate(rows)
-        for holder, key in find(row, field)
-        if type(key) is int or key in holder or "." not in key
-    ]
-    values = [holder[key] if type(key) is int else holder.get(key, ABSENT) for _, holder, key in found]
-    if not found or (cells := change(column := Column(values)) or (values if fills else None)) is None:
+
+    def places_in(rows: list[Row]) -> list[paths.Place]:
+        if not fills:
+            return paths.places(rows, field)
+        found = (place for row in rows for place in paths.targets(row, field))
+        return [(holder, key) for holder, key in found if type(key) is int or key in holder or "." not in key]
+
+    rows = batch.rows()
+    found = places_in(rows)
+    column = Column([holder[key] if type(key) is int else holder.get(key, ABSENT) for holder, key in found])
+    if not found or (cells := change(column) or (column.cells if fills else None)) is None:
         return batch
-    for at, ((index, holder, key), cell) in enumerate(zip(found, cells)):
-        if type(cell) is Unconvertible:
-            faults.setdefault(index, _fault(field, column.exact[at], cell))
-        else:
-            holder[key] = cell
+    if Unconvertible in set(map(type, cells)):
+        owners = {id(holder): index for index, row in enumerate(rows) for holder, _ in places_in([row])}
+        for at, (holder, _) in enumerate(found):
+            if type(cells[at]) is Unconvertible:
+                faults.setdefault(owners[id(holder)], _fault(field, column.exact[at], cells[at]))
+                cells[at] = None
+    for (holder, key), cell in zip(found, cells):
+        holder[key] = cell
     return batch.with_rows(rows)
 
 

@@ -50,7 +50,7 @@ def _numbered_values(batch: Batch, field: str, rows: int) -> Iterable[tuple[int,
     if not spreads(field):
         return zip(batch.numbers, batch.column(field).values[:rows])
     numbered = zip(batch.numbers, batch.rows()[:rows])
-    return [(number, holder[key]) for number, row in numbered for holder, key in places(row, field)]
+    return [(number, holder[key]) for number, row in numbered for holder, key in places([row], field)]
 
 
 def _is_ambiguous(batch: Batch, ctx: Context, field: str, rows: int, day_first: dict[str, bool]) -> bool:

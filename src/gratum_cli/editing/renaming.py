@@ -48,7 +48,7 @@ class Renaming:
         holders: dict[int, tuple[Row, dict[str, list[str]]]] = {id(row): (row, {})}
         moving = []
         for old, new_names in self._new_names.items():
-            for holder, key in paths.places(row, old)[: None if paths.spreads(old) else 1]:
+            for holder, key in paths.places([row], old)[: None if paths.spreads(old) else 1]:
                 if type(holder) is list:
                     raise UsageError(f"{old} is an element of a list, with no name. add-field can copy it.")
                 staying = holders.setdefault(id(holder), (holder, {}))[1].setdefault(key, [])

@@ -73,7 +73,7 @@ class FieldWatch:
     def _learn(self, batch: Batch) -> None:
         if self._rows < WARN_AFTER_ROWS and len(self._names) < _MAX_NAMES:
             for row in batch.take(range(min(len(batch), _SAMPLE_ROWS))).rows():
-                self._names |= dict.fromkeys(islice(chain(paths(row), matching("*.*.*", row)), _MAX_NAMES))
+                self._names |= dict.fromkeys(islice(chain(paths(row), matching("*.*.*", [row])), _MAX_NAMES))
         for field in self._unseen:
             if parents := [parent for parent, _ in splits(field) if batch.has(parent)]:
                 blank = all(is_blank(value) or value == [] for value in batch.column(parents[-1]).values)

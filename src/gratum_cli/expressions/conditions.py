@@ -25,7 +25,7 @@ class FieldTest(NamedTuple):
         """With * in the path, one element that passes is enough."""
         if not (spreads(self.field) and batch.nests([self.field])):
             return self.holds(batch.column(self.field))
-        found = [[holder[at] for holder, at in places(row, self.field)] for row in batch.rows()]
+        found = [[holder[at] for holder, at in places([row], self.field)] for row in batch.rows()]
         passed = iter(self.holds(Column([value for values in found for value in values])))
         return bytes(1 in list(islice(passed, len(values))) for values in found)
 

@@ -215,7 +215,7 @@ class ByPath:
         fields.put(self._row, path, value)
 
     def __delitem__(self, path: str) -> None:
-        fields.delete(self._row, path)
+        fields.delete([self._row], [path])
 
 
 def call(function: Any, /, *arguments: Any, **named: Any) -> Any:

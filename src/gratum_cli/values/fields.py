@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
 from gratum_cli.errors import UsageError
@@ -10,7 +11,6 @@ from gratum_cli.values.json_values import Row, show
 Place = tuple[Any, Any]  # an object and a key, or a list and an index
 EACH = "*"
 _NOTHING = object()
-_is_index = re.compile("-?[0-9]{1,18}").fullmatch
 
 
 def parse_fields(text: str) -> list[str]:
@@ -31,17 +31,24 @@ def field_list(names: Iterable[str]) -> str:
     return ",".join('"' + name.replace('"', '""') + '"' for name in names)
 
 
-def splits(path: str) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=4096)
+def splits(path: str) -> tuple[tuple[str, str], ...]:
     """Each way to read a dotted name as a parent and a name inside it."""
-    at = path.find(".")
-    while at >= 0:
-        yield path[:at], path[at + 1 :]
-        at = path.find(".", at + 1)
+    return tuple((path[:at], path[at + 1 :]) for at, sign in enumerate(path) if sign == ".")
+
+
+@lru_cache(maxsize=4096)
+def _index(step: str) -> int | None:
+    return int(step) if re.fullmatch("-?[0-9]{1,18}", step) else None
+
+
+def _picks(step: str) -> bool:
+    return step == EACH or _index(step) is not None
 
 
 def into_lists(path: str) -> bool:
     """Whether a path has a step that picks from a list: 0, -1 or *."""
-    return "." in path and any(step == EACH or _is_index(step) for step in path.split(".")[1:])
+    return "." in path and any(map(_picks, path.split(".")[1:]))
 
 
 def spreads(path: str) -> bool:
@@ -49,30 +56,37 @@ def spreads(path: str) -> bool:
     return EACH in path and EACH in path.split(".")[1:]
 
 
-def _keys(holder: Any, step: str) -> Sequence[Any]:
-    """The keys or indexes that one step of a path picks."""
-    if type(holder) is dict:
-        return (step,) if step in holder else ()
-    if type(holder) is not list:
+def indexes(value: Any, step: str) -> Sequence[int]:
+    """The elements that one step of a path picks, if the value is a list."""
+    if type(value) is not list:
         return ()
     if step == EACH:
-        return range(len(holder))
-    is_there = _is_index(step) and -len(holder) <= int(step) < len(holder)
-    return (int(step) % len(holder),) if is_there else ()
+        return range(len(value))
+    at, size = _index(step), len(value)
+    return (at % size,) if at is not None and -size <= at < size else ()
 
 
-def places(holder: Any, path: str) -> list[Place]:
-    """Wherever a field is: under its literal name first, then as a dotted path."""
-    found = [(holder, key) for key in _keys(holder, path)]
+def _picked(holders: Sequence[Any], step: str) -> list[Place]:
+    found: list[Place] = [(holder, step) for holder in holders if type(holder) is dict and step in holder]
+    if _picks(step):
+        found += [(holder, at) for holder in holders for at in indexes(holder, step)]
+    return found
+
+
+def places(rows: Sequence[Any], path: str) -> list[Place]:
+    """Wherever a field is in these rows: under its literal name first, then as a dotted path."""
+    found = _picked(rows, path)
     for parent, rest in splits(path):
-        for key in _keys(holder, parent):
-            found += places(holder[key], rest)
+        if inner := [holder[key] for holder, key in _picked(rows, parent)]:
+            found += places(inner, rest)
     return found
 
 
 def locate(row: Any, path: str) -> Place | None:
     """The first of its places."""
-    return next(iter(places(row, path)), None)
+    if type(row) is dict and path in row:
+        return row, path
+    return next(iter(places([row], path)), None)
 
 
 def get(holder: Any, path: str, default: Any = None) -> Any:
@@ -85,10 +99,13 @@ def get(holder: Any, path: str, default: Any = None) -> Any:
                 return value
         return default
     step, dot, rest = path.partition(".")
-    values = [get(holder[at], rest, _NOTHING) if dot else holder[at] for at in _keys(holder, step)]
-    if values.count(_NOTHING) == len(values):
+    if step != EACH:
+        for at in indexes(holder, step):
+            return get(holder[at], rest, default) if dot else holder[at]
         return default
-    return [None if value is _NOTHING else value for value in values] if step == EACH else values[0]
+    values = [get(holder[at], rest, _NOTHING) if dot else holder[at] for at in indexes(holder, step)]
+    found = [None if value is _NOTHING else value for value in values]
+    return found if values.count(_NOTHING) < len(values) else default
 
 
 def targets(holder: Any, path: str) -> list[Place]:
@@ -98,21 +115,24 @@ def targets(holder: Any, path: str) -> list[Place]:
     """
     if type(holder) is not dict:
         step, dot, rest = path.partition(".")
-        keys = _keys(holder, step)
-        return [to for at in keys for to in (targets(holder[at], rest) if dot else [(holder, at)])]
-    if path in holder:
+        found: list[Place] = []
+        for at in indexes(holder, step):
+            found += targets(holder[at], rest) if dot else [(holder, at)]
+        return found
+    if path in holder or "." not in path:
         return [(holder, path)]
-    ways = [(holder[parent], rest) for parent, rest in splits(path) if _leads_into(holder.get(parent), rest)]
-    if not ways:
-        lacks_list = any(
-            holder.get(parent, _NOTHING) is None and _leads_into([], rest) for parent, rest in splits(path)
-        )
-        return [] if lacks_list or spreads(path) else [(holder, path)]
-    return targets(*next((way for way in ways if len(ways) == 1 or places(*way)), ways[0]))
-
-
-def _leads_into(value: Any, path: str) -> bool:
-    return type(value) is dict or (type(value) is list and into_lists("." + path.partition(".")[0]))
+    way, has_room = None, not spreads(path)
+    for parent, rest in splits(path):
+        inner = holder.get(parent, _NOTHING)
+        if inner is _NOTHING:
+            continue
+        wants_list = _picks(rest.partition(".")[0])
+        if type(inner) is dict or (wants_list and type(inner) is list):
+            if way is None or (locate(inner, rest) and not locate(*way)):
+                way = inner, rest
+        elif wants_list and inner is None:
+            has_room = False
+    return targets(*way) if way else [(holder, path)] * has_room
 
 
 def put(row: Row, path: str, value: Any) -> None:
@@ -120,11 +140,16 @@ def put(row: Row, path: str, value: Any) -> None:
         holder[key] = value
 
 
-def delete(row: Row, *fields: str) -> None:
+def delete(rows: Sequence[Row], fields: Iterable[str]) -> None:
     """Indexes count as they did before, and a row may have both "a.b" and {"a": {"b": …}}."""
-    found = {(id(holder), key): holder for field in fields for holder, key in places(row, field)}
-    for at in sorted(found, reverse=True):
-        del found[at][at[1]]
+    elements = {}
+    for holder, key in [place for field in fields for place in places(rows, field)]:
+        if type(holder) is dict:
+            holder.pop(key, None)
+        else:
+            elements[key, id(holder)] = holder
+    for at in sorted(elements, reverse=True):
+        del elements[at][at[0]]
 
 
 def paths(row: Row, prefix: str = "") -> Iterator[str]:

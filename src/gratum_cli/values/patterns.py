@@ -1,12 +1,13 @@
 """Patterns for field names, as a shell has them for files: `q1_*`, `user.*`, `items.*.a`."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from fnmatch import translate
 from functools import lru_cache
+from itertools import chain
 from typing import Any
 
-from gratum_cli.values.fields import EACH, into_lists, splits
+from gratum_cli.values.fields import indexes, splits
 
 REST = "*"
 has_wildcard = re.compile(r"[*?]|\[.+\]").search
@@ -19,22 +20,20 @@ def matcher(pattern: str) -> Callable[[str], bool]:
     return lambda name: name == pattern or bool(match(name))
 
 
-def matching(pattern: str, value: Any) -> Iterator[str]:
-    """The paths inside a value that match. A wildcard stays in one object, and * on a list stays as it is."""
-    if type(value) is dict:
-        yield from filter(matcher(pattern), value)
-        for parent, rest in splits(pattern):
-            for name in filter(matcher(parent), value):
-                yield from (f"{name}.{path}" for path in matching(rest, value[name]))
-    elif type(value) is list and value:
-        step, dot, rest = pattern.partition(".")
-        if step == EACH:
-            elements = value
-        elif into_lists("." + step) and -len(value) <= int(step) < len(value):
-            elements = [value[int(step)]]
-        else:
-            return
-        yield from (f"{step}.{path}" for one in elements for path in matching(rest, one)) if dot else [step]
+def matching(pattern: str, values: Sequence[Any]) -> list[str]:
+    """The paths inside these values that match. A wildcard stays in one object, and * on a list stays."""
+    objects = [value for value in values if type(value) is dict]
+    names = dict.fromkeys(chain.from_iterable(objects))
+    found = list(filter(matcher(pattern), names))
+    for parent, rest in splits(pattern):
+        for name in filter(matcher(parent), names):
+            inner = [value[name] for value in objects if name in value]
+            found += [f"{name}.{path}" for path in matching(rest, inner)]
+    step, dot, rest = pattern.partition(".")
+    lists = [value for value in values if type(value) is list]
+    if elements := [value[at] for value in lists for at in indexes(value, step)]:
+        found += [f"{step}.{path}" for path in matching(rest, elements)] if dot else [step]
+    return found
 
 
 def expanded(names: Sequence[str], matches: Callable[[str], Iterable[str] | None]) -> list[list[str]]:

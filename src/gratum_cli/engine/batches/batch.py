@@ -138,8 +138,7 @@ class Batch(ABC):
         if not self.nests(fields):
             return self._remove(fields)
         rows = self.rows()
-        for row in rows:
-            paths.delete(row, *fields)
+        paths.delete(rows, fields)
         return self.with_rows(rows)
 
     def with_rows(self, rows: Iterable[Row]) -> "Batch":

@@ -1,34 +1,23 @@
 """Which fields a batch has: those that a pattern matches, or those that are new."""
 
-from collections import deque
-from typing import NamedTuple
+from collections.abc import Collection
+from contextlib import suppress
 
 import msgspec
 
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import record_type
-from gratum_cli.values import splits
+from gratum_cli.values import decode, splits
 from gratum_cli.values.patterns import matcher, matching
 
 
-class _HasOnly(NamedTuple):
-    """Work for `Batch.prepared`, which costs no more than validating the lines."""
-
-    names: tuple[str, ...]
-
-    def __call__(self, batch: Batch) -> bool | None:
-        if not (record := record_type(self.names, closed=True)):
-            return None
-        try:
-            deque(map(msgspec.json.Decoder(record).decode, batch.lines()), maxlen=0)
-        except msgspec.ValidationError:
-            return None
-        return True
-
-
-def new_names(batch: Batch, known: dict[str, None]) -> list[str]:
-    has_no_others: bool | None = batch.prepared(_HasOnly(tuple(known)))
-    return [] if has_no_others else [name for name in batch.names() if name not in known]
+def new_names(batch: Batch, known: Collection[str]) -> list[str]:
+    """Most batches have none, and a decoder that takes no others proves that fastest."""
+    if not batch.has_header and (record := record_type(tuple(known), closed=True)):
+        with suppress(msgspec.ValidationError):
+            msgspec.json.Decoder(record).decode_lines(batch.json())
+            return []
+    return [name for name in batch.names() if name not in known]
 
 
 def matching_fields(batch: Batch, patterns: list[str]) -> dict[str, list[str]]:
@@ -43,5 +32,18 @@ def _matches(batch: Batch, names: list[str], pattern: str) -> list[str]:
     batch.load(parents)
     if all(batch.named(parent).kinds.isdisjoint((dict, list)) for parent in parents):
         return flat
-    found = dict.fromkeys(path for row in batch.rows() for path in matching(pattern, row))
-    return list(found | dict.fromkeys(flat))
+    found = {*flat}
+    for parent, rest in splits(pattern):
+        for name in filter(matcher(parent), names):
+            found.update(f"{name}.{path}" for path in matching(rest, batch.named(name).values))
+    return _in_order(batch, pattern, found) if len(found) > 1 and batch else [*flat, *found.difference(flat)]
+
+
+def _in_order(batch: Batch, pattern: str, found: set[str]) -> list[str]:
+    """Most often the first row has them all."""
+    ordered: dict[str, None] = {}
+    for line in batch.lines():
+        ordered |= dict.fromkeys(matching(pattern, [decode(line)]))
+        if len(ordered) == len(found):
+            break
+    return list(ordered)

@@ -91,7 +91,8 @@ class Reader:
 
     def typed(self, batches: Iterable[Batch], ctx: Context) -> Iterator[Batch]:
         keep_partial = ctx.outputs.salvages
-        watch = self._watch = FieldWatch(() if ctx.missing_ok else self._options.text_fields, ctx.note)
+        texts = () if ctx.missing_ok else self._options.text_fields
+        watch = self._watch = FieldWatch(texts, ctx.note, patterns=texts)
         try:
             with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
                 for batch in typed:

@@ -26,6 +26,7 @@ from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.header import is_number
 from gratum_cli.formats.text import Note
 from gratum_cli.values import encode, show
+from gratum_cli.values.patterns import among
 
 _GLANCE = 100
 MAX_HELD_BYTES = 2**25  # of input: where rows are large, fewer of them decide
@@ -48,7 +49,8 @@ class TwoMarks(Failure):
 class Types:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._kinds = dict.fromkeys(options.text_fields, Kind.TEXT)
+        self._kinds: dict[str, Kind] = {}
+        self._texts: set[str] = set()  # the columns that --text-fields names
         self._after_semicolons: Notation | None = _BY_MARK.get(options.decimal_mark)
         self._ungrouped: set[str] = set()  # columns that have a decimal comma only because others show one
         self._comma_is_usual = False  # whether it is more than a stray cell that shows one
@@ -61,6 +63,7 @@ class Types:
 
     def expect(self, layout: Layout) -> None:
         """Guess the regular columns that have no type yet."""
+        self._keep_as_text(layout.names)
         notation = self._notation_after(layout.dialect.separator)
         for name, texts in zip(layout.names, zip(*layout.sample)):
             if (
@@ -79,6 +82,7 @@ class Types:
         rows = start = 0
         try:
             for batch in batches:
+                self._keep_as_text(batch.names() if self._options.text_fields else ())
                 if not held and not self._is_new(batch):
                     yield self.typed(batch)
                     continue
@@ -134,6 +138,10 @@ class Types:
             self._misfits.update(misfits)
         return fits
 
+    def _keep_as_text(self, header: Sequence[str]) -> None:
+        self._texts = self._texts.union(among(self._options.text_fields, header))
+        self._kinds |= dict.fromkeys(self._texts, Kind.TEXT)
+
     def _is_new(self, batch: Batch) -> bool:
         if self._options.text:
             return False
@@ -163,7 +171,7 @@ class Types:
         wanted = self._options.infer_rows
         for batch in held:
             for name, cells in (columns := _untyped(batch)):
-                if name not in self._options.text_fields:
+                if name not in self._texts:
                     samples.setdefault(name, []).append((batch, cells.first(wanted)))
             wanted -= len(batch) if columns else 0
         return dict(samples)
