@@ -6,7 +6,7 @@ from gratum_cli.engine import Batches, Context, Scope, Step, Table
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.aggregates.aggregate import parse_aggregates
 from gratum_cli.expressions.aggregates.grouping import Grouping
-from gratum_cli.expressions.aggregates.steps import _after_all_rows
+from gratum_cli.expressions.aggregates.steps import after_all_rows
 from gratum_cli.values.decimals import divide, rounded, settle
 
 
@@ -28,4 +28,4 @@ def frequencies(fields: Sequence[str], scope: Scope) -> Step:
             groups = order[some.start : some.stop]
             yield Table({name: list(map(values.__getitem__, groups)) for name, values in columns.items()})
 
-    return _after_all_rows(grouping, tables)
+    return after_all_rows(grouping, tables)

@@ -37,7 +37,7 @@ def aggregating(grouping: Grouping, tree: bool = False) -> Step:
         leaves = Table(results).raw_rows()
         yield _tree(grouping, [None if group in faults else leaf for group, leaf in enumerate(leaves)])
 
-    return _after_all_rows(grouping, as_tree if tree else grouping.tables)
+    return after_all_rows(grouping, as_tree if tree else grouping.tables)
 
 
 def listing(grouping: Grouping, tree: bool) -> Step:
@@ -91,10 +91,10 @@ def pivoting(field: str, formula: Formula, fields: Sequence[str]) -> Step:
                 faults = {at: fault for at, fault in own.items() if groups[at] != unused} | faults
             yield ctx.reject(Table(table, range(some.start + 1, some.stop + 1)), dict(sorted(faults.items())))
 
-    return _after_all_rows(cells, tables)
+    return after_all_rows(cells, tables)
 
 
-def _after_all_rows(grouping: Grouping, results: Callable[[Context], Iterable[Batch]]) -> Step:
+def after_all_rows(grouping: Grouping, results: Callable[[Context], Iterable[Batch]]) -> Step:
     return Fold(grouping, results, needs=grouping.needs, touches=grouping.touches)
 
 
