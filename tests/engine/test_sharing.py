@@ -1,6 +1,7 @@
 """Workers read parts of large input by themselves, which must change nothing but the time."""
 
 import csv
+import gzip
 import io
 import json
 import os
@@ -138,6 +139,26 @@ def test_encodings_and_damage_are_met_as_by_the_plain_reader(suffix, saved_as, u
     alone = outcome(pipeline, 2)
     assert (shared[0], shared[2][-1]) == (alone[0], alone[2][-1])
     assert shared == alone or saved_as == "bad byte"
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_workers_read_their_own_files(seed, used, monkeypatch):
+    chance = random.Random(seed)
+    suffix = ["csv", "jsonl"][seed % 2]
+    for at in range(14):
+        data = text(chance, suffix, count=chance.choice([10, 1500, 1500]), flaws=chance.random() < 0.2)
+        data = data.replace("city", {8: "City", 10: "town"}.get(at, "city"), 1)
+        data = data.replace("数据", "x").encode("cp1252" if at == 12 else "utf-8")
+        Path(f"in{at:02}.{suffix}{'.gz' * (at % 3 == 2)}").write_bytes(
+            gzip.compress(data) if at % 3 == 2 else data
+        )
+    source = f"{suffix} 'in*' --max-rejects all --source-field file --line-field line"
+    tail = ["", "| count file", "| to csv", "| sort amount"][seed // 2]
+    pipeline = f"{source} {'--infer-rows 50' * (suffix == 'csv')} | filter 'n % 2' {tail}"
+    shared = outcome(pipeline, 3, "--rejects", "all.jsonl")
+    assert used
+    monkeypatch.setattr("gratum_cli.formats.dividing.LARGE_BYTES", 2**40)
+    assert shared == outcome(pipeline, 1, "--rejects", "all.jsonl")
 
 
 def test_a_range_that_starts_inside_quotes_is_not_used(used):

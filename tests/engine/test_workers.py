@@ -119,3 +119,22 @@ def test_every_row_arrives_once_when_a_cluster_loses_a_worker(cluster):
     assert step.returncode == 0
     assert [row["i"] for row in made] == [n for n in range(1, 200_001) if n % 1000]
     assert len({row["pid"] for row in made}) == 2 and len(saved("bad")) == 200
+
+
+@pytest.mark.parametrize("files", ["in0.csv", "'in*.csv'"])
+def test_a_cluster_reads_the_files_and_merges_aggregates(files, cluster):
+    address, workers = cluster
+    for at in range(3):
+        Path(f"in{at}.csv").write_text(
+            "k,n,pad\n" + "".join(f'{n % 7},{n}.5,"a\n{"b" * 99}"\n' for n in range(70_000))
+        )
+    pipeline = (
+        f"csv {files} | add-field 'pid=os.getpid()' --import os | group-by k,pid 't=sum(n)' 'rows=count()'"
+    )
+    parts = rows("run", pipeline, "--cluster", address)
+    assert {part["pid"] for part in parts} & {worker.pid for worker in workers}
+    alone = rows("run", pipeline)
+    assert len(alone) == 7
+    for whole in alone:
+        for name in "t", "rows":
+            assert sum(part[name] for part in parts if part["k"] == whole["k"]) == whole[name]

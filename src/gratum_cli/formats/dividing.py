@@ -1,8 +1,8 @@
 """Whether a source's input is worth dividing among workers. What does that is loaded only then."""
 
 import os
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterator, Sequence
+from typing import Any, BinaryIO
 
 from gratum_cli.engine import Batch, Context
 from gratum_cli.formats.text import Divisible, check_encoding
@@ -24,3 +24,15 @@ def shared_blocks(
     if check_encoding(encoding or "utf-8") != "utf-8" or not (sharing := sharing_of(ctx)):
         return None
     return Ranges(stream, name, size, rows, sharing).read(ctx, encoding)
+
+
+def shared_files(locations: Sequence[str], reader: Any, ctx: Context) -> Iterator[Batch] | None:
+    """For many files that are large together: their rows, some of which workers have read."""
+    sizes = [os.path.getsize(path) if os.path.isfile(path) else 0 for path in locations]
+    if len(sizes) < 2 or (sum(sizes) < LARGE_BYTES // 2 and not ctx.reading.cluster):
+        return None
+    from gratum_cli.engine.workers.sharing import sharing_of
+    from gratum_cli.formats.whole_files import read_files
+
+    sharing = sharing_of(ctx)
+    return sharing and read_files(locations, reader, LARGE_BYTES, sharing, ctx)

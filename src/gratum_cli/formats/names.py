@@ -22,6 +22,10 @@ class Fields:
         self._known: set[str] = set()
         self._spellings: dict[str, str] = {}  # the first of each name, whatever its case and spacing
 
+    @property
+    def count(self) -> int:
+        return len(self._known)
+
     def of(self, header: Cells, origin: str, ctx: Context) -> list[str]:
         if ctx.reading.audited:  # a check would see only one of the two
             _refuse_repeats(header, origin)

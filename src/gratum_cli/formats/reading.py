@@ -1,21 +1,23 @@
 """The files of one source, read one after another."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Generator, Iterable
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
-from gratum_cli.errors import UsageError
+from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, format_of, listed, load
+from gratum_cli.formats.dividing import shared_files
 from gratum_cli.formats.names import Fields
 from gratum_cli.formats.text import from_charset
 from gratum_cli.locations import expand, may_be_folder, open_with_charset, shown
 
 if TYPE_CHECKING:
+    from gratum_cli.formats.csv.reader import Reader
     from gratum_cli.formats.datasets.reading import Partitions
 
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
-_Parse = Callable[[Format, BinaryIO, str, Context], Iterable[Batch]]
 
 
 @dataclass
@@ -26,56 +28,98 @@ class FileSet:
 
     def source(self, name: str | None, options: Any = None, strict: bool = False) -> Step:
         """For the format of this name, with its own `options`, or else for that of each file's extension."""
-        chosen, encoding = FORMATS[name] if name else None, getattr(options, "encoding", None)
-        fields, csv = Fields(strict), None
+        chosen = FORMATS[name] if name else None
+        reader = _FileReader(self, chosen, options, Fields(strict))
         if chosen is None or chosen.delimited:
             from gratum_cli.formats.csv.options import Options
             from gratum_cli.formats.csv.reader import Reader
 
-            csv = Reader(options or Options(strict=strict), fields, explains_waiting=options is not None)
-
-        def parse(format: Format, stream: BinaryIO, name: str, ctx: Context) -> Any:
-            if csv and format.delimited:
-                return csv.cells(stream, name, ctx, format.delimiter)
-            shared = {"fields": fields} if format.shares_fields else {}
-            return load(format.reader)(stream, name, ctx, options, **shared)
+            reader.csv = Reader(
+                options or Options(strict=strict), reader.fields, explains_waiting=options is not None
+            )
 
         def read(ctx: Context) -> Batches:
             locations, partitions = _in_data_sets(expand(self.files or [], ctx), chosen, ctx)
-            batches = self._read(locations, chosen, parse, encoding, ctx)
-            batches = csv.typed(batches, ctx) if csv else batches
+            ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
+            ctx.reading.passes_through = (self.source_field, self.line_field, partitions) == (
+                None,
+                None,
+                None,
+            )
+            reader.is_alone = len(locations) == 1
+            shared = None if partitions else shared_files(locations, reader, ctx)
+            batches = shared or reader.read_all(locations, ctx)
+            batches = reader.csv.typed(batches, ctx) if reader.csv else batches
             return partitions.added(batches) if partitions else batches
 
         return Source(read)
 
-    def _read(
-        self, locations: list[str], chosen: Format | None, parse: _Parse, encoding: str | None, ctx: Context
-    ) -> Batches:
-        ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
-        ctx.reading.passes_through = self.source_field is None and self.line_field is None
+
+@dataclass
+class _FileReader:
+    """What the files of a source have in common. The cells of CSV get their types afterwards."""
+
+    files: FileSet
+    chosen: Format | None
+    options: Any
+    fields: Fields
+    csv: "Reader | None" = None
+    is_alone: bool = False
+
+    def format(self, name: str) -> Format | None:
+        return self.chosen or format_of(name)
+
+    def read_all(self, locations: Iterable[str], ctx: Context) -> Batches:
         for location in locations:
-            name = shown(location)
-            with open_with_charset(location, ctx) as (stream, charset):
-                if extension_of(location) in _ARCHIVES:
-                    raise UsageError(f"{name} is an archive. Name the members to read, as in {name}::*.csv")
-                format = chosen or format_of(name)
-                if not (format and format.reader):
-                    raise UsageError(
-                        f"the extension .{extension_of(name)} does not tell how to read {name}. "
-                        f"Use read --format with one of {listed(READABLE)}."
-                    )
-                ctx.reading.fixed_columns = format.tabular and len(locations) == 1
-                if format.takes_charset and not encoding:
-                    stream = from_charset(stream, charset, name, ctx.note)
-                for batch in parse(format, stream, name, ctx):
-                    yield self._marked(batch, name)
+            yield from self.read(location, ctx)
+
+    def read(self, location: str, ctx: Context, name: str | None = None) -> Batches:
+        name = name or shown(location)
+        with open_with_charset(location, ctx) as (stream, charset):
+            if extension_of(location) in _ARCHIVES:
+                raise UsageError(f"{name} is an archive. Name the members to read, as in {name}::*.csv")
+            if not ((format := self.format(name)) and format.reader):
+                raise UsageError(
+                    f"the extension .{extension_of(name)} does not tell how to read {name}. "
+                    f"Use read --format with one of {listed(READABLE)}."
+                )
+            ctx.reading.fixed_columns = format.tabular and self.is_alone
+            if format.takes_charset and not getattr(self.options, "encoding", None):
+                stream = from_charset(stream, charset, name, ctx.note)
+            for batch in self._parse(format, stream, name, ctx):
+                yield self._marked(batch, name)
+
+    def _parse(self, format: Format, stream: BinaryIO, name: str, ctx: Context) -> Any:
+        if self.csv and format.delimited:
+            return self.csv.cells(stream, name, ctx, format.delimiter)
+        shared = {"fields": self.fields} if format.shares_fields else {}
+        return load(format.reader)(stream, name, ctx, self.options, **shared)
 
     def _marked(self, batch: Batch, name: str) -> Batch:
-        if self.source_field is not None:
-            batch = _adding(batch, self.source_field, [redact(name)] * len(batch), name, "--source-field")
-        if self.line_field is not None:
-            batch = _adding(batch, self.line_field, list(batch.numbers), name, "--line-field")
+        if (field := self.files.source_field) is not None:
+            batch = _adding(batch, field, [redact(name)] * len(batch), name, "--source-field")
+        if (field := self.files.line_field) is not None:
+            batch = _adding(batch, field, list(batch.numbers), name, "--line-field")
         return batch
+
+    def for_worker(self) -> "_FileReader":
+        fields = deepcopy(self.fields)
+        files = replace(self.files, files=None)
+        return replace(self, files=files, fields=fields, csv=self.csv and self.csv.for_worker(fields))
+
+    def read_known(self, files: Iterable[tuple[str, str]], ctx: Context) -> Generator[Batch, None, Any]:
+        """In a worker, which decides nothing for the files to come. `files` are paths with their names."""
+        known = self.fields.count
+        for path, name in files:
+            batches = self.read(path, ctx, name)
+            yield from map(self.csv.types.typed_as_before, batches) if self.csv else batches
+        if self.fields.count > known or ctx.inputs.upstream_faulty:
+            raise Failure("these files bring something new.")
+        return known, self.csv and self.csv.types.oddities()
+
+    def absorb(self, report: Any) -> bool:
+        known, oddities = report
+        return known == self.fields.count and (not self.csv or self.csv.absorb(oddities))
 
 
 def _in_data_sets(

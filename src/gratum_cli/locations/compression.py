@@ -69,6 +69,11 @@ def suffix_of(location: str) -> str:
     return location[location.rindex(".") :] if _named_by(location) else ""
 
 
+def is_compressed(location: str) -> bool:
+    """By its name."""
+    return _named_by(location) is not None
+
+
 def decompressed(stream: BinaryIO, name: str, trust_name: bool = False) -> BinaryIO:
     """The stream's bytes, unpacked if they are packed. With `trust_name`, a suffix says that they are."""
     head, stream = _with_head(stream)

@@ -152,6 +152,7 @@ class _Head:
             ctx.trace.given = [self._through(depth + 1, part) for part in parts]
         elif isinstance(step, Fold):
             step.partial.add(batch, ctx)
+        ctx.trace.rejected = [(self._held_back(rows), why) for rows, why in ctx.trace.rejected]
         return Remote(len(batch), ctx.trace)
 
     def _held_back(self, batch: Batch) -> Batch:

@@ -58,8 +58,10 @@ def _serve(requests: int, replies: int, mask: Any) -> None:
             signal.signal(number, signal.SIG_IGN)
         signal.pthread_sigmask(signal.SIG_SETMASK, mask)
         # It must hold none of the step's pipes and locks, or their other ends would wait for it.
+        # Their numbers stay taken, since the step's objects still name them.
+        ends = os.pipe()
         for descriptor in set(map(int, os.listdir("/proc/self/fd"))) - {requests, replies}:
-            os.closerange(descriptor, descriptor + 1)
+            os.dup2(ends[0], descriptor)
         worker.serve(open(requests, "rb"), open(replies, "wb"))  # noqa: SIM115
     finally:
         os._exit(0)

@@ -17,7 +17,7 @@ from gratum_cli.formats import format_of
 from gratum_cli.formats.csv.body import Body
 from gratum_cli.formats.csv.layout import find_layout
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.formats.csv.types import Types
+from gratum_cli.formats.csv.types import Oddities, Types
 from gratum_cli.formats.dividing import shared_blocks
 from gratum_cli.formats.names import Fields
 from gratum_cli.formats.text import read_blocks
@@ -44,7 +44,7 @@ class Reader:
         self, options: Options, fields: Fields | None = None, explains_waiting: bool = False
     ) -> None:
         self._explains_waiting = explains_waiting
-        self._options, self._types = options, Types(options)
+        self._options, self.types = options, Types(options)
         self._fields = fields or Fields(options.strict)
         self._bytes = 0
         self._watch: FieldWatch | None = None
@@ -56,7 +56,7 @@ class Reader:
         """`delimiter` is the separator of this one file, if that is known."""
         options = replace(self._options, delimiter=delimiter or self._options.delimiter)
         live = not stream.seekable()
-        body = Body(name, self._options, self._types, self._may_share)
+        body = Body(name, self._options, self.types, self._may_share)
         blocks, signals = self._blocks(stream, name, ctx, live, body), list[Interrupted]()
         try:
             yield from self._cells(
@@ -94,7 +94,7 @@ class Reader:
         texts = () if ctx.missing_ok else self._options.text_fields
         watch = self._watch = FieldWatch(texts, ctx.note, patterns=texts)
         try:
-            with closing(self._types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
+            with closing(self.types.apply(batches, ctx.note, keep_partial, lambda: self._bytes)) as typed:
                 for batch in typed:
                     self._stop_waiting()
                     watch.see(batch, ctx.reading.fixed_columns)
@@ -104,6 +104,15 @@ class Reader:
             self._stop_waiting()
             if isinstance(batches, Generator):
                 batches.close()
+
+    def for_worker(self, fields: Fields) -> "Reader":
+        reader = Reader(self._options, fields)
+        reader.types, reader._bytes = self.types.fresh(), self._bytes
+        return reader
+
+    def absorb(self, oddities: Oddities) -> bool:
+        """Go on after files that a worker has read, if that can be done."""
+        return self._may_share() and self.types.absorb(oddities)
 
     def _may_share(self) -> bool:
         return self._watch is not None and self._watch.is_satisfied

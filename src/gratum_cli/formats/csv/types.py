@@ -127,13 +127,18 @@ class Types:
         types._markers, types._misfits, types._first_misfits = Counter(), Counter(), {}
         return types
 
+    def typed_as_before(self, batch: Batch) -> Batch:
+        if self._is_new(batch):
+            raise Failure("these rows have columns with no type yet.")
+        return self.typed(batch)
+
     def oddities(self) -> Oddities:
         return self._markers, self._misfits
 
     def absorb(self, oddities: Oddities) -> bool:
         """Count what a copy found. False if that has the first misfit of a column, whose line is told."""
         markers, misfits = oddities
-        if fits := misfits.keys() <= self._first_misfits.keys():
+        if fits := not self._holds and misfits.keys() <= self._first_misfits.keys():
             self._markers.update(markers)
             self._misfits.update(misfits)
         return fits
