@@ -224,6 +224,9 @@ def test_a_crash_repeats_work_but_never_skips_it(steps):
     def arrived():
         return {row["id"] for path in Path("out").glob("[!.]*") for row in saved(path)}
 
+    def commits():
+        return {(path, path.stat().st_ino) for path in [*Path("out").glob("[!.]*"), *Path().glob("s.json")]}
+
     def state_is_not_ahead():
         kept = state() if os.path.exists("s.json") else {"values": {}, "seen": {}}
         assert {
@@ -232,7 +235,5 @@ def test_a_crash_repeats_work_but_never_skips_it(steps):
         } <= arrived()
 
     script = f'exec gratum run --state s.json --initial last=0 "jsonl in.jsonl | {steps} | save out/$$.jsonl"'
-    kills = kill_and_rerun(
-        script, 1, lambda: set(Path("out").glob("[!.]*")), before=more_rows, after_kill=state_is_not_ahead
-    )
+    kills = kill_and_rerun(script, 1, commits, kills=12, before=more_rows, after_kill=state_is_not_ahead)
     assert kills and arrived() == {row["id"] for row in data}
