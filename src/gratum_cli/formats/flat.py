@@ -62,7 +62,7 @@ class Header:
     ) -> AbstractContextManager[Iterator[Part]]:
         """The rendered rows, as soon as the header is known."""
         if self.is_fixed:
-            return nullcontext(map(renderer.block, self.blocks(batches)))
+            return nullcontext(part for batch in batches for part in self.parts(batch, renderer))
         return spooled(self._rendered(batches, renderer))
 
     def _rendered(self, batches: Iterable[Batch], renderer: Renderer[Part]) -> Generator[Part, None, None]:

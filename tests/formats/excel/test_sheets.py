@@ -31,6 +31,14 @@ def test_the_saves_of_a_run_make_one_workbook_again_and_again(text):
         assert [(name, len(values)) for name, values in sheets().items()] == [("C", 3), ("A", 3), ("B", 3)]
 
 
+@pytest.mark.parametrize(
+    ("first", "last"), [("--columns i*", ""), ("", "--columns c*"), ("--columns i*", "--columns c*")]
+)
+def test_patterns_in_columns_keep_a_step_in_its_workbook(first, last):
+    assert gratum("run", f"{TWO.replace('Detail', f'Detail {first}')} {last}").status == 0
+    assert list(sheets().items()) == [("Detail", [("i",), (1,), (2,), (3,)]), ("Summary", [("count",), (3,)])]
+
+
 def test_a_sheet_that_the_run_does_not_write_is_spared():
     gratum("run", TWO)
     result = gratum("run", TWO.replace("Detail", "Rows"))

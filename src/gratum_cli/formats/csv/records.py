@@ -25,7 +25,7 @@ class Records(NamedTuple):
 
 def plain_records(layout: WriteOptions, block: Block) -> Records:
     if not layout.encoding.startswith("utf"):
-        _check_encodable(block, layout.encoding)
+        check_encodable(block, layout.encoding)
     if not block.columns:
         return Records(0, layout.line_end.encode() * len(block.numbers), 0)
     columns, guarded = zip(*(csv_cells(column, layout) for column in block.columns.values()))
@@ -80,7 +80,7 @@ def _quoted(cells: list[str], layout: WriteOptions) -> list[str]:
     return cells
 
 
-def _check_encodable(block: Block, encoding: str) -> None:
+def check_encodable(block: Block, encoding: str) -> None:
     for name, cells in zip(block.columns, map(texts, block.columns.values())):
         try:
             "\n".join(cells).encode(encoding)

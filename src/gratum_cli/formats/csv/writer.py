@@ -8,7 +8,7 @@ from functools import partial
 from typing import BinaryIO
 
 from gratum_cli.engine import Batch, Column
-from gratum_cli.formats.csv.records import Records, plain_records
+from gratum_cli.formats.csv.records import Records, check_encodable, csv_cells, plain_records
 from gratum_cli.formats.csv.stripping import stripped_records
 from gratum_cli.formats.flat import Block, Header, Renderer
 from gratum_cli.formats.text import Note
@@ -59,15 +59,12 @@ def _chunks(parts: Iterator[Records], names: list[str], layout: WriteOptions, no
 
 def _heading(names: list[str], layout: WriteOptions) -> tuple[bytes, int]:
     """The header line, and how many of its names got a guard."""
-    titles, guarded = [], 0
-    for name in names:
-        quoted = layout.quote_all or bool(_misleads_as_name(name))
-        title = plain_records(
-            replace(layout, quote_all=quoted, line_end=""), Block([0], {name: Column([name])})
-        )
-        titles.append(title.text)
-        guarded += title.guarded
-    line = layout.delimiter.encode().join(titles) + layout.line_end.encode()
+    if not layout.encoding.startswith("utf"):
+        check_encodable(Block([0], {name: Column([name]) for name in names}), layout.encoding)
+    bare, guarded = csv_cells(Column(names), layout)
+    quoted, _ = csv_cells(Column(names), replace(layout, quote_all=True))
+    titles = (safe if _misleads_as_name(name) else title for name, title, safe in zip(names, bare, quoted))
+    line = (layout.delimiter.join(titles) + layout.line_end).encode()
     return _completed(line, len(names), len(names), layout), guarded
 
 

@@ -14,6 +14,7 @@ from gratum_cli.formats.saving import Saving, writing_to
 from gratum_cli.locations import Output, identity_of, open_input
 from gratum_cli.locations.compression import compressing
 from gratum_cli.values import Row, show
+from gratum_cli.values.patterns import has_wildcard
 
 
 @dataclass
@@ -29,7 +30,10 @@ class _Book:
     spools: list[Spool] = field(default_factory=list)
     shares: list[Staged] = field(default_factory=list)  # in the output, that are not yet committed
     unfinished: int = 0
-    output: Output | None = None
+    output: Output = field(init=False)
+    started: bool = False
+    # A step with patterns in --columns is declared again once they are matched, and then keeps its place.
+    reserved: dict[Hashable, int] = field(default_factory=dict)
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     @property
@@ -38,7 +42,7 @@ class _Book:
 
     def takes(self, name: str | None) -> bool:
         is_free = name is None or name.casefold() not in map(str.casefold, self.chosen_names)
-        return is_free and self.output is None
+        return is_free and not self.started
 
     def end(self) -> None:
         for spool in self.spools:
@@ -48,35 +52,41 @@ class _Book:
 class _Share(Staged):
     """A step's say in the commit. An --on-reject commits early, which must not commit the others' sheets."""
 
-    def __init__(self, output: Output, waiting: list[Staged]) -> None:
-        self._output, self._waiting = output, waiting
-        waiting.append(self)
+    def __init__(self, book: _Book) -> None:
+        self._book = book
+        book.shares.append(self)
 
     def replaces(self) -> Collection[Hashable]:
-        return self._output.replaces()
+        return self._book.output.replaces()
 
     def commit(self) -> None:
-        self._waiting.remove(self)
-        if not self._waiting:
-            self._output.commit()
+        self._book.shares.remove(self)
+        if not self._book.shares:
+            self._book.output.commit()
 
     def discard(self) -> None:
-        if self in self._waiting or not self._waiting:
-            self._output.discard()
+        if self in self._book.shares or not self._book.shares:
+            self._book.output.discard()
 
 
 class WorkbookSaving(Saving):
     _place: tuple[_Book, int] | None = None
 
     def declare(self, location: str, scope: Scope) -> None:
-        name = self.options.sheet
-        if name is not None or self.options.sheet_by is not None:
-            key = _Book, identity_of(location)
-            if not ((book := scope.shared.get(key)) and book.takes(name)):
-                book = scope.shared[key] = _Book([])
-            self._place = book, len(book.names)
-            book.names.append(name)
-            book.force |= self.force
+        step = name, sheet_by = self.options.sheet, self.options.sheet_by
+        if name is None and sheet_by is None:
+            return
+        book = scope.shared.get(key := (_Book, identity_of(location)))
+        if book and step in book.reserved:
+            self._place = book, book.reserved.pop(step)
+            return
+        if not (book and book.takes(name)):
+            book = scope.shared[key] = _Book([])
+        self._place = book, len(book.names)
+        if has_wildcard("".join(self.options.columns)):
+            book.reserved[step] = len(book.names)
+        book.names.append(name)
+        book.force |= self.force
 
     def write(self, batches: Iterable[Batch], location: str, ctx: Context, one_of_many: bool = False) -> Row:
         if location == "-":
@@ -90,6 +100,8 @@ class WorkbookSaving(Saving):
         book.spools.append(spool := Spool())
         sheets = sheets_of(batches, self.typed(ctx), spool)
         with book.lock:
+            if place in book.sheets:
+                raise Failure(f"two steps write the same sheet of {location}. Give each its own --sheet.")
             taken = [sheet.name for others in book.sheets.values() for sheet in others]
             name_sheets(sheets, [*book.chosen_names, *taken])
             book.sheets[place] = sheets
@@ -99,13 +111,15 @@ class WorkbookSaving(Saving):
 
     def _join(self, book: _Book, location: str, ctx: Context, one_of_many: bool) -> Output:
         is_shared = len(book.names) > 1
-        if not (book.output and book.unfinished):
-            book.output, book.shares = self.open(location, ctx, one_of_many), []
+        if not book.unfinished:
+            if book.shares:  # this step starts late, so what the others wrote is written again
+                book.output.discard()
+            book.output, book.started = self.open(location, ctx, one_of_many), True
             if is_shared:
                 ctx.outputs.pending.remove(book.output)
         if is_shared:
             ctx.outputs.withhold()
-            ctx.outputs.stage(_Share(book.output, book.shares))
+            ctx.outputs.stage(_Share(book))
         book.unfinished += 1
         return book.output
 
