@@ -146,7 +146,7 @@ def test_workers_read_their_own_files(seed, used, monkeypatch):
     chance = random.Random(seed)
     suffix = ["csv", "jsonl"][seed % 2]
     for at in range(14):
-        data = text(chance, suffix, count=chance.choice([10, 1500, 1500]), flaws=chance.random() < 0.2)
+        data = text(chance, suffix, count=10 if at % 5 == 1 else 1500, flaws=at == 11)
         data = data.replace("city", {8: "City", 10: "town"}.get(at, "city"), 1)
         data = data.replace("数据", "x").encode("cp1252" if at == 12 else "utf-8")
         Path(f"in{at:02}.{suffix}{'.gz' * (at % 3 == 2)}").write_bytes(

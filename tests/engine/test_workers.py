@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import GRATUM, gratum, jsonl, parse, saved, shell
+from support import GRATUM, gratum, jsonl, parse, rows, saved, shell
 
 TABLE = jsonl({"i": n, "pad": "x" * 150} for n in range(1, 9001))
 
