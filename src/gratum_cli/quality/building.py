@@ -76,7 +76,7 @@ class Builder:
             case "unchecked":
                 from gratum_cli.quality.contracts.constraints import Unchecked
 
-                return Unchecked(*value, waived=self.waives)
+                return Unchecked(field, value, self.waives)
             case key if key in _MADE_OF_FIELD:
                 return _MADE_OF_FIELD[key](field, value)
         return _MADE_OF_VALUE[entry.key](value)

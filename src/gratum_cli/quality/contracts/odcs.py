@@ -136,7 +136,8 @@ class Contract:
         """The one table that has them all, as `orders.id` or by ids, as `schema/orders/properties/id`."""
         wanted = [references] if isinstance(references, str) else references
         for table in self._tables:
-            own, known = table.element, {}
+            own = table.element
+            known: dict[str, Field] = {}
             for each in table.properties:
                 path = f"schema/{own.id or own.name}/properties/{each.element.id or each.element.name}"
                 known |= dict.fromkeys([f"{own.name}.{each.element.name}", path, f"/{path}"], each.field)

@@ -24,7 +24,7 @@ def constraint(rule: Callable[..., Rule], *arguments: Any, typed: Sequence[Field
 
 
 def unchecked(name: str, why: str) -> Entry:
-    return Entry("unchecked", (name, why))
+    return Entry("unchecked", why, name)
 
 
 def unique(fields: Sequence[Field]) -> Entry:

@@ -15,6 +15,7 @@ from gratum_cli.values import show
 
 _INVALID = object()
 _NULL = type(None)
+_NEED_NO_READING: dict[str, set[type]] = {"integer": {int}, "number": {int, float}}
 _REMEMBERED = 50_000
 Read = tuple[Column, Collection[int]]  # the values, and the indexes of the cells that have none
 
@@ -44,7 +45,7 @@ class _Reader(dict[str, Any]):
 
     def _read(self, column: Column, origin: str | None) -> Read:
         field, kinds = self._field, column.kinds - {_NULL}
-        ready = {"integer": {int}, "number": {int, float}}.get(field.type, set())
+        ready = _NEED_NO_READING.get(field.type, set())
         if field.missing == ("",) and field.type in ("any", "string") and not field.format:
             ready = {str}
         if kinds <= ready:
