@@ -1,6 +1,7 @@
 """The jobs, by group."""
 
 import json
+from pathlib import Path
 
 import services
 from job import Job, duck, on_lines
@@ -24,6 +25,7 @@ RULES = {
     "status": {"constraints": {"enum": ["paid", "sent", "open", "void"]}},
     "sku": {"constraints": {"pattern": "SKU-[0-9]{6}"}},
 }
+SUITES = f"python '{Path(__file__).resolve().with_name('suites.py')}' $ROWS"
 COLUMNS = ["id", "day", "customer", "sku", "city", "status", "qty", "amount", "gift", "note"]
 SCHEMA = {"fields": [{"name": name, "type": "string", **RULES.get(name, {})} for name in COLUMNS]}
 
@@ -101,6 +103,8 @@ GROUPS = {
     ],
     "Checks": [
         Job("check, five rules", "gratum check @orders.csv --required id --unique id --type amount=number --in status=paid,sent,open,void --match 'sku=^SKU-[0-9]{6}$'", {"frictionless": "frictionless validate @orders.csv --schema schema.json"}, before=f"echo '{json.dumps(SCHEMA)}' > schema.json", compare=None),
+        Job("check, a package of 12 files", "gratum check -f suite-$ROWS/datapackage.json", {"frictionless": "frictionless validate suite-$ROWS/datapackage.json"}, before=SUITES, compare=None),
+        Job("check, 50 small files", "gratum check -f suite-$ROWS/50.toml", {"gratum on one file": "gratum check -f suite-$ROWS/1.toml"}, rows=100, before=SUITES, compare=None),
         on_lines("describe", "describe", mlr="summary", compare=None),
         Job("diff", "gratum diff @changed.jsonl -k id < @orders.jsonl", compare=None),
     ],

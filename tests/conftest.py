@@ -19,7 +19,7 @@ def clean_place(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setattr("gratum_cli.engine.secrets._masks", {})
     monkeypatch.setenv("PATH", SCRIPTS + os.pathsep + os.environ["PATH"])
     for name in list(os.environ):
-        if name in ("GITHUB_ACTIONS", "PSModulePath") or (
+        if name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PSModulePath") or (
             name.startswith("GRATUM_") and "_TEST_" not in name
         ):
             monkeypatch.delenv(name)

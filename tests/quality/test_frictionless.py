@@ -44,8 +44,34 @@ def limited(kind, **constraints):
     return {"type": kind, "constraints": constraints}
 
 
-NUMBERS = ["1", "007", "7", "-3", "+4", " 5 ", "1.0", "1.50", "1.5", "1e3", ".5", "1,5", "1,000", "x", "", "NA"]
-DAYS = ["2024-02-29", "2023-02-29", "2024-3-1", "01/03/2024", "31/02/2024", "2024-03-01T10:00:00", "20240301", ""]
+NUMBERS = [
+    "1",
+    "007",
+    "7",
+    "-3",
+    "+4",
+    " 5 ",
+    "1.0",
+    "1.50",
+    "1.5",
+    "1e3",
+    ".5",
+    "1,5",
+    "1,000",
+    "x",
+    "",
+    "NA",
+]
+DAYS = [
+    "2024-02-29",
+    "2023-02-29",
+    "2024-3-1",
+    "01/03/2024",
+    "31/02/2024",
+    "2024-03-01T10:00:00",
+    "20240301",
+    "",
+]
 TIMES = ["2024-03-01T10:00:00", "2024-03-01T10:00:00Z", "2024-03-01 10:00:00.5", "2024-03-01T10:00", *DAYS]
 WORDS = ["a", "ab", "abc", "abcd", "A", "12", "007", "1.50", " a", "é", "'=1", "", "NA", "true"]
 FIELDS = [
@@ -130,7 +156,13 @@ def test_keys_across_a_package(seed):
     parents = [[chance.choice(["1", "02", "3"]), chance.choice("xyz")] for _ in range(4)]
     write("p.csv", [["a", "b"], *parents])
     pick = [*parents * 4, ["2", "x"], ["1", ""], ["", ""]]
-    write("c.csv", [["n", "up", "a", "b"], *([n, chance.choice(["", 0, 1, n * 2]), *chance.choice(pick)] for n in range(3))])
+    write(
+        "c.csv",
+        [
+            ["n", "up", "a", "b"],
+            *([n, chance.choice(["", 0, 1, n * 2]), *chance.choice(pick)] for n in range(3)),
+        ],
+    )
     keys = [
         {"fields": ["a", "b"], "reference": {"resource": "p", "fields": ["a", "b"]}},
         {"fields": "up", "reference": {"resource": "", "fields": "n"}},
@@ -188,7 +220,11 @@ def test_version_2_and_mistakes(more, status):
 
 @pytest.mark.parametrize(
     ("field", "named"),
-    [({"type": "geojson"}, "geojson"), ({"type": "date", "format": "any"}, '"any"'), (limited("string", odd=1), "odd")],
+    [
+        ({"type": "geojson"}, "geojson"),
+        ({"type": "date", "format": "any"}, '"any"'),
+        (limited("string", odd=1), "odd"),
+    ],
 )
 def test_what_cannot_be_checked_is_named_and_fails_unless_waived(field, named):
     Path("t.csv").write_text("a\nx\n")

@@ -22,15 +22,31 @@ def one(column, cells, *words, **more):
         ("logicalType: integer, required: true", ["1", "007"], ["", "1.5", "x"]),
         ("logicalType: integer, primaryKey: true", ["1", "2"], ["01", ""]),
         ("logicalType: integer, logicalTypeOptions: {format: u8}", ["0", "255"], ["256", "-1"]),
-        ("logicalType: number, logicalTypeOptions: {exclusiveMinimum: 0, multipleOf: 0.1}", ["0.3"], ["0", "0.35"]),
-        ("logicalType: string, logicalTypeOptions: {maxLength: 3, pattern: '[0-9]'}", ["a1", "12"], ["a", "1234"]),
+        (
+            "logicalType: number, logicalTypeOptions: {exclusiveMinimum: 0, multipleOf: 0.1}",
+            ["0.3"],
+            ["0", "0.35"],
+        ),
+        (
+            "logicalType: string, logicalTypeOptions: {maxLength: 3, pattern: '[0-9]'}",
+            ["a1", "12"],
+            ["a", "1234"],
+        ),
         ("logicalType: string, logicalTypeOptions: {format: ipv4}", ["192.0.2.1"], ["1.2.3"]),
         ("logicalType: date, logicalTypeOptions: {minimum: 2024-01-01}", ["2024-01-01"], ["2023-12-31", "x"]),
         ("logicalType: date, logicalTypeOptions: {format: dd.MM.yyyy}", ["31.01.2024"], ["2024-01-31"]),
-        ("logicalType: timestamp, logicalTypeOptions: {timezone: true}", ["2024-01-01T10:00:00Z"], ["2024-01-01T10:00:00"]),
+        (
+            "logicalType: timestamp, logicalTypeOptions: {timezone: true}",
+            ["2024-01-01T10:00:00Z"],
+            ["2024-01-01T10:00:00"],
+        ),
         ("logicalType: boolean", ["true", "0"], ["maybe"]),
         ("enum: [{value: a}, {value: b}]", ["a", ""], ["c"]),
-        ("quality: [{metric: invalidValues, arguments: {validValues: [a, 1]}, mustBe: 0}]", ["a", "1"], ["b"]),
+        (
+            "quality: [{metric: invalidValues, arguments: {validValues: [a, 1]}, mustBe: 0}]",
+            ["a", "1"],
+            ["b"],
+        ),
     ],
 )
 def test_a_property(column, good, bad):

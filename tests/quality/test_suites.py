@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 import pytest
 from support import gratum, saved, shell
 
+from gratum_cli.quality.suite import Suite
+
 
 @pytest.fixture(autouse=True)
 def shop():
@@ -58,7 +60,7 @@ def test_it_goes_on_after_a_failure_and_a_missing_file():
 
 def test_it_runs_in_a_pipeline_and_stops_the_next():
     Path("suite.toml").write_text(BOTH)
-    result = gratum("run", "check -f suite.toml\nrange 1 3 | save out.csv")
+    result = gratum("run", "check -f suite.toml\nrange 3 | save out.csv")
     assert result.status == 1 and not Path("out.csv").exists()
 
 
@@ -67,7 +69,7 @@ def test_paths_start_from_the_suite_also_in_pipelines():
         db.executescript("create table c(id); insert into c values (1), (2), (9)")
     suite = """
     [[dataset]]
-    from = "csv orders.csv | join customers.csv --on customer_id=id"
+    from = "csv orders.csv | concat customers.csv"
     [[dataset]]
     path = "ord*.csv"
     [dataset.references]
@@ -76,7 +78,7 @@ def test_paths_start_from_the_suite_also_in_pipelines():
     [[dataset]]
     name = "known"
     from = "sql shop.db 'SELECT id FROM c'"
-    """.replace(" | join customers.csv --on customer_id=id", " | concat customers.csv")
+    """
     result = check(suite, file="data/suite.toml")
     assert result.status == 0, result.stderr
 
@@ -98,7 +100,7 @@ def test_rules_at_the_top_are_for_all_and_a_file_picks_its_data_set():
 
 
 def test_a_referenced_file_is_read_once(web):
-    web.route("/c.csv", "id,n\n1,1\n2,2\n9,9\n")
+    web.routes["/c.csv"] = "id,n\n1,1\n2,2\n9,9\n"
     one = '[[dataset]]\nname = "{0}"\npath = "data/orders.csv"\nreferences = {{customer_id = "{1}/c.csv:{0}"}}\n'
     assert check(one.format("id", web.url) + one.format("n", web.url)).status == 0
     assert len(web.requests) == 1
@@ -106,7 +108,10 @@ def test_a_referenced_file_is_read_once(web):
 
 def test_keys_that_cannot_be_read_fail_only_their_rule():
     check(BOTH.replace("data/customers.csv:id", "gone.csv:id"))
-    assert failed() == [("data/orders.csv", "unique id"), ("data/orders.csv", "references customer_id=gone.csv:id")]
+    assert failed() == [
+        ("data/orders.csv", "unique id"),
+        ("data/orders.csv", "references customer_id=gone.csv:id"),
+    ]
 
 
 def test_max_rejects_is_for_each_data_set_and_rejects_are_kept():
@@ -116,18 +121,18 @@ def test_max_rejects_is_for_each_data_set_and_rejects_are_kept():
 
 
 def test_workers_give_the_same_report(monkeypatch):
-    suite = BOTH + '[[dataset]]\npath = "data/customers.csv"\nassert = ["sum(id) / 4 > 3"]\nrequired = ["email"]\n'
+    suite = (
+        BOTH
+        + '[[dataset]]\npath = "data/customers.csv"\nassert = ["sum(id) / 4 > 3"]\nrequired = ["email"]\n'
+    )
     words = ("--rejects", "bad.jsonl")
     alone = check(suite, *words).status, saved("r.jsonl"), len(saved("bad.jsonl"))
-    from gratum_cli.quality.suite import Suite
-
-    spread, jobs = Suite._spread, []
     monkeypatch.setattr("gratum_cli.quality.suite.WORKERS_FROM_BYTES", 1)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
-    monkeypatch.setattr(Suite, "_spread", spread)
-    monkeypatch.setattr(Suite, "_shares", lambda self, real=Suite._shares: jobs.extend(real(self)) or jobs)
+    shares, real = [], Suite._shares
+    monkeypatch.setattr(Suite, "_shares", lambda self: shares.extend(real(self)) or shares)
     assert (check(suite, *words).status, saved("r.jsonl"), len(saved("bad.jsonl"))) == alone
-    assert type(jobs[0][0]).__name__ == "Spread"
+    assert type(shares[0][0]).__name__ == "Spread"
 
 
 @pytest.mark.parametrize(
@@ -139,7 +144,7 @@ def test_workers_give_the_same_report(monkeypatch):
         ('[[dataset]]\npath = "a.csv"\n[dataset.type]\nid = "whole"', "line 6, in type.id:"),
         ('[[dataset]]\npath = "a.csv"\nassert = ["amount > 0"]', "line 5, in assert:"),
         ('[[dataset]]\nfrom = "cvs a.csv"', "line 4, in from: there is no command cvs"),
-        ('[[dataset]]\npath = "fifo.csv"', "Give this one its own name"),
+        ('[[dataset]]\npath = "absent.csv"', "Give this one its own name"),
         ("[[dataset]]\npath = 3", 'write it as path = "TEXT"'),
         ('references = {"a,b" = "x.csv:a"}', "as many fields on both sides"),
         ('[dataset.tolerate]\nrequired = ["a"]', '[tolerate."5%"]'),
@@ -148,7 +153,7 @@ def test_workers_give_the_same_report(monkeypatch):
     ],
 )
 def test_a_bad_suite_is_refused_before_any_data_is_read(text, message):
-    result = check(f'[[dataset]]\npath = "fifo.csv"\n{text}\n')
+    result = check(f'[[dataset]]\npath = "absent.csv"\n{text}\n')
     assert result.status == 2 and message in result.stderr
     assert not Path("r.jsonl").exists()
 
@@ -193,7 +198,9 @@ def test_drift():
 
 
 def test_the_baseline_waits_for_the_steps_below():
-    steps = "csv data/orders.csv | check --assert 'count() > before(count())' --baseline b.json --update-baseline"
+    steps = (
+        "csv data/orders.csv | check --assert 'count() > before(count())' --baseline b.json --update-baseline"
+    )
     assert gratum("run", steps + " | check --unique id").status == 1
     assert not Path("b.json").exists()
 

@@ -51,6 +51,9 @@ def csv(
     nulls: Annotated[
         list[str] | None, Option("--null", metavar="TOKEN", help="A cell with this text is null.")
     ] = None,
+    keep_markers: Annotated[
+        bool, Option("--keep-markers", help="Among numbers, NA and the like stay text, not null.")
+    ] = False,
     quote: Annotated[str, Option(metavar="CHAR", help="The character that quotes a cell.")] = '"',
     escape: Annotated[
         str | None, Option(metavar="CHAR", help="The character that makes the next quote or separator text.")
@@ -92,6 +95,7 @@ def csv(
         exact=exact,
         unescape=unescape,
         nulls=nulls or (),
+        keep_markers=keep_markers,
         strict=strict,
         keep_empty=keep_empty,
         text=text,

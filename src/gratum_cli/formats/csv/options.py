@@ -24,6 +24,7 @@ class Options:
     exact: bool = False  # whether the ' before a formula stays
     unescape: bool = False
     nulls: Sequence[str] = ()
+    keep_markers: bool = False  # NA and the like stay text in a column of numbers
     strict: bool = False
     keep_empty: bool = False
     text: bool = False

@@ -31,28 +31,28 @@ def _each(test: Callable[[Any], bool]) -> Callable[[Column], bytes]:
 
 def bound(field: str, kind: str, limit: Any, numeric: bool) -> Rule:
     within, clear, complaint = BOUNDS[kind]
+    extreme = min if kind.endswith("inimum") else max
 
     def number_within(number: Any) -> bool:
         exact = Decimal(str(key(number)))
         return not exact.is_nan() and bool(within(exact, Decimal(str(key(limit)))))
 
     def numbers_within(column: Column) -> bytes:
-        if str in column.kinds:  # as NaN and Infinity are
+        """Rounding keeps the order, so digits matter only where the floats are not clear of the limit."""
+        rough = float(limit) if type(limit) is not int else limit
+        if str in column.kinds or abs(rough) >= 2**53:  # NaN and Infinity are text
             return _each(number_within)(column)
-        values, rough = column.values, float(limit)
         test = within if float not in column.kinds and type(limit) is int else clear
+        values = column.values
+        if not column.has_blanks and values and test(extreme(values), rough):
+            return b"\1" * len(values)
         mask = bytearray([value is None or test(value, rough) for value in values])
-        for index in list(where_not(bytes(mask))) + _beyond_floats(column, rough):
+        for index in where_not(bytes(mask)):
             mask[index] = number_within(column.exact[index])
         return bytes(mask)
 
     holds = numbers_within if numeric else _each(lambda value: within(value, limit))
     return ValueRule(f"{kind} {field}", field, holds, f"{complaint} {to_text(limit)}")
-
-
-def _beyond_floats(column: Column, limit: float) -> list[int]:
-    """Near such a limit, no float can decide."""
-    return [at for at, value in enumerate(column.values) if value is not None] if abs(limit) >= 2**53 else []
 
 
 def length(field: str, kind: str, limit: int) -> Rule:

@@ -53,6 +53,9 @@ class _Reader(dict[str, Any]):
         if len(self) > _REMEMBERED:
             self.clear()
         if kinds == {str}:
+            texts = set((column.coded[0] if column.coded else column).values)
+            if all(self[text] == text for text in texts):  # as ISO dates are
+                return column, ()
             values = list(map(self.__getitem__, column.values))
         else:
             values = list(map(self._value, column.exact))
