@@ -130,8 +130,8 @@ class Database(Session):
     def column_definition(self, name: str, column: NewColumn) -> str:
         return f"{self.quote(name)} {column.spelt}".rstrip()
 
-    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
-        """Widen a column. Only a dialect that gives its columns a `type` is asked to."""
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> bool:
+        """Widen a column, if that can be done. Only a dialect that gives its columns a `type` is asked to."""
         raise NotImplementedError
 
     def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:

@@ -216,20 +216,22 @@ class MySQL(Database):
     def column_definition(self, name: str, column: NewColumn) -> str:
         return super().column_definition(name, column) + f" COMMENT '{OPEN}'" * column.is_open
 
-    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> bool:
+        if spelt.startswith(("DOUBLE", "LONGTEXT")) and not isinstance(column.adapter, adapters.Text):
+            return False  # its values would change
         self._modify(
             table, column.name, mysql_columns.retyped(self._definition_of(table, column.name), spelt)
         )
+        return True
 
     def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:
-        if not new.spelt.startswith("LONGTEXT"):
-            name = self.quote(column.name)
-            self.run(f"UPDATE {self.quote(table)} SET {name} = NULL WHERE char_length({name}) = 0")
+        name = self.quote(column.name)
+        self.run(f"UPDATE {self.quote(table)} SET {name} = NULL WHERE char_length({name}) = 0")
         self._modify(table, column.name, new.spelt + f" COMMENT '{OPEN}'" * new.is_open)
 
     def _definition_of(self, table: TableName, name: str) -> str:
         """A column's type and attributes, all of which a change must repeat."""
-        created: str = self.run(f"SHOW CREATE TABLE {self.quote(table)}").one()[1]
+        created: str = self.ask(f"SHOW CREATE TABLE {self.quote(table)}")[0][1]
         return created.partition(f"\n  {self.quote(name)} ")[2].partition("\n")[0].rstrip(",")
 
     def _modify(self, table: TableName, name: str, definition: str) -> None:

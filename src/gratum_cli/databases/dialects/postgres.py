@@ -191,7 +191,8 @@ class Postgres(Database):
         return [sequence.name for sequence in loaded if not sequence.allowed]
 
     def answer(self, result: Result) -> Answer:
-        types = dict(enumerate(type_of(column.type_display) for column in result.cursor.description))
+        described: Any = result.cursor.description
+        types = dict(enumerate(type_of(column.type_display) for column in described))
         return super().answer(result)._replace(types=types)
 
     def type_for(
@@ -216,16 +217,15 @@ class Postgres(Database):
     def _comment(self, table: TableName, name: str, comment: str) -> None:
         self.run(f"COMMENT ON COLUMN {self.quote(table)}.{self.quote(name)} IS {comment}")
 
-    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> None:
+    def change_type(self, table: TableName, column: TableColumn, spelt: str) -> bool:
         name = self.quote(column.name)
         using = f" USING to_json({name})" * (spelt == "JSON")
         self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {spelt}{using}")
+        return True
 
     def give_type(self, table: TableName, column: TableColumn, new: NewColumn) -> None:
-        if new.spelt != "TEXT":
-            self.run(
-                f"ALTER TABLE {self.quote(table)} ALTER {self.quote(column.name)} TYPE {new.spelt} USING NULL"
-            )
+        name = self.quote(column.name)
+        self.run(f"ALTER TABLE {self.quote(table)} ALTER {name} TYPE {new.spelt} USING NULL")
         self._comment(table, column.name, "NULL")
         self._mark_open(table, {column.name: new})
 

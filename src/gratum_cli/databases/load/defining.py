@@ -58,14 +58,15 @@ class Definer:
                 self._give_first_type(field, column)
             elif (wanted := wider(column.type, values)) and not self._suits(column.type, field):
                 spelt = self.database.type_for(wanted, values, is_told=True)
-                self.database.change_type(self.table, column, spelt)
-                self.ctx.note(f"widened {column.name} from {column.adapter.declared} to {spelt}")
+                if self.database.change_type(self.table, column, spelt):
+                    self.ctx.note(f"widened {column.name} from {column.adapter.declared} to {spelt}")
 
     def _give_first_type(self, field: str, column: TableColumn) -> None:
         """The column was made when the field had only blanks."""
-        if not self.database.has_text(self.table, column.name):
-            new = self.new_column(field)
-            self.database.give_type(self.table, column, new)
+        if self.database.has_text(self.table, column.name):
+            return
+        if (self.told_type(field) or from_values(self.spool.types[field]) or TEXT).name != "text":
+            self.database.give_type(self.table, column, self.new_column(field))
 
     def _suits(self, known: DataType, field: str) -> bool:
         return suits(known, self.spool.types[field], self._columns(field), self.database.has_infinity)

@@ -97,6 +97,9 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
 
 def _as_json(column: Column, known: DataType | None) -> list[Any]:
     """In a column that is known to be JSON, text is a JSON string whatever it looks like."""
-    spell = (lambda value: encode(value).decode()) if known and known.name == "json" else json_text
-    texts = (None if value is None else spell(value) for value in column.exact)
+    is_json = known and known.name == "json"
+    texts = (
+        None if value is None else encode(value).decode() if is_json else json_text(value)
+        for value in column.exact
+    )
     return [text if present else ABSENT for text, present in zip(texts, column.present)]
