@@ -48,6 +48,6 @@ __all__ = [
     "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped", "split_pipelines",
     "widen",
     # Modules, which are loaded only where they are used:
-    "batches", "chain", "channel", "exchange", "feed", "joining", "passing", "patterned", "picking",
-    "profiling", "sort_keys", "sorting", "spool", "template", "trail", "workers",
+    "batches", "chain", "channel", "commits", "exchange", "feed", "joining", "passing", "patterned",
+    "picking", "profiling", "sort_keys", "sorting", "spool", "template", "trail", "workers",
 ]  # fmt: skip

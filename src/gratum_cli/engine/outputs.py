@@ -45,6 +45,11 @@ class Outputs:
         for receipt in self._receipts:
             receipt.committed = False
 
+    def count_arrived(self, rows: int) -> None:
+        """For a sink whose rows arrive in parts: only those counted here are loaded."""
+        own = self._receipts[0]
+        own.arrived = (own.arrived or 0) + rows
+
     @property
     def may_commit(self) -> bool:
         return self._is_sound() or self._keeps_partial

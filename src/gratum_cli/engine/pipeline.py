@@ -1,8 +1,8 @@
 """Runs steps in a row: counts their rows, checks their fields, keeps their rejections and ends them."""
 
 from collections import deque
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from itertools import pairwise
 from time import perf_counter
 from typing import Any
@@ -27,6 +27,7 @@ class StepContext(Account):
     render: Render | None = None  # what a sink has asked workers to do
     pipeline: Sequence["StepContext"] = ()  # the steps of which it is the first, if it reads their input
     workers: Any = None  # its `Sharing`, once it has met large input
+    waiting: Callable[[], AbstractContextManager[None]] = nullcontext  # entered while it waits for input
 
     def flush(self) -> None:
         for trail in self.trails if self.pending.faults else ():
@@ -203,7 +204,7 @@ class _StepRun:
         self._check_fields()
 
     def _pull(self, upstream: Iterator[Batch]) -> Batch | None:
-        with self._paused():
+        with self._paused(), self.ctx.waiting():
             if not self.partial:
                 return next(upstream, None)
             try:

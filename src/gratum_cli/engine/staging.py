@@ -36,6 +36,7 @@ class Receipt:
     """Whether a step's rows have arrived, or still wait in an output or were discarded with it."""
 
     committed: bool = True
+    arrived: int | None = None  # the count so far, of a sink whose rows arrive in parts
 
 
 class Staging:

@@ -59,6 +59,8 @@ class Tally:
     def loaded(self) -> int:
         if self.children:
             return self.children[-1].loaded
+        if self.receipt.arrived is not None:
+            return self.receipt.arrived
         if isinstance(self.step, Sink):
             return 0 if self.withheld else self.read - self.rejected
         return self.given
@@ -66,6 +68,8 @@ class Tally:
     @property
     def withheld(self) -> bool:
         """Whether it is a sink whose rows were not committed."""
+        if self.receipt.arrived is not None:
+            return self.read > self.rejected + self.receipt.arrived
         return isinstance(self.step, Sink) and not self.receipt.committed and self.read > self.rejected
 
     @property
