@@ -21,6 +21,7 @@ class DataType(NamedTuple):
     element: "DataType | None" = None  # of a list
     system: str = ""  # where it comes from, such as arrow or postgresql
     native: Any = None  # the type in that system's own terms, for a copy within it
+    categories: tuple[Any, ...] = ()  # the values of an Arrow dictionary, in their order
 
     def __str__(self) -> str:
         match self.name:

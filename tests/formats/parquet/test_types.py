@@ -59,6 +59,7 @@ def schema_after(pipeline, stdin=""):
 def test_parquet_to_parquet_gives_an_equal_table(size):
     columns = {f"c{at}": pa.array([value, None], kind) for at, (kind, value) in enumerate(EVERY_TYPE)}
     columns["pair"] = pa.array([[1, 2], [3, 4]], pa.list_(pa.int8(), 2))
+    columns["rank"] = pa.DictionaryArray.from_arrays([1, 0], ["low", "high", "unused"], ordered=True)
     columns["json"] = pa.array(['{"a": 1}', None], pa.json_())
     table = pa.table(columns).append_column(
         pa.field("k", pa.int16(), nullable=False), pa.array([1, 2], pa.int16())

@@ -27,6 +27,7 @@ from gratum_cli.values import MAX_ROW_BYTES, free_name, to_text
 from gratum_cli.values.spellings.durations import iso_duration
 
 _MOST_ROWS = 8192
+_MOST_CATEGORIES = 10_000
 _BATCH_BYTES = 2**22
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 _DAY = 86_400 * 10**9
@@ -38,7 +39,7 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
     with as_file(stream, name) as file:
         for part in _parts(file, name):
             if not done:
-                _tell_types(part.schema, ctx)
+                _tell_types(part, ctx)
             columns = {}
             for field, array in zip(_distinct(part.schema.names), part.columns):
                 try:
@@ -49,12 +50,16 @@ def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Ite
             done += len(part)
 
 
-def _tell_types(schema: pa.Schema, ctx: Context) -> None:
-    told = of_schema(pa.schema(map(pa.Field.with_name, schema, _distinct(schema.names))))
-    # A JSON column is read as its text, so that it can be written back to the letter.
-    ctx.reading.add_types(
-        {name: t._replace(name="text") if t.name == "json" else t for name, t in told.items()}
-    )
+def _tell_types(part: pa.RecordBatch, ctx: Context) -> None:
+    told = of_schema(pa.schema(map(pa.Field.with_name, part.schema, _distinct(part.schema.names))))
+    for (name, found), array in zip(told.items(), part.columns):
+        if found.name == "json":  # it is read as its text, so that it can be written back to the letter
+            told[name] = found._replace(name="text")
+        elif types.is_dictionary(array.type):  # the first file gives the order
+            first = ctx.reading.types.get(name)
+            values = first.categories if first else array.dictionary[:_MOST_CATEGORIES].to_pylist()
+            told[name] = found._replace(categories=tuple(values))
+    ctx.reading.add_types(told)
 
 
 def _parts(file: BinaryIO, name: str) -> Iterator[pa.RecordBatch]:

@@ -1,7 +1,7 @@
 """The schema of some rows: from the declared types, then from those that are known, then from the values."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import Any
@@ -62,7 +62,8 @@ class Survey:
         self._untried |= {name for name in columns.keys() - known.keys() if self._profiler.types[name].kinds}
         for name in known.keys() & columns.keys() - self._declared.keys() - self._misfits:
             with suppress(*MISFITS):
-                arrays[name] = to_array(columns[name], to_arrow(known[name], self._profiler.types[name]))
+                array = to_array(columns[name], to_arrow(known[name], self._profiler.types[name]))
+                arrays[name] = _in_order(array, known[name].categories) if known[name].categories else array
             if name not in arrays and narrowed(known[name], self._profiler.types[name]) == known[name]:
                 self._misfits.add(name)
         return arrays
@@ -93,6 +94,16 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
     for _ in survey.blocks(batches):
         pass
     return of_schema(survey.schema(note))
+
+
+def _in_order(coded: Any, categories: Sequence[Any]) -> Any:
+    """A dictionary array that lists these values first, as an ordered category must."""
+    import pyarrow.compute as pc
+
+    kind = coded.type
+    values = pa.concat_arrays([pa.array(categories, kind.value_type), coded.dictionary]).unique()
+    indices = pc.index_in(coded.dictionary_decode(), values).cast(kind.index_type)
+    return pa.DictionaryArray.from_arrays(indices, values, ordered=kind.ordered)
 
 
 def _as_json(column: Column, known: DataType | None) -> list[Any]:
