@@ -1,5 +1,5 @@
 #!/bin/sh
-# Run from the folder that holds orders.csv. Fails if the file breaks a rule; writes the report either way.
+# Run from the folder that holds the data. Fails if a data set breaks a rule; writes the reports either way.
 set -eu
 
-gratum check orders.csv -f ci/orders.toml --junit reports/orders.xml > /dev/null
+gratum check -f ci/suite.toml --junit reports/data.xml --report reports/data.csv

@@ -19,10 +19,11 @@ jobs:
         run: pip install "$SOURCE"
         env:
           SOURCE: ${{ vars.GRATUM_SOURCE }}
+      # Findings become annotations, and the summary shows on the page of the run.
       - name: Check the data
         run: sh ci/check.sh
       - uses: actions/upload-artifact@v4
         if: ${{ !cancelled() }}
         with:
           name: data-report
-          path: reports/orders.xml
+          path: reports/

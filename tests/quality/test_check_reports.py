@@ -101,15 +101,16 @@ def test_the_recipe():
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     workflow = Path("ci/workflow.yml").read_text()
     script = re.search(r"name: Check the data\s+run: (.+)", workflow)[1]
-    report = re.search(r"path: (.+)", workflow)[1]
-    assert shell(script, env=GITHUB).status == 0
-    assert set(outcomes(report).values()) == {"passed"}
+    report = re.search(r"path: (.+)", workflow)[1] + "data.xml"
+    assert shell(script, env=GITHUB | {"GITHUB_STEP_SUMMARY": "summary.md"}).status == 0
+    assert ElementTree.parse(report).getroot().get("failures") == "0"
+    assert "| `orders` | pass | 200 |" in Path("summary.md").read_text()
     with open("orders.csv", "a") as orders:
         orders.write("201,2024-03-30,99,Oslo,paid,1,5.00,\n")
     result = shell(script, env=GITHUB)
     assert result.status == 1
     assert "::error file=orders.csv,line=202,title=references customer_id" in result.stderr
-    assert list(outcomes(report).values()).count("failure") == 1
+    assert ElementTree.parse(report).getroot().get("failures") == "1"
 
 
 def test_a_missing_column_is_reported_once():
