@@ -140,6 +140,12 @@ AB = [{"name": "a", "type": "integer"}, {"name": "b", "type": "string"}]
         ("a,b\n1,x\n,\n2,y\n", False),
         ("a,b\n1,x\n01,y\n", False),
         ("a,b\n1,x\n,y\n", False),
+        ("a,b\n1,x\n\n2,y\n", False),
+        ("a,b\n1,x\n\n", False),
+        ("a,b,\n1,x,\n", False),
+        pytest.param(
+            "a,b\n" + "".join(f"{n},{'x' * 200}\n" for n in range(30_000)) + "\n-1,y\n", False, id="large"
+        ),
         ("a,a\n1,2\n", False),
         ("", False),
     ],

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from gratum_cli.engine import Context
+from gratum_cli.engine import Context, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.locations import literal, open_output
 from gratum_cli.quality.plan import ReadText
@@ -30,7 +30,7 @@ class Baseline:
 
     def values(self, dataset: str) -> dict[str, Any]:
         """By the text of each aggregate."""
-        return self._datasets.get(dataset, {})
+        return self._datasets.get(redact(dataset), {})
 
     def update(self, reports: Iterable[Report], ctx: Context) -> None:
         """Stage the new values. Those of other data sets and rules stay."""
@@ -38,7 +38,7 @@ class Baseline:
             return
         for report in reports:
             if report.measured:
-                self._datasets[report.dataset] = self.values(report.dataset) | report.measured
+                self._datasets[redact(report.dataset)] = self.values(report.dataset) | report.measured
         output = open_output(self._path, ctx)
         document = encode({"version": VERSION, "datasets": self._datasets})
         output.stream.write(msgspec.json.format(document) + b"\n")

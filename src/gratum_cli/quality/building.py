@@ -41,7 +41,7 @@ class Builder:
         rules, data = {}, dataset.data
         for entry in dataset.entries:
             try:
-                if entry.key == "from":
+                if entry.key == "from":  # only to refuse a wrong reader now
                     entry.value.readers(self.scope)
                 elif entry.key == "csv":
                     data = data.with_options(entry.value)

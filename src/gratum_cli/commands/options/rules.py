@@ -46,7 +46,7 @@ class Rules:
     ] = None
     references: Annotated[
         Texts,
-        Option(metavar="FIELDS=SOURCE:FIELDS", help="This key is in a file, or in a pipeline's rows."),
+        Option(metavar="KEY=SOURCE:KEY", help="These fields' values are in a file or a pipeline's rows."),
         Role.NAMED_INPUT,
     ] = None
     schema: Annotated[

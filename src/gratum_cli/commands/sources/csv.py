@@ -51,8 +51,12 @@ def csv(
     nulls: Annotated[
         list[str] | None, Option("--null", metavar="TOKEN", help="A cell with this text is null.")
     ] = None,
-    keep_markers: Annotated[
-        bool, Option("--keep-markers", help="Among numbers, NA and the like stay text, not null.")
+    verbatim: Annotated[
+        bool,
+        Option(
+            "--verbatim",
+            help="Keep NA among numbers, and a last empty column; with --keep-empty, empty lines.",
+        ),
     ] = False,
     quote: Annotated[str, Option(metavar="CHAR", help="The character that quotes a cell.")] = '"',
     escape: Annotated[
@@ -95,7 +99,7 @@ def csv(
         exact=exact,
         unescape=unescape,
         nulls=nulls or (),
-        keep_markers=keep_markers,
+        verbatim=verbatim,
         strict=strict,
         keep_empty=keep_empty,
         text=text,

@@ -44,7 +44,9 @@ def find_layout(
     reading = _only_reading(lines, given, options, name, passed)
     if options.has_header:
         end = reading.header_rows[-1].end
-        names = _without_last_separators(_names(reading, options), reading.dialect, lines[end:])
+        names = _names(reading, options)
+        if not options.verbatim:
+            names = _without_last_separators(names, reading.dialect, lines[end:])
     else:
         names, end = list(options.columns or [""] * reading.width), 0
     for text in _assumptions(

@@ -24,7 +24,7 @@ class Options:
     exact: bool = False  # whether the ' before a formula stays
     unescape: bool = False
     nulls: Sequence[str] = ()
-    keep_markers: bool = False  # NA and the like stay text in a column of numbers
+    verbatim: bool = False  # NA stays text, a last empty column stays, and `keep_empty` keeps empty lines
     strict: bool = False
     keep_empty: bool = False
     text: bool = False

@@ -129,7 +129,8 @@ class Rows:
         if not sound:
             problem = "text follows a closing quote"
         elif len(cells) <= 1 and not text.strip(_BLANK.encode()):
-            if width > 1 or not self._options.keep_empty or b"\x1a" in text:
+            is_row = self._options.keep_empty and (width == 1 or self._options.verbatim)
+            if not is_row or b"\x1a" in text:
                 return
             cells = cells or [""]  # in a single column, that is how an empty cell looks
         elif len(cells) < width and text.strip() == b"```":  # the end of a table copied from Markdown

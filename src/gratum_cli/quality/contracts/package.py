@@ -104,7 +104,9 @@ class _Reading:
         format = readable(resource.format) if resource.format else format_of(self._paths[0])
         if format and format.reader and (schema is not None or format.delimited):
             options = self._options(schema, format.delimited)
-            return Data(self._paths, format=format.name, csv=tuple(options))
+            data = Data(self._paths, format=format.name, csv=tuple(options))
+            self._entries += [Entry("from", data, place=self._place)] * bool(data.csv)
+            return data
         if schema is not None:
             self._entries.append(unchecked("schema", "it cannot read this format"))
         return Data()

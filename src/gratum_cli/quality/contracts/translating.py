@@ -38,7 +38,7 @@ def required(field: Field) -> Entry:
 def csv_options(fields: Sequence[Field]) -> list[str]:
     """The contract says how each cell is spelt, so the reader must not guess."""
     texts = [field.name for field in fields if not field.is_plain_number]
-    return ["--decimal-point", "--keep-markers", *as_text(texts)]
+    return ["--decimal-point", "--verbatim", *as_text(texts)]
 
 
 def field_entries(field: Field, limits: Mapping[str, Any], place: str, whole: bool) -> Iterator[Entry]:

@@ -8,13 +8,18 @@ from gratum_cli.formats import Format, load
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations.compression import compressing
 from gratum_cli.quality.report import Report, printable
+from gratum_cli.quality.rules import values_found
 from gratum_cli.values import Row
 
 _FIELDS = ("dataset", "rule", "status", "violations", "value", "examples")
 
 
 def write(reports: Sequence[Report], format: Format, file: str, stream: BinaryIO, ctx: Context) -> None:
-    rows = (dict(zip(_FIELDS, map(_inert, cells))) for report in reports for cells in _cells(report))
+    rows = [dict(zip(_FIELDS, map(_inert, cells))) for report in reports for cells in _cells(report)]
+    for row in () if format.json else rows:  # one cell each
+        row["examples"] = "\n".join(row["examples"])
+        if type(row["value"]) is dict:
+            row["value"] = values_found(row["value"])
     with compressing(stream, file) as packed:
         load(format.writer)(batches_of(rows), packed, WriteOptions(), ctx.note)
 
