@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import repeat
 from typing import Any, NamedTuple, NoReturn, Protocol
 
 from gratum_cli.engine.account import Account
@@ -115,21 +116,22 @@ class _Head:
         for step, missing_ok in zip(self._steps, task.missing_ok):
             step.settings.missing_ok = missing_ok
         self._memo: dict[Any, Any] = {}
-        self._started = False
+        self._source: _Recorder | None = None
 
-    def work(self, part: Part, render: Render | None, session: Session) -> Done:
+    def _start(self, session: Session) -> _Recorder:
         session.is_worker = True
         source = _Recorder(Source(lambda ctx: ()), session, keeps=False)
         source.reading.wanted = self._task.wanted
-        self._contexts = [
-            _Recorder(step, session, keeps) for step, keeps in zip(self._steps, self._task.keeping)
-        ]
+        self._contexts = list(map(_Recorder, self._steps, repeat(session), self._task.keeping))
+        for step, ctx in zip(self._steps, self._contexts):
+            if isinstance(step, PureMap):
+                step.start(ctx)
+        return source
+
+    def work(self, part: Part, render: Render | None, session: Session) -> Done:
+        source = self._source = self._source or self._start(session)
+        source.trace, source.inputs.upstream_faulty = Trace(), False
         self._render, self._reached, self._held = render, 0, 0.0
-        if not self._started:
-            for step, ctx in zip(self._steps, self._contexts):
-                if isinstance(step, PureMap):
-                    step.start(ctx)
-            self._started = True
         try:
             batches, report = _collected(part.read(source, self._memo), partial(self._through, 0))
         finally:
@@ -153,7 +155,8 @@ class _Head:
         elif isinstance(step, Fold):
             step.partial.add(batch, ctx)
         ctx.trace.rejected = [(self._held_back(rows), why) for rows, why in ctx.trace.rejected]
-        return Remote(len(batch), ctx.trace)
+        trace, ctx.trace, ctx.received = ctx.trace, Trace(), None
+        return Remote(len(batch), trace)
 
     def _held_back(self, batch: Batch) -> Batch:
         """Without the columns that were decoded, and within the memory that a worker may take."""
