@@ -55,6 +55,7 @@ STEPS = {
     "limit": "9 --by <id>",
     "load": "out.db t --mode upsert -k <id>",
     "pivot": "s 'sum(v)' --by <id>",
+    "plot": "s <id>",
     "print-row": "<id>",
     "query": "'SELECT * FROM stdin'",
     "reduce": "'t=sum(<id>)' 'f=first(s)'",
@@ -95,7 +96,7 @@ SOURCES = {
 }
 # These need files, state, keys or a server, which their own tests have.
 ELSEWHERE = {"move", "remember", "unseen"} | {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
-NO_ROWS_OUT = {"format", "go", "load", "save", "table"}
+NO_ROWS_OUT = {"format", "go", "load", "plot", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
 FIELDLESS_OUTPUT = {"headers", "archive", "count", "files", "range"}
 

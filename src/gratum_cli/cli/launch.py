@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, redirect_stdout
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from gratum_cli import ending
 from gratum_cli.cli.declare import declare, stats_file
@@ -22,10 +23,14 @@ from gratum_cli.engine.words import Words
 from gratum_cli.errors import Failure, Interrupted, ReaderGone, UpstreamFailure, as_failure
 from gratum_cli.locations.appending import SharedFile
 
+if TYPE_CHECKING:
+    from gratum_cli.cli.neighbours import Neighbours
+
 
 def launch(words: Words) -> int:
     """Run a command, and return the exit status."""
     streams = StandardStreams()
+    neighbours = _neighbours()
     session, ctx, start = streams.session, None, perf_counter()
     error: Failure | Interrupted | None = None
     # Only rows may reach stdout, whatever a library or a user's module prints.
@@ -34,12 +39,14 @@ def launch(words: Words) -> int:
             ctx = _prepare(words, session, cleanup)
             streams.serve(ctx.step)
             start = perf_counter()
-            _run(ctx, streams)
+            _run(ctx, streams, lends_screen=bool(neighbours and neighbours.lends_screen))
         except Interrupted as interruption:
             error = interruption
         except Exception as raised:
             error = as_failure(raised)
         session.signals.ignore()
+        if neighbours and not error:
+            streams.hold_messages()
         held_back = bool(session.staged)
         if ctx and session.staging.over_inputs:
             ctx.note("an input was not replaced, because not every step ended ok")
@@ -51,7 +58,18 @@ def launch(words: Words) -> int:
             write_refusal(path, redact(words[0]))
         status, how = _conclude(ctx, error, streams, held_back, debug="--debug" in words)
         streams.close(how)
+        if neighbours and not error:
+            neighbours.await_turn(lambda: session.signals.interrupted)
+        streams.release_messages()
     return status
+
+
+def _neighbours() -> "Neighbours | None":
+    if not (sys.stderr and sys.stderr.isatty() and (ending.is_pipe(0) or ending.is_pipe(1))):
+        return None
+    from gratum_cli.cli.neighbours import Neighbours
+
+    return Neighbours()
 
 
 def _prepare(words: Words, session: Session, cleanup: ExitStack) -> StepContext:
@@ -66,9 +84,9 @@ def _prepare(words: Words, session: Session, cleanup: ExitStack) -> StepContext:
     return StepContext(step, session)
 
 
-def _run(ctx: StepContext, streams: StandardStreams) -> None:
+def _run(ctx: StepContext, streams: StandardStreams, lends_screen: bool) -> None:
     with ExitStack() as running:
-        if _shows_progress(ctx):
+        if _shows_progress(ctx) and not lends_screen:
             from gratum_cli.cli.progress import progress
 
             running.enter_context(progress(ctx.tally))

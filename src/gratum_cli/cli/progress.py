@@ -1,10 +1,11 @@
 """A line of progress on a terminal, drawn by the step at the head of the pipe."""
 
+import os
 import shutil
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from time import perf_counter
 
 from gratum_cli.cli.summary import duration, steps_of
@@ -39,7 +40,23 @@ def _draw(tally: Tally, done: threading.Event) -> None:
     _write("")
 
 
+def _is_free() -> bool:
+    """Not while a pager reads keys from the terminal, nor in a background job."""
+    if sys.platform == "win32":
+        return True
+    import termios
+
+    with suppress(OSError):  # it may not be the terminal that controls this process
+        if os.tcgetpgrp(2) != os.getpgrp():
+            return False
+    with suppress(termios.error):
+        return bool(termios.tcgetattr(2)[3] & termios.ICANON)
+    return False
+
+
 def _write(line: str) -> None:
+    if not _is_free():
+        return
     # The cursor goes back to the margin, so that whatever comes next writes over the line.
     sys.stderr.write(f"\r\x1b[K{line}\r")
     sys.stderr.flush()

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from time import monotonic
 from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
@@ -23,6 +24,7 @@ from gratum_cli.locations.compression import decompressed
 from gratum_cli.values import escape_controls
 
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
+_BEFORE_PROGRESS_SECONDS = 0.5  # no step of the pipe has drawn a line of progress yet
 
 
 class StandardStreams:
@@ -32,6 +34,7 @@ class StandardStreams:
         self._stdout = _Stdout(sys.stdout.buffer if sys.stdout else open(os.devnull, "rb"))  # noqa: SIM115
         self._stderr = sys.stderr
         self._prints_rows = True  # until the step is known
+        self._held: list[str] | None = None
 
     def serve(self, step: Step) -> None:
         self._prints_rows = step.gives_rows
@@ -74,11 +77,22 @@ class StandardStreams:
 
     def say(self, text: str) -> None:
         """One write, so that the messages of steps that share stderr do not mix."""
+        if self._held is not None:
+            self._held.append(text)
+            return
         safe = escape_controls(redact(text), keep="\n")
         with suppress(OSError):
             over_progress = "\r\x1b[K" if self._stderr.isatty() else ""
             self._stderr.write(f"{over_progress}{safe}\n")
             self._stderr.flush()
+
+    def hold_messages(self) -> None:
+        self._held = []
+
+    def release_messages(self) -> None:
+        held, self._held = self._held, None
+        if held:
+            self.say("\n".join(held))
 
     def close(self, how: int) -> None:
         """Tell the next step how this one ended."""
@@ -96,6 +110,7 @@ class _Stdout(io.RawIOBase):
         self.is_json_lines = True
         self._ascii = sys.platform == "win32" or os.environ.get("GRATUM_ASCII", "0") not in ("", "0")
         self._is_terminal = stream.isatty()
+        self._start = monotonic()
         self.is_pipe = False
         with suppress(OSError):
             self.is_pipe = ending.is_pipe(stream.fileno())
@@ -114,10 +129,17 @@ class _Stdout(io.RawIOBase):
             raise Failure("stdout is closed.")
         if self.is_json_lines and self._ascii:
             data = json_lines.escape_non_ascii(data)
-        elif self.is_json_lines and self._is_terminal:  # JSON allows these, and terminals obey them
-            data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)
-        self.write_unchanged(data)
+        self.write_unchanged(self._for_terminal(bytes(data)) if self._is_terminal else data)
         return size
+
+    def _for_terminal(self, data: bytes) -> bytes:
+        from gratum_cli.formats import screen
+
+        if self.is_json_lines:  # JSON allows these, and terminals obey them
+            data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)
+            data = screen.coloured(data) if screen.takes_styles() else data
+        over_progress = monotonic() - self._start > _BEFORE_PROGRESS_SECONDS and os.isatty(2)
+        return b"\x1b[K" * over_progress + data
 
     def write_unchanged(self, *parts: Any) -> None:
         try:

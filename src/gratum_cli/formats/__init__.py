@@ -122,5 +122,5 @@ __all__ = [
     "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
     "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "parquet", "reading", "saving", "text",
-    "writers", "xml", "yaml", "columns", "flat", "plain",
+    "writers", "xml", "yaml", "columns", "flat", "screen", "plain",
 ]  # fmt: skip

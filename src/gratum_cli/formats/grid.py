@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
@@ -13,7 +14,15 @@ from gratum_cli.values import NUMBERS, escape_controls
 
 _GAP = "  "
 _READABLE = 16  # text is cut no shorter than this; the table is split instead
+_LONGEST_BAR = 50
+_EIGHTHS = " ▏▎▍▌▋▊▉"
 Style = Callable[[str], str]
+
+
+class Bar(NamedTuple):
+    label: str
+    text: str  # of its number
+    size: float
 
 
 @dataclass
@@ -82,6 +91,40 @@ def vertical(batches: Iterable[Batch], room: int, bold: Style) -> Iterator[list[
                 for left, right in zip_longest(label, pieces, fillvalue=""):
                     lines.append(f"{bold(set_cell_size(left, width))}{_GAP}{right}".rstrip(" "))
         yield lines
+
+
+def chart(titles: list[str], bars: list[Bar], room: int) -> list[str]:
+    """A line for each bar. Negative ones go to the left."""
+    if not bars:
+        return []
+    labels = _harmless([titles[0], *(bar.label for bar in bars)])
+    numbers = _harmless([titles[1], *(bar.text for bar in bars)])
+    digits = max(map(cell_len, numbers))
+    width = min(max(map(cell_len, labels)), max((room - digits) // 2, 2))
+    length = min(max(room - _span([width, digits, 1]), 1), _LONGEST_BAR)
+    largest = max(abs(bar.size) for bar in bars) or 1
+    shares = [0, *(bar.size / largest for bar in bars)]
+    scale = length / (max(shares) - min(shares) or 1)
+    axis = _cells(-min(shares) * scale)
+    columns = [_Column(0, "", max(map(cell_len, labels)), is_numeric=False), _Column(1, "", digits)]
+    return [
+        _GAP.join([label, number, _bar(share * scale, axis)]).rstrip(" ")
+        for label, number, share in zip(
+            *map(_Column.fitted, columns, [labels, numbers], [width, digits]), shares
+        )
+    ]
+
+
+def _cells(length: float) -> int:
+    """Only nothing is drawn as nothing."""
+    return max(round(length), length > 0)
+
+
+def _bar(length: float, axis: int) -> str:
+    if length < 0:
+        return ("█" * _cells(-length)).rjust(axis)
+    whole, eighths = divmod(_cells(length * 8), 8)
+    return " " * axis + "█" * whole + _EIGHTHS[eighths]
 
 
 def _harmless(cells: list[str]) -> list[str]:

@@ -1,13 +1,9 @@
-import os
-import sys
-from contextlib import suppress
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from gratum_cli.commands import command
-from gratum_cli.ending import is_pipe
-from gratum_cli.engine import Batches, Context, Sink, Step
+from gratum_cli.commands import Role, command
+from gratum_cli.engine import Batches, Context, Scope, Sink, Step
 
 
 @command(
@@ -16,37 +12,31 @@ from gratum_cli.engine import Batches, Context, Sink, Step
     known_as=["view", "show", "look", "pretty", "pprint"],
 )
 def table(
+    scope: Scope,
+    files: Annotated[
+        list[str] | None, Argument(metavar="[FILE...]", help="Read these instead of stdin."), Role.INPUT
+    ] = None,
     vertical: Annotated[
         bool, Option("--vertical", help="Show a line for each field, as the rows come, and cut nothing.")
     ] = False,
 ) -> Step:
-    """Print the rows as a table that fits the terminal."""
+    """Print the rows as a table that fits the terminal.
+
+    A table that is longer than the terminal goes through $PAGER, or else less. PAGER= turns that off.
+    """
+    reader = [scope.step("read", "--", *files)] if files else []
+
+    def read(ctx: Context) -> Batches:
+        for batch in ctx.run(reader):
+            ctx.count_read(len(batch))
+            yield batch
+        ctx.count_read(ctx.counts.rejected)
 
     def show(batches: Batches, ctx: Context) -> None:
-        from gratum_cli.formats import grid
+        from gratum_cli.formats import grid, screen
 
-        stdout = ctx.outputs.stdout()
-        bold = _bold if stdout.isatty() and _takes_styles() else str
-        for lines in (grid.vertical if vertical else grid.horizontal)(batches, _room(), bold):
-            stdout.write("".join(f"{line}\n" for line in lines).encode())
+        bold = screen.bold if ctx.outputs.stdout().isatty() and screen.takes_styles() else str
+        layout = grid.vertical if vertical else grid.horizontal
+        screen.show(layout(read(ctx) if reader else batches, screen.room(), bold), ctx)
 
-    return Sink(show)
-
-
-def _room() -> int:
-    """The width of the terminal. Stderr tells it when a pager stands between; with none, nothing is cut."""
-    with suppress(KeyError, ValueError):
-        if (columns := int(os.environ["COLUMNS"])) > 0:
-            return columns
-    for descriptor in (1, 2) if is_pipe(1) else (1,):
-        with suppress(OSError):
-            return os.get_terminal_size(descriptor).columns or 80
-    return sys.maxsize
-
-
-def _takes_styles() -> bool:
-    return not os.environ.get("NO_COLOR") and os.environ.get("TERM", "dumb") != "dumb"
-
-
-def _bold(text: str) -> str:
-    return f"\x1b[1m{text}\x1b[0m"
+    return Sink(show, takes_rows=not reader)
