@@ -148,3 +148,11 @@ def test_several_tables_are_a_suite():
 def test_a_mistake_is_named(column, message):
     result = one(column, ["a"])
     assert result.status == 2 and message in result.stderr
+
+
+def test_a_header_has_every_column_but_json_may_leave_blanks_out():
+    schema = "- name: t\n  properties: [{name: 'id?', required: true}, {name: note, logicalType: string}]"
+    assert check(schema, stdin=[{"id?": 1}]).status == 0
+    assert check(schema, stdin=[{"idx": 1}]).status == 1
+    Path("t.csv").write_text("id?\n1\n")
+    assert 'the column "note" is missing' in check(schema, "t.csv").stderr

@@ -263,3 +263,8 @@ def test_describe_drafts_a_suite_with_the_foreign_keys_that_hold():
     assert re.findall(r"references]\n(.*)\n(.*)", Path("suite.toml").read_text()) == [
         ('customer_id = "data/customers.csv:id"', "")
     ]
+
+
+def test_a_note_of_the_reader_is_no_command_to_a_runner():
+    Path("n.csv").write_text("a\n" + "1\n" * 50 + "##[error]x\n")
+    assert '"## [error]x"' in gratum("check", "n.csv", "--required", "a").stderr

@@ -21,7 +21,7 @@ from gratum_cli.formats.json import lines as json_lines
 from gratum_cli.locations import pipes
 from gratum_cli.locations.appending import write_whole
 from gratum_cli.locations.compression import decompressed
-from gratum_cli.values import escape_controls
+from gratum_cli.values import defuse, escape_controls
 
 _C1_CONTROL = re.compile(rb"\xc2([\x80-\x9f])")
 _BEFORE_PROGRESS_SECONDS = 0.5  # no step of the pipe has drawn a line of progress yet
@@ -80,7 +80,7 @@ class StandardStreams:
         if self._held is not None:
             self._held.append(text)
             return
-        safe = escape_controls(redact(text), keep="\n")
+        safe = escape_controls(defuse(redact(text)), keep="\n")
         with suppress(OSError):
             over_progress = "\r\x1b[K" if self._stderr.isatty() else ""
             self._stderr.write(f"{over_progress}{safe}\n")

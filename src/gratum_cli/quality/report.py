@@ -8,6 +8,7 @@ from typing import Any
 from gratum_cli.engine import redact
 from gratum_cli.quality.input_rules import counted
 from gratum_cli.quality.rules import Finding
+from gratum_cli.values import defuse
 
 SHOWN_FINDINGS = 5
 
@@ -96,5 +97,4 @@ class Report:
 def printable(text: str) -> str:
     """One line with no secrets, nothing that XML cannot hold, and no command to a CI runner."""
     line = "".join(char if char.isprintable() else ascii(char)[1:-1] for char in redact(text))
-    # GitHub and Azure take `##[` or `##vso[` anywhere in a line for a command, and GitHub `::` at its start.
-    return re.sub(r"##(?=(?:vso)?\[)|^\s*:(?=:)", r"\g<0> ", line)
+    return re.sub(r"^\s*:(?=:)", r"\g<0> ", defuse(line))  # GitHub also obeys `::` at the start of a line

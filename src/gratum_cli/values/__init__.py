@@ -1,6 +1,6 @@
 """Values by themselves: numbers, dates, fields, keys and order. No I/O and no batches."""
 
-from gratum_cli.values.controls import escape_controls
+from gratum_cli.values.controls import defuse, escape_controls
 from gratum_cli.values.fields import free_name, get, nearest, parse_fields, paths, splits
 from gratum_cli.values.foreign import to_json_value
 from gratum_cli.values.json_values import (
@@ -42,7 +42,7 @@ __all__ = [
     "is_too_deep", "key", "nearest", "parse_assignment", "parse_fields", "parse_value", "paths", "show",
     "spelled", "split_pair", "splits", "to_json_value", "to_number", "to_text", "typed", "typed_keys",
     "MAX_DIGITS",
-    "escape_controls",
+    "defuse", "escape_controls",
     # Modules, which are loaded only where they are used:
     "column_types", "data_types", "decimals", "digits", "fields", "nesting", "order", "patterns", "spellings",
 ]  # fmt: skip

@@ -8,3 +8,8 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
 def escape_controls(text: str, keep: str = "") -> str:
     """Each as Python spells it, such as `\\x1b`, except those in `keep`."""
     return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def defuse(text: str) -> str:
+    """GitHub and Azure take `##[` or `##vso[` anywhere in a line of a log for a command."""
+    return re.sub(r"##(?=(?:vso)?\[)", "## ", text) if "##" in text else text

@@ -11,7 +11,7 @@ from typing import Any
 
 from gratum_cli.engine import MISSING_DATA, Batch, Column, Rejection, Rejections, column_keys
 from gratum_cli.errors import UsageError
-from gratum_cli.quality.input_rules import counted
+from gratum_cli.quality.input_rules import Header, counted
 from gratum_cli.quality.plan import Tolerance
 from gratum_cli.quality.rules import Finding, Rule, ValueRule, where_not
 from gratum_cli.values import decode_plain, encode, is_blank, key, show, to_text
@@ -122,6 +122,16 @@ class NoBlankRows(Rule):
             if not blank:
                 break
         return dict.fromkeys(blank, Rejection(MISSING_DATA, "the row is blank"))
+
+
+class HasColumns(Header):
+    """A file's header has these fields. Rows with no header, as in JSON, may leave a blank field out."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        super().__init__(names, ordered=False, others=True)
+
+    def judge(self, batch: Batch) -> Rejections:
+        return super().judge(batch) if batch.origin and batch.has_header else {}
 
 
 class RowCount(Rule):

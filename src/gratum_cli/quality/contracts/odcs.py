@@ -12,12 +12,12 @@ import msgspec
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import format_of, readable
 from gratum_cli.locations import is_special, located
+from gratum_cli.quality.contracts.constraints import HasColumns
 from gratum_cli.quality.contracts.odcs_columns import Property
 from gratum_cli.quality.contracts.odcs_model import Document, Element, Relationship, Texts
 from gratum_cli.quality.contracts.odcs_quality import quality_entry
 from gratum_cli.quality.contracts.translating import constraint, csv_options, unchecked, unique
 from gratum_cli.quality.fields import Field
-from gratum_cli.quality.input_rules import Header
 from gratum_cli.quality.plan import Data, Dataset, Entry, Plan
 from gratum_cli.quality.references import Target
 
@@ -105,7 +105,7 @@ class Contract:
         element, fields = table.element, table.fields
         place = f"{self._path}, in {element.name}"
         yield Entry("csv", table.options)
-        yield constraint(Header, [field.name for field in fields.values()], False, True)
+        yield constraint(HasColumns, [field.name for field in fields.values()])
         key = [each.field for each in table.properties if each.element.primary_key]
         for each in table.properties:
             yield from each.entries(place, is_whole_key=key == [each.field])

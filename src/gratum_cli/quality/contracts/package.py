@@ -136,21 +136,18 @@ class _Reading:
         elif dialect.get("header") is False:
             names = self._table(schema, Data(), self._resource.name).names
             yield "--columns=" + ",".join('"' + name.replace('"', '""') + '"' for name in names)
+        usual = _USUAL | ({"doubleQuote": False} if "escapeChar" in dialect else {})
         for key, value in dialect.items():
-            if delimited and key in _OPTIONS:
-                yield f"{_OPTIONS[key]}={value}"
-            elif (
-                delimited and key == "headerRows" and type(value) is list and list(map(type, value)) == [int]
-            ):
-                yield f"--skip={value[0] - 1}"
-            elif (
-                key not in _FREE
-                and _USUAL.get(key) != value
-                and (key, "escapeChar" in dialect) != ("doubleQuote", True)
-            ):
-                self._entries.append(
-                    unchecked(f"dialect {key}", f"it cannot read with {key} as {show(value)}")
-                )
+            match key, value:
+                case _ if key in _FREE or (key in usual and value in (usual[key], _USUAL[key])):
+                    pass
+                case _ if delimited and key in _OPTIONS:
+                    yield f"{_OPTIONS[key]}={value}"
+                case "headerRows", [int(row)] if delimited:
+                    yield f"--skip={row - 1}"
+                case _:
+                    why = f"it cannot read with {key} as {show(value)}"
+                    self._entries.append(unchecked(f"dialect {key}", why))
 
     def _facts(self, is_read: bool) -> Iterator[Entry]:
         """What the package says of the file as a whole."""
