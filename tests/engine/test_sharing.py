@@ -10,6 +10,7 @@ import signal
 import subprocess
 import sys
 import time
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -300,3 +301,17 @@ def test_a_file_that_is_cut_while_workers_read_it_breaks_the_step():
 def test_the_variable_takes_a_number():
     Path("in.jsonl").write_bytes(LINE * 100_000)
     assert "GRATUM_WORKERS takes a number" in shell("GRATUM_WORKERS=all gratum count < in.jsonl").stderr
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_sums_over_many_groups_are_exact_and_keep_their_places(seed, used):
+    chance, totals, lines = random.Random(seed), {}, []
+    for n in range(20_000):
+        group = chance.randrange(300)
+        places = chance.randrange(1 + min(group % 4, n // 4000))
+        term = Decimal(chance.randint(-(10 ** (3 + seed)), 10 ** (3 + seed))).scaleb(-places)
+        totals[group] = totals.get(group, 0) + term
+        lines.append(f'{{"g":{group},"x":{term:f}}}\n')
+    Path("in.jsonl").write_text("".join(lines))
+    expected = "".join(f'{{"g":{group},"t":{total:f}}}\n' for group, total in totals.items())
+    assert outcome("jsonl in.jsonl | group-by g 't=sum(x)'", 1 + seed % 2)[1] == expected

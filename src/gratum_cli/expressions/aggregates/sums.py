@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from decimal import Context, Decimal, localcontext
-from math import fsum, isinf
-from operator import mul
+from itertools import compress
+from math import isinf
+from operator import mul, not_
 from typing import TYPE_CHECKING, Any, Self
 
-from gratum_cli.engine import Column
+from gratum_cli.engine import Column, Selection
 from gratum_cli.errors import Failure
+from gratum_cli.expressions.aggregates.float_sums import FloatSums, most_places
 from gratum_cli.expressions.aggregates.functions import Count, Function
 from gratum_cli.expressions.results import to_column
 from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide
@@ -17,9 +19,6 @@ if TYPE_CHECKING:
     from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
 
 _ROOTS = Context(40, Emin=UNLIMITED.Emin, Emax=UNLIMITED.Emax)  # far more digits than a float has
-_ROWS_IN_GROUP = 20
-_SURE_DIGITS = 14  # of a sum of floats
-_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 
 
 def _places(total: Any) -> int:
@@ -32,10 +31,11 @@ class Sum(Function):
     def __init__(self) -> None:
         self._totals: list[Any] = [None]
         self._in_units: UnitSums | None = None  # terms that are not yet in the totals
+        self._in_floats: FloatSums | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         self._catch_up()
-        return vars(self)
+        return vars(self) | {"_in_floats": None}
 
     def reserve(self, groups: int) -> None:
         self._totals += [None] * (groups - len(self._totals))
@@ -47,8 +47,10 @@ class Sum(Function):
             return
         elif column.kinds <= {int}:
             terms = column.values
+        elif self._add_floats(groups, column):
+            return
         else:
-            groups, terms = self._subtotals(groups, column) or (groups, decode_decimals(column.json))
+            terms = decode_decimals(column.json)
         self._add_terms(groups, terms)
 
     def _add_units(self, groups: list[int], numbers: "Numbers") -> bool:
@@ -61,6 +63,8 @@ class Sum(Function):
         return self._in_units.add(groups, numbers, len(self._totals))
 
     def _catch_up(self) -> None:
+        if self._in_floats:
+            self._add_terms(*self._in_floats.release())
         if self._in_units:
             self._add_terms(*self._in_units.terms())
             self._in_units = None
@@ -77,22 +81,29 @@ class Sum(Function):
                 total = totals[group]
                 totals[group] = term if total is None else total + term
 
-    def _subtotals(self, groups: list[int], column: Column) -> tuple[list[int], list[Any]] | None:
-        """One term for each of a few groups, from floats, which take a third of the time of Decimals.
-
-        It is exact if the totals have as many places as any value, and the values are small enough.
-        """
-        if _ROWS_IN_GROUP * len(self._totals) > len(groups):
-            return None
-        parts: dict[int, list[float]] = {group: [] for group in set(groups)}
-        places = min(_places(self._totals[group]) for group in parts)
-        digits = _SURE_DIGITS - places - len(str(len(groups)))
-        shapes = column.json.translate(_SHAPES)
-        if any(shape in shapes for shape in (b"e", b".0" + b"0" * places, b"0" * (digits + 1))):
-            return None
-        for group, value in zip(groups, column.values):
-            parts[group].append(value)
-        return list(parts), [Decimal(f"{fsum(values):.{places}f}") for values in parts.values()]
+    def _add_floats(self, groups: list[int], column: Column) -> bool:
+        """It pays where groups repeat."""
+        if len(self._totals) > len(groups) or (places := most_places(column.json)) is None:
+            return False
+        if not self._in_floats or places > self._in_floats.places:
+            self._catch_up()
+            self._in_floats = FloatSums(places)
+        sums, values = self._in_floats, column.values
+        is_known = bytes(() if sums.groups.issuperset(groups) else map(sums.groups.__contains__, groups))
+        known = (
+            (list(compress(groups, is_known)), list(compress(values, is_known)))
+            if is_known
+            else (groups, values)
+        )
+        if not sums.add(*known, len(self._totals)):
+            self._catch_up()
+            if not sums.add(*known, len(self._totals)):
+                return False
+        if is_known:
+            others = Selection(mask=bytes(map(not_, is_known)))
+            self._add_terms(new := others.of(groups), decode_decimals(column.select(others).json))
+            sums.groups |= {group for group in set(new) if _places(self._totals[group]) >= sums.places}
+        return True
 
     def results(self, groups: Sequence[int]) -> list[Any]:
         self._catch_up()

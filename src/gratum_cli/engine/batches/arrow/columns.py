@@ -43,7 +43,7 @@ class ArrowColumn(Column):
 
     @cached_property
     def coded(self) -> tuple[Column, Sequence[int]] | None:
-        if self.size < _GLANCE or 2 * len(self.array[:_GLANCE].unique()) > _GLANCE:
+        if self.size < _GLANCE or 2 * len((start := self.array[: 5 * _GLANCE]).unique()) > len(start):
             return None
         coded = self.array.dictionary_encode(null_encoding="encode")
         return self._alike(lambda: coded.dictionary, len(coded.dictionary)), items(coded.indices, "i")

@@ -34,7 +34,8 @@ class Numbers(NamedTuple):
     @classmethod
     def checked(cls, units: Any, scale: int, places: Any) -> "Numbers | None":
         """None if some number has too many digits."""
-        return cls(units, scale, places) if scale <= MAX_SCALE and _largest(units) < MAX_UNITS else None
+        fits = scale <= MAX_SCALE and not pc.greater_equal(pc.abs(units), float_scalar(MAX_UNITS)).true_count
+        return cls(units, scale, places) if fits else None
 
     @classmethod
     def parse(cls, json: Any) -> "Numbers | None":

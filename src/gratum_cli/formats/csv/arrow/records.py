@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from gratum_cli.engine import Column
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, text_scalar
-from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
+from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
 from gratum_cli.formats.flat import Block, has_no_text
@@ -26,8 +26,9 @@ def arrow_records(layout: WriteOptions, block: Block) -> Records:
 def _cells(column: Column, layout: WriteOptions) -> tuple[Any, int]:
     if isinstance(column, TextColumn) and (layout.exact or not _has_formula(column.array)):
         return _quoted(pc.coalesce(column.array, text_scalar("")), layout.delimiter), 0
-    if isinstance(column, JsonColumn) and has_no_text(column):
-        return pc.replace_substring(column.array, "null", "") if b"null" in column.json else column.array, 0
+    if not isinstance(column, TextColumn) and has_no_text(column):
+        array = as_json_array(column)
+        return pc.replace_substring(array, "null", "") if b"null" in column.json else array, 0
     cells, guarded = csv_cells(column, layout)
     return strings(cells), guarded
 
