@@ -245,3 +245,33 @@ def test_what_cannot_be_checked_is_named_and_fails_unless_waived(field, named):
 def test_a_package_stays_in_its_folder(path):
     package({"name": "t", "path": path})
     assert gratum("check", "-f", "datapackage.json").status == 2
+
+
+@pytest.mark.parametrize("kind", ["integer", "number"])
+@pytest.mark.parametrize("delimiter", ",;")
+def test_the_reader_mends_no_number(kind, delimiter):
+    package(table(dialect={"delimiter": delimiter}, fields=[AB[1], {"name": "v", "type": kind}]))
+    for cell in [
+        *NUMBERS,
+        " ",
+        "null",
+        "-",
+        "1 000",
+        "$1",
+        "5%",
+        "(1)",
+        "1.",
+        "-0",
+        "1E2",
+        "−1",
+        "0x1",
+        "true",
+    ]:
+        write("t.csv", [["b", "v"], ["x", 1], ["y", 2], ["z", cell]], delimiter=delimiter)
+        agreed()
+
+
+def test_a_row_of_missing_values_is_blank():
+    Path("t.csv").write_text("a,b\n1,NA\nNA,NA\nx,NA\n")
+    package(table(fields=AB, missingValues=["NA"]))
+    assert not agreed()

@@ -261,7 +261,7 @@ class Types:
         for text, count in Counter(cells.unusual(notation)).items():
             if fits(text):
                 json[text] = notation.as_json(text)
-            elif numeric and is_missing(text):
+            elif numeric and is_missing(text) and not (text and self._options.verbatim):
                 json[text] = "null"
                 self._markers[text.strip()] += count
             else:

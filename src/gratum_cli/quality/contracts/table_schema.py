@@ -112,7 +112,7 @@ class Table:
         schema = self._schema
         yield Entry("csv", self._options)
         yield constraint(Header, self.names, *_MATCHES[schema.fields_match])
-        yield constraint(NoBlankRows, self.names)
+        yield constraint(NoBlankRows, self.names, typed=list(self._fields.values()))
         key = self._named(schema.primary_key, "primaryKey")
         for written, field in zip(schema.fields, self._fields.values()):
             if not _is_known(written):
