@@ -37,8 +37,11 @@ class StepContext(Account):
     def run(
         self, steps: Sequence[Step], batches: Iterable[Batch] | None = None, keep_numbers: bool = False
     ) -> Stream:
-        if isinstance(self.step, InTurn):
-            self.session.cluster = self.step.cluster or self.session.cluster
+        if isinstance(self.step, InTurn) and self.step.cluster and not self.session.cluster:
+            from gratum_cli.engine.workers.pools import connect
+
+            connect(self.step.cluster).close()  # a wrong address must fail, however small the input is
+            self.session.cluster = self.step.cluster
         contexts = [StepContext(step, self.session, self) for step in steps]
         contexts[0].given_types = self.types if batches is not None else dict
         if self.step.types is not forgets:

@@ -17,6 +17,7 @@ _STATUSES = {
 _VARIABLES = {
     "GRATUM_REJECTS": "Every step appends its rejected rows to this JSON Lines file.",
     "GRATUM_MAX_REJECTS, GRATUM_QUIET, GRATUM_STATS": "Those options, for a whole pipe.",
+    "GRATUM_WORKERS": "How many processes read a large file. If 1, the step reads it alone.",
     "GRATUM_ASCII": "If 1, JSON on stdout has non-ASCII text as escapes, as it has on Windows.",
     "GRATUM_ENDING": "If inline, a failing step tells the next with white space after its rows.",
     "TMPDIR": "Where temporary files go.",

@@ -116,16 +116,20 @@ class Processes:
             process.wait()
 
 
+def connect(address: str) -> Any:
+    distributed = import_extra("distributed", "cluster")
+    try:
+        return distributed.Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Failure(f"there is no Dask scheduler at {address}.") from error
+
+
 class Cluster:
     """A Dask scheduler's workers. It gives the tasks of one that dies to another."""
 
     def __init__(self, task: Task, size: int | None, address: str) -> None:
         self._task, self._address, self._id = task, address, os.urandom(16).hex()
-        distributed = import_extra("distributed", "cluster")
-        try:
-            self._client = distributed.Client(address, timeout=10, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise Failure(f"there is no Dask scheduler at {address}.") from error
+        self._client = connect(address)
         self.size = size or 2 * max(1, sum(self._client.nthreads().values()))
 
     def perform(self, work: Any) -> Iterator[Any]:
