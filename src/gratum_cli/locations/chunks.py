@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any, BinaryIO, cast
@@ -34,6 +34,41 @@ class _Chunks(io.RawIOBase):
 
 def stream_of(chunks: Iterable[bytes]) -> BinaryIO:
     return cast(BinaryIO, io.BufferedReader(_Chunks(chunks)))
+
+
+class Ranged(io.BufferedReader):
+    """A stream from a server that can also `fetch` the bytes between any two positions."""
+
+    def __init__(self, chunks: Iterable[bytes], size: int, fetch: Callable[[int, int], bytes]) -> None:
+        super().__init__(_Chunks(chunks))
+        self.size, self.fetch = size, fetch
+
+
+class _Ranges(io.RawIOBase):
+    def __init__(self, source: Ranged) -> None:
+        self._source, self._position = source, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self._source.size)[whence]
+        return self._position
+
+    def read(self, size: int = -1) -> bytes:
+        start = self._position
+        end = self._source.size if size < 0 else min(start + size, self._source.size)
+        data = self._source.fetch(start, end) if start < end else b""
+        self._position += len(data)
+        return data
+
+
+def as_seekable(stream: BinaryIO, name: str) -> BinaryIO:
+    """Like `as_file`, but what a server gives by ranges is fetched only as it is read."""
+    return cast(BinaryIO, _Ranges(stream)) if isinstance(stream, Ranged) else as_file(stream, name)
 
 
 def spooled(chunks: Iterable[bytes]) -> BinaryIO:

@@ -26,6 +26,7 @@ LOCAL = Scheme(".local", globs=True, lists=True, writes=True, moves=True, remove
 SCHEMES = {
     "http": Scheme(".http", quoted=True, web=True),
     "https": Scheme(".http", quoted=True, web=True),
+    "s3": Scheme(".s3", globs=True, lists=True, writes=True, moves=True, removes=True),
     "sftp": Scheme(
         ".sftp", globs=True, lists=True, writes=True, direct=True, moves=True, removes=True, quoted=True
     ),
