@@ -1,13 +1,26 @@
 import os
+import sys
+import uuid
 from types import SimpleNamespace
 
 import pytest
-from servers import databases
+from servers import databases, s3
 from servers.sshd import SSHD, ssh_server
 from servers.web import web_server
 from support import SCRIPTS, need
 
 pytest_plugins = ["servers.empty_databases"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def away_from_aws():
+    """Dummy credentials, and an endpoint on loopback where nothing listens, so that no test calls AWS."""
+    with pytest.MonkeyPatch.context() as patch, s3.closed_port() as port:
+        for name in [name for name in os.environ if name.startswith("AWS_")]:
+            patch.delenv(name)
+        for name, value in s3.environment(f"http://{s3.HOST}:{port}").items():
+            patch.setenv(name, value)
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -17,6 +30,8 @@ def clean_place(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path_factory.mktemp("tmp")))
     monkeypatch.setattr("tempfile.tempdir", None)
     monkeypatch.setattr("gratum_cli.engine.secrets._masks", {})
+    if connection := sys.modules.get("gratum_cli.locations.s3.client"):
+        connection._client_of.cache_clear()
     monkeypatch.setenv("PATH", SCRIPTS + os.pathsep + os.environ["PATH"])
     for name in list(os.environ):
         if name in ("GITHUB_ACTIONS", "GITHUB_STEP_SUMMARY", "PSModulePath") or (
@@ -87,6 +102,20 @@ def mongo_server():
     need(databases.find("mongod"), "MongoDB")
     with databases.mongodb() as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    need(databases.find("weed"), "SeaweedFS")
+    with s3.seaweedfs() as endpoint:
+        yield endpoint
+
+
+@pytest.fixture
+def bucket(s3_server, home, monkeypatch):
+    """An empty one, with the variables set that lead s3:// to its server."""
+    monkeypatch.setenv("AWS_ENDPOINT_URL", s3_server)
+    return s3.Bucket(s3_server, f"test-{uuid.uuid4().hex[:12]}")
 
 
 @pytest.fixture

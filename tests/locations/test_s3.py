@@ -31,7 +31,9 @@ def failure(*words, stdin=""):
 
 
 def before_each(operation, action):
-    client().meta.events.register(f"before-parameter-build.s3.{operation}", lambda params, **_: action(params))
+    client().meta.events.register(
+        f"before-parameter-build.s3.{operation}", lambda params, **_: action(params)
+    )
 
 
 @pytest.mark.parametrize("ending", ["csv", "jsonl.gz", "parquet", "xlsx", "json.zst", "parquet.gz"])
@@ -75,10 +77,30 @@ def test_globs_match_as_on_a_disk(bucket):
         Path(key).parent.mkdir(parents=True, exist_ok=True)
         Path(key).write_bytes(bucket.get(key))
     bucket.put("marker/", b"")
-    for glob in ["*.csv", "?.csv", "**/*.csv", "in/**", "in*/*.csv", "*/*/*", "[ab].csv", ".*.csv", "x[1].csv"]:
+    for glob in [
+        "*.csv",
+        "?.csv",
+        "**/*.csv",
+        "in/**",
+        "in*/*.csv",
+        "*/*/*",
+        "[ab].csv",
+        ".*.csv",
+        "x[1].csv",
+    ]:
         assert rows("csv", f"{bucket.url}/{glob}") == rows("csv", glob), glob
-    for words in [[""], ["in"], ["in/"], ["in", "--no-recursive"], ["in*"], ["a.csv"], ["", "--glob", "in/*"]]:
-        here = [(f"{bucket.url}/{row['path']}", row["size"]) for row in rows("files", words[0] or ".", *words[1:])]
+    for words in [
+        [""],
+        ["in"],
+        ["in/"],
+        ["in", "--no-recursive"],
+        ["in*"],
+        ["a.csv"],
+        ["", "--glob", "in/*"],
+    ]:
+        here = [
+            (f"{bucket.url}/{row['path']}", row["size"]) for row in rows("files", words[0] or ".", *words[1:])
+        ]
         there = rows("files", f"{bucket.url}/{words[0]}", *words[1:])
         assert [(row["path"], row["size"]) for row in there] == here, words
     assert "no file matches" in failure("csv", f"{bucket.url}/*.tsv")
@@ -118,7 +140,15 @@ def test_a_data_set_is_saved_replaced_and_appended_to(bucket, format):
 
 
 def test_a_data_set_keeps_the_type_of_its_partitions(bucket):
-    rows("save", f"{bucket.url}/lake", "--format", "parquet", "--partition-by", "zip", stdin=[{"n": 1, "zip": "7"}])
+    rows(
+        "save",
+        f"{bucket.url}/lake",
+        "--format",
+        "parquet",
+        "--partition-by",
+        "zip",
+        stdin=[{"n": 1, "zip": "7"}],
+    )
     assert rows("parquet", f"{bucket.url}/lake/") == [{"n": 1, "zip": "7"}]
 
 
@@ -198,7 +228,9 @@ def test_parts_grow_so_that_their_number_suffices(bucket, monkeypatch):
 
 
 def test_rejects_go_to_an_object(bucket):
-    assert rows("as-int", "n", "--rejects", f"{bucket.url}/bad.jsonl.gz", stdin=[{"n": "1"}, {"n": "x"}]) == [{"n": 1}]
+    assert rows("as-int", "n", "--rejects", f"{bucket.url}/bad.jsonl.gz", stdin=[{"n": "1"}, {"n": "x"}]) == [
+        {"n": 1}
+    ]
     assert [row["n"] for row in parse(gzip.decompress(bucket.get("bad.jsonl.gz")).decode())] == ["x"]
 
 
@@ -214,7 +246,9 @@ def test_exchange_reads_and_saves_objects(bucket, jobs):
 @pytest.mark.parametrize("done", ["{}/in/done", "in/done", "/in/done/"])
 def test_an_inbox(bucket, done):
     done = done.format(bucket.url)
-    job = f"files {bucket.url}/in {{}} | exchange --isolate 'csv {{{{path}}}} | load t.db t' | move {done} | go"
+    job = (
+        f"files {bucket.url}/in {{}} | exchange --isolate 'csv {{{{path}}}} | load t.db t' | move {done} | go"
+    )
     for number in (1, 2):
         bucket.put("in/a b.csv", b"id\n%d\n" % number)
         rows("run", job.format("--older-than '5 minutes'"))
@@ -309,7 +343,8 @@ def test_an_answer_that_breaks_off_is_asked_for_again(stand_in):
 
 
 @pytest.mark.parametrize(
-    ("second", "cause"), [(part_of(b"2\n", 4, 6, "2"), "replaced"), (part_of(b"id\n12\n", 0, 6), "other bytes")]
+    ("second", "cause"),
+    [(part_of(b"2\n", 4, 6, "2"), "replaced"), (part_of(b"id\n12\n", 0, 6), "other bytes")],
 )
 def test_a_server_that_ignores_a_condition_or_a_range(stand_in, monkeypatch, second, cause):
     monkeypatch.setattr(download, "_HEAD_BYTES", 4)
