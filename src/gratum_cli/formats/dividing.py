@@ -35,4 +35,4 @@ def shared_files(locations: Sequence[str], reader: Any, ctx: Context) -> Iterato
     from gratum_cli.formats.whole_files import read_files
 
     sharing = sharing_of(ctx)
-    return sharing and read_files(locations, reader, LARGE_BYTES, sharing, ctx)
+    return read_files(locations, reader, LARGE_BYTES, sharing, ctx) if sharing else None

@@ -175,7 +175,7 @@ class _Head:
 def _collected(
     batches: Generator[Batch, None, Any], work: Callable[[Batch], Batch]
 ) -> tuple[list[Batch], Any]:
-    done = []
+    done: list[Batch] = []
     while True:
         try:
             batch = next(batches)
