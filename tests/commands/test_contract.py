@@ -95,7 +95,14 @@ SOURCES = {
     "xml": "rows.xml",
 }
 # These need files, state, keys or a server, which their own tests have.
-ELSEWHERE = {"move", "remember", "unseen"} | {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "ssh"}
+ELSEWHERE = {"edit", "move", "remember", "unseen"} | {
+    "decrypt-pgp",
+    "encrypt-pgp",
+    "etl",
+    "http",
+    "mongo",
+    "ssh",
+}
 NO_ROWS_OUT = {"format", "go", "load", "plot", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
 FIELDLESS_OUTPUT = {"headers", "archive", "count", "files", "range"}

@@ -33,6 +33,8 @@ class Format(NamedTuple):
     follower: str = ""  # (location, options, ctx) -> the options for more files like that one in a data set
     appender: str = ""  # (location, options, ctx) -> the options to continue a file, and bytes that go first
     before_writing: str = ""  # (batch, options, ctx) -> the batch for the writer; it may reject rows
+    editor: str = ""  # (text, editing) -> the text after `edit`, in which all that did not change is kept
+    edit_loses: str = "its layout"  # why it has no editor
 
     @property
     def takes_charset(self) -> bool:
@@ -45,39 +47,49 @@ _CSV_OPTIONS = (
 _TABLE = [
     Format("csv", "csv.reader:read", "csv.writer:write", media_types=r".*[/-](csv|comma-separated-values)",
            tabular=True, delimited=True, writer_options=_CSV_OPTIONS,
-           appender="csv.appending:after_csv", follower="csv.appending:like_csv"),
+           appender="csv.appending:after_csv", follower="csv.appending:like_csv",
+           editor="csv.editor:edit"),
     Format("tsv", "csv.reader:read_tsv", "csv.writer:write", aliases=("tab",),
            media_types=r"text/(tsv|tab-separated-values)",
            tabular=True, delimited=True, delimiter="\t", writer_options=_CSV_OPTIONS,
-           appender="csv.appending:after_csv", follower="csv.appending:like_csv"),
+           appender="csv.appending:after_csv", follower="csv.appending:like_csv",
+           editor="csv.editor:edit_tsv"),
     Format("json", "json.reader:read", "json.writer:write", also_reads=("geojson",),
            media_types=r"(?!.*stream\+).*[/+-]json", start=rb"\s*(\[|\{\s*\n)", json=True, document=True,
-           writer_options=("pretty", "single")),
+           writer_options=("pretty", "single"), editor="json.editor:edit"),
     Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
            media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True,
-           appender="appending:after_json_lines", follower="appending:like_json_lines"),
+           appender="appending:after_json_lines", follower="appending:like_json_lines",
+           editor="json.editor:edit_lines"),
     Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
            media_types=r".*(spreadsheet|ms-excel).*", start=rb"PK\x03\x04|\xd0\xcf\x11\xe0",
            tabular=True, binary=True, shares_fields=True, saver="excel.saving:WorkbookSaving",
-           writer_options=("columns", "sheet", "sheet_by", "number_format")),
+           writer_options=("columns", "sheet", "sheet_by", "number_format"),
+           edit_loses="the workbook's formulas, styles and other sheets"),
     Format("parquet", "parquet.reader:read", "parquet.writer:write", aliases=("pq",),
            media_types=r".*parquet", start=rb"PAR1", tabular=True, binary=True, writer_options=("columns",),
-           surveyor="parquet.survey:settled_types", follower="parquet.following:like"),
-    Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",)),
+           surveyor="parquet.survey:settled_types", follower="parquet.following:like",
+           edit_loses="its metadata, encodings and row groups"),
+    Format("md", writer="markdown:write", aliases=("markdown",), writer_options=("columns",),
+           editor="in_place.lines:edit"),
     Format("xml", "xml:read", media_types=r"(?!.*xhtml).*[/+]xml", start=rb"\s*<\?xml",
-           document=True, loader="xml:load", states_encoding=True),
+           document=True, loader="xml:load", states_encoding=True,
+           edit_loses="its comments, and the order of its text and elements"),
     Format("yaml", "yaml.reader:read", "yaml.writer:write", aliases=("yml",), media_types=r".*[/+-]ya?ml",
-           document=True, loader="yaml.reader:load", writer_options=("single",)),
-    Format("toml", "toml:read", media_types=r".*[/+-]toml", document=True, loader="toml:load"),
-    Format("logfmt", "logfmt:read", "logfmt:write"),
+           document=True, loader="yaml.reader:load", writer_options=("single",), editor="yaml.editor:edit"),
+    Format("toml", "toml:read", media_types=r".*[/+-]toml", document=True, loader="toml:load",
+           editor="in_place.toml:edit"),
+    Format("logfmt", "logfmt:read", "logfmt:write", editor="logfmt:edit"),
     Format("text", writer="plain:write", aliases=("txt",), before_writing="plain:to_lines", delimiter=" ",
-           writer_options=("columns", "delimiter", "encoding", "crlf", "print0")),
+           writer_options=("columns", "delimiter", "encoding", "crlf", "print0"),
+           editor="in_place.lines:edit"),
     Format("columns", "columns.reader:read", tabular=True),
-    Format("lines", "lines:read", tabular=True),
+    Format("lines", "lines:read", tabular=True, editor="in_place.lines:edit"),
 ]  # fmt: skip
 
 FORMATS = {name: format for format in _TABLE for name in (format.name, *format.aliases, *format.also_reads)}
 READABLE = [format for format in _TABLE if format.reader]
+EDITABLE = [format for format in _TABLE if format.editor]
 WRITABLE = [format for format in _TABLE if format.writer]
 
 
@@ -119,8 +131,8 @@ def is_delimited(location: str) -> bool:
 
 __all__ = [
     "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
-    "load", "readable", "writable",
+    "EDITABLE", "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
     "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "parquet", "reading", "saving", "text",
-    "writers", "xml", "yaml", "columns", "flat", "screen", "plain",
+    "writers", "xml", "yaml", "columns", "flat", "in_place", "screen", "plain",
 ]  # fmt: skip

@@ -1,9 +1,10 @@
 """logfmt: a row on each line, as `level=warn msg="disk full" ms=12`."""
 
+import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
@@ -14,9 +15,13 @@ from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import PLAIN_NUMBER, Row, encode, show, to_text
 from gratum_cli.values.nesting import NestingError, flatten
 
+if TYPE_CHECKING:
+    from gratum_cli.formats.in_place.change import Editing
+
 _QUOTED = r'"(?:[^"\\]++|\\.)*+"'
 _PAIR = rf'({_QUOTED}|[^ \t="]++)(?:(=)({_QUOTED}|(?!")[^ \t]*+))?+(?![^ \t])'
 _pairs = re.compile(rf"{_PAIR}|[^ \t]").findall  # what is no pair has no key
+_spaced_pairs = re.compile(rf"([ \t]*){_PAIR}").finditer
 _is_literal = re.compile(f"{PLAIN_NUMBER}|true|false|null").fullmatch
 _is_bare = re.compile(r'[^\s="\\\x00-\x1f\x7f-\x9f\ufeff]+').fullmatch
 _ESCAPE = re.compile(r'(?:\\x[0-9a-fA-F]{2})+|(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\[abfnrtv"\\]')
@@ -95,3 +100,24 @@ def _spelling(value: object) -> str:
 @lru_cache(maxsize=1024)
 def _word(text: str) -> str:
     return text if _is_bare(text) and not _is_literal(text) else encode(text).decode()
+
+
+def edit(text: bytes, editing: "Editing") -> bytes:
+    from gratum_cli.formats.in_place.records import by_row, rewritten
+
+    change = editing.change(read(io.BytesIO(text), editing.name, editing.ctx))
+    return rewritten(text.splitlines(keepends=True), change, by_row(change, _edited))
+
+
+def _edited(row: Row, old: Row, line: str) -> str:
+    """A pair that is as it was keeps its spelling, and the spaces before it."""
+    if encode(row) == encode(old):
+        return line
+    pairs = {_unquoted(found[2]) if found[2][0] == '"' else found[2]: found for found in _spaced_pairs(line)}
+    made = []
+    for key, value in flatten(row).items():
+        was = pairs.get(key)
+        is_kept = was and encode(value) == encode(old[key])
+        made.append(was[1] or " " if was else " ")
+        made.append(was[0].lstrip(" \t") if was and is_kept else f"{_word(key)}={_spelling(value)}")
+    return line[: len(line) - len(line.lstrip())] + "".join(made[1:]) + line[len(line.rstrip()) :]

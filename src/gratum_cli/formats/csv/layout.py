@@ -31,6 +31,7 @@ class Layout(NamedTuple):
     names: list[str]
     first_line: int  # the number of the line at which the rows start
     sample: list[list[str]]  # some of the first rows
+    header_line: int  # the number of the line at which the header starts
 
 
 def find_layout(
@@ -53,7 +54,8 @@ def find_layout(
         reading, lines, passed, options, guessed=not (options.delimiter or given == "\t")
     ):
         note(f"{name}: {text}")
-    layout = Layout(reading.dialect, names, passed + end + 1, [row.cells for row in reading.rows])
+    sample = [row.cells for row in reading.rows]
+    layout = Layout(reading.dialect, names, passed + end + 1, sample, passed + reading.header.start + 1)
     return layout, chain([b"".join(lines[end:])], blocks)
 
 

@@ -32,16 +32,16 @@ _fraction = re.compile(r"(-?)(?=\.?[0-9])(0|[1-9][0-9]*)?(?:\.([0-9]*))?([eE][-+
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: json.Options | None = None) -> Iterator[Batch]:
-    return json.read(io.BytesIO(encode_lines(_documents(stream, name, ctx.note))), name, ctx, options)
+    return json.read(io.BytesIO(encode_lines(documents_of(stream, name, ctx.note))), name, ctx, options)
 
 
 def load(stream: BinaryIO, name: str) -> Any:
     """The value of a file's one document, or else a list of its documents."""
-    documents = _documents(stream, name, note=lambda _: None)
+    documents = documents_of(stream, name, note=lambda _: None)
     return documents[0] if len(documents) == 1 else documents
 
 
-def _documents(stream: BinaryIO, name: str, note: Note) -> list[Any]:
+def documents_of(stream: BinaryIO, name: str, note: Note) -> list[Any]:
     """Without the empty ones."""
     text = b"".join(limited(read_blocks(stream, name, note), name)).decode()
     try:

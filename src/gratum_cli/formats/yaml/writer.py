@@ -22,40 +22,40 @@ _UNPRINTABLE = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
     if options.single:
-        stream.write(f"{_block(single_row(batches).rows()[0], '')}\n".encode())
+        stream.write(f"{block(single_row(batches).rows()[0], '')}\n".encode())
         return
     empty = True
     for batch in filter(None, batches):
-        stream.write(f"{_block(batch.rows(), '')}\n".encode())
+        stream.write(f"{block(batch.rows(), '')}\n".encode())
         empty = False
     stream.write(b"[]\n" * empty)
 
 
-def _block(value: Any, indent: str) -> str:
+def block(value: Any, indent: str, step: str = "  ") -> str:
     """All lines but the first are indented."""
     if type(value) is str:
-        return _text(value)
-    if not _has_members(value):
+        return spelt(value)
+    if not has_members(value):
         return encode(value).decode()
-    inner, lines = indent + "  ", []
-    if type(value) is list:
+    inner, lines = indent + ("  " if isinstance(value, list) else step), []
+    if isinstance(value, list):
         for member in value:
-            lines.append(f"- {_block(member, inner)}")
+            lines.append(f"- {block(member, inner, step)}")
     else:
         for name, member in value.items():
-            key = _text(name)
+            key = spelt(name)
             key = key if len(key) < _MAX_SIMPLE_KEY else f"? {key}\n{indent}"
-            gap = f"\n{inner}" if _has_members(member) else " "
-            lines.append(f"{key}:{gap}{_block(member, inner)}")
+            gap = f"\n{inner}" if has_members(member) else " "
+            lines.append(f"{key}:{gap}{block(member, inner, step)}")
     return f"\n{indent}".join(lines)
 
 
-def _has_members(value: Any) -> bool:
-    return type(value) in (list, dict) and bool(value)
+def has_members(value: Any) -> bool:
+    return isinstance(value, list | dict) and bool(value)
 
 
 @lru_cache(maxsize=1024)
-def _text(text: str) -> str:
+def spelt(text: str) -> str:
     if _is_plain(text):
         return text
     return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", encode(text).decode())

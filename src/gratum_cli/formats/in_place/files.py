@@ -1,0 +1,130 @@
+"""The bytes of the files that are edited: their format, compression and encoding."""
+
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gratum_cli.engine import Context, Step
+from gratum_cli.errors import Failure, UsageError
+from gratum_cli.formats import FORMATS, Format, extension_of, load
+from gratum_cli.formats.csv.options import Options
+from gratum_cli.formats.encodings import detect
+from gratum_cli.formats.in_place.change import Editing
+from gratum_cli.formats.saving import writing_to
+from gratum_cli.formats.text import read_blocks
+from gratum_cli.locations import (
+    check_writable,
+    expand,
+    identity_of,
+    is_special,
+    open_output,
+    open_packed,
+    shown,
+)
+from gratum_cli.locations.chunks import chunks_of, limited
+from gratum_cli.locations.compression import compressing, decompressed, is_compressed
+from gratum_cli.values import show
+
+_UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
+
+
+@dataclass
+class Edit:
+    steps: Callable[[], Sequence[Step]]  # new ones for each file
+    format: Format | None
+    csv: Options  # whose encoding holds for every format
+    path: str | None
+    allow_empty: bool
+
+    def stage(self, files: Sequence[str], ctx: Context) -> None:
+        """Each file that changes is staged, so all of them take their places or none does."""
+        locations = {identity_of(location) or location: location for location in expand(files, ctx)}.values()
+        for location in locations:
+            if location == "-" or is_special(location):
+                raise UsageError(f"{location} is no file that could be changed in place.")
+            check_writable(location)
+            _check_editable(self.format or FORMATS.get(extension_of(location)), shown(location))
+        with ctx.outputs.apart():
+            try:
+                changed = [shown(location) for location in locations if self._stage(location, ctx)]
+            except BaseException:
+                ctx.outputs.discard()
+                raise
+            if ctx.verdict().anything_faulty:
+                ctx.outputs.discard()
+                ctx.note("left every file as it was")
+            else:
+                ctx.note(f"changed {', '.join(changed[:5]) or 'nothing'}{_more(len(changed) - 5)}")
+
+    def _stage(self, location: str, ctx: Context) -> bool:
+        name, packed = shown(location), _packed(location, ctx)
+        data = b"".join(limited(chunks_of(decompressed(io.BytesIO(packed), name, trust_name=True)), name))
+        if data != packed and not is_compressed(location):
+            raise Failure(f"{name} is compressed, but its name does not say so. Add a suffix such as .gz.")
+        text = b"".join(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding, len(data) + 1))
+        format = self.format or _format_of(location, text)
+        if self.path and not format.document:
+            raise UsageError(f"--path is for JSON, YAML and TOML, but {name} is read as {format.name}.")
+        was_faulty = ctx.verdict().anything_faulty
+        editing = Editing(name, ctx, self.steps(), self.csv, self.path, self.allow_empty)
+        try:
+            new = load(format.editor)(text, editing)
+        except UsageError as error:  # such as a field that only this file lacks
+            raise error if name in str(error) else UsageError(f"{name}: {error}") from error
+        if ctx.verdict().anything_faulty:
+            if not was_faulty:
+                ctx.note(f"the first faulty row is in {name}")
+            return False
+        if new == text:
+            return False
+        new = self._encoded(new, text, data, name)
+        output = open_output(location, ctx, one_of_many=True)
+        with writing_to(location):
+            with compressing(output.stream, location) as stream:
+                stream.write(new)
+            output.finish()
+        if _packed(location, ctx) != packed:
+            raise Failure(f"another program wrote to {name} meanwhile, so it was left as it is.")
+        return True
+
+    def _encoded(self, new: bytes, text: bytes, data: bytes, name: str) -> bytes:
+        """In the encoding, with or without a BOM, that turns the old text into the old bytes."""
+        for encoding in self._encodings(data):
+            for bom in ("", "\ufeff"):
+                if (bom + text.decode()).encode(encoding, "ignore") != data:
+                    continue
+                try:
+                    return (bom + new.decode()).encode(encoding)
+                except UnicodeEncodeError as error:
+                    character = show(error.object[error.start])
+                    raise Failure(
+                        f"{name} is in {encoding}, which has no {character}. Save it as UTF-8 first."
+                    ) from error
+        raise Failure(
+            f"{name} has characters that its encoding would write with other bytes; see --encoding."
+        )
+
+    def _encodings(self, data: bytes) -> Iterator[str]:
+        yield from filter(None, [self.csv.encoding, *_UNICODE])
+        yield detect(data, is_wide=False) or "utf-8"
+
+
+def _packed(location: str, ctx: Context) -> bytes:
+    with open_packed(location, ctx) as stream:
+        return b"".join(limited(chunks_of(stream), shown(location)))
+
+
+def _check_editable(format: Format | None, name: str) -> None:
+    if format and not format.editor:
+        fix = "Read it and save a new file" + ("" if format.binary else ", or edit it with --format lines")
+        raise UsageError(f"cannot edit {name}, since that would lose {format.edit_loses}. {fix}.")
+
+
+def _format_of(location: str, text: bytes) -> Format:
+    """A file of no known format is lines of text, as it is for sed."""
+    extension = extension_of(location) or ("jsonl" if text.startswith(b'{"') else "")
+    return FORMATS.get(extension, FORMATS["lines"])
+
+
+def _more(count: int) -> str:
+    return f" and {count:,} more" if count > 0 else ""
