@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import select
 import shutil
 import subprocess
@@ -14,7 +15,7 @@ from gratum_cli.cli import catalog
 from gratum_cli.cli.reference import pages
 from gratum_cli.cli.reference.__main__ import generated
 
-COMPLETIONS = ROOT / "completions"
+COMPLETIONS = "completions"
 LINES = pytest.mark.parametrize(
     ("line", "word"),
     [
@@ -22,8 +23,24 @@ LINES = pytest.mark.parametrize(
         ("gratum filter --inv", "--invert"),
         ("gratum csv --max-r", "--max-rejects"),
         ("gratum csv ord", "orders.csv"),
+        ("gratum to par", "parquet"),
+        ("gratum unique --keep l", "last"),
+        ("gratum csv orders.csv | gratum clip cu", "customer"),
     ],
 )
+
+
+@pytest.fixture
+def scripts():
+    Path("orders.csv").write_text("id,customer\n1,2\n")
+    Path(COMPLETIONS).mkdir()
+    for name, shell in {
+        "gratum.bash": "bash",
+        "_gratum": "zsh",
+        "gratum.fish": "fish",
+        "gratum.ps1": "powershell",
+    }.items():
+        Path(COMPLETIONS, name).write_text(gratum("--completions", shell).stdout, encoding="utf-8")
 
 
 def test_generated_files_have_not_drifted():
@@ -63,7 +80,7 @@ def test_man_pages_are_clean():
 def typed_with_tab(command, setup, line, word):
     """Whether an interactive shell completes the line with this word."""
     screen, terminal = pty.openpty()
-    environment = os.environ | {"TERM": "dumb", "HOME": os.getcwd()}
+    environment = os.environ | {"TERM": "vt100", "HOME": os.getcwd()}
     with subprocess.Popen(
         command, stdin=terminal, stdout=terminal, stderr=terminal, env=environment, start_new_session=True
     ) as process:
@@ -71,25 +88,25 @@ def typed_with_tab(command, setup, line, word):
             for keys, awaited in ((f"{setup}; echo $((6 * 7))ready\n", "42ready"), (f"{line}\t", word)):
                 os.write(screen, keys.encode())
                 shown = ""
-                while awaited not in shown:
+                while awaited not in re.sub(r"\x1b\[\d*\w|\a", "", shown):
                     if not select.select([screen], [], [], 30)[0]:
                         return False
-                    shown += os.read(screen, 4096).decode(errors="replace")
+                    shown += (more := os.read(screen, 4096).decode(errors="replace"))
+                    if "\x1b[5n" in more:  # a terminal reports its status
+                        os.write(screen, b"\x1b[0n")
             return True
         finally:
             process.kill()
 
 
 @LINES
-def test_bash(line, word):
-    Path("orders.csv").touch()
+def test_bash(line, word, scripts):
     assert typed_with_tab(["bash", "--norc", "-i"], f". '{COMPLETIONS}/gratum.bash'", line, word)
 
 
 @LINES
-def test_zsh(line, word):
-    Path("orders.csv").touch()
-    setup = f"fpath=('{COMPLETIONS}' $fpath); autoload compinit; compinit -u -D"
+def test_zsh(line, word, scripts):
+    setup = f"fpath=($PWD/{COMPLETIONS} $fpath); autoload compinit; compinit -u -D"
     assert typed_with_tab([need(shutil.which("zsh"), "zsh"), "-f", "-i"], setup, line, word)
 
 
@@ -100,9 +117,15 @@ def test_zsh_can_source_the_script(before):
     assert typed_with_tab(command, setup, "gratum add-step --statel", "stateless")
 
 
+@pytest.mark.parametrize("shell", [["bash", "--norc", "-i"], ["zsh", "-f", "-i"]], ids=["bash", "zsh"])
+def test_a_field_inside_quotes(shell, scripts):
+    need(shutil.which(shell[0]), shell[0])
+    setup = f"source <(gratum --completions {shell[0]})"
+    assert typed_with_tab(shell, setup, "gratum csv orders.csv | gratum filter 'id > 1 and cu", "customer")
+
+
 @LINES
-def test_fish(line, word):
-    Path("orders.csv").touch()
+def test_fish(line, word, scripts):
     command = [
         need(shutil.which("fish"), "fish"),
         "-N",
@@ -113,10 +136,7 @@ def test_fish(line, word):
 
 
 @LINES
-def test_powershell(line, word):
-    Path("orders.csv").touch()
-    script = (
-        f". '{COMPLETIONS}/gratum.ps1'; (TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText"
-    )
+def test_powershell(line, word, scripts):
+    script = f". './{COMPLETIONS}/gratum.ps1'; (TabExpansion2 '{line}' {len(line)}).CompletionMatches.CompletionText"
     command = [need(shutil.which("pwsh"), "PowerShell"), "-NoProfile", "-Command", script]
     assert subprocess.run(command, capture_output=True, text=True).stdout.strip().removeprefix("./") == word

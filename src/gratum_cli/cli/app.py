@@ -1,5 +1,6 @@
 """The `gratum` program: a command, or else what it has to say about itself."""
 
+import os
 from typing import Annotated
 
 import typer
@@ -30,6 +31,10 @@ def _about(words: Words) -> str | None:
     options = arguments[: arguments.index("--")] if "--" in arguments else arguments
     if name == "--version":
         return f"gratum {__version__}"
+    if name == "--complete" and len(arguments) == 1:
+        from gratum_cli.cli.reference.suggestions import answer
+
+        return answer(arguments[0], os.environ.get("GRATUM_LINE", ""))
     if name == "--completions":
         from gratum_cli.cli.reference.completions import SHELLS
 

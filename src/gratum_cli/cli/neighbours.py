@@ -22,6 +22,7 @@ class Neighbours:
     def __init__(self) -> None:
         """To be made before any row moves, while the whole pipe is still running."""
         self._siblings = _siblings() if sys.platform == "linux" else []
+        self._pipes = {at: _target(os.getpid(), at) for at in (0, 1) if ending.carries_bits(at)}
         below = self._chain(1, 0)
         self._below = below if below and _target(below[-1], 1) == _target(os.getpid(), 2) else []
 
@@ -40,7 +41,7 @@ class Neighbours:
                 sleep(_POLL_SECONDS)
 
         above = self._chain(0, 1)
-        _let_go()
+        self._let_go()
         if self._below and not _has_writers(1):  # else the reader would wait for this process in turn
             wait(lambda: all(_has_let_go(pid) or not _runs(pid) for pid in self._below))
         # A program in between may have ended, and so have cut the chain.
@@ -49,6 +50,15 @@ class Neighbours:
         ]
         if ending.is_pipe(0):
             wait(lambda: not any(map(_runs, above)), _PATIENCE_SECONDS * (1 + len(above) / 4))
+
+    def _let_go(self) -> None:
+        """Stop being a reader or writer. With O_PATH, /proc still shows which pipes these were."""
+        for descriptor in map(int, os.listdir("/proc/self/fd")):  # which has copies of them too
+            if descriptor in self._pipes or _target(os.getpid(), descriptor) in self._pipes.values():
+                with suppress(OSError):
+                    path = os.open(f"/proc/self/fd/{descriptor}", os.O_PATH)
+                    os.dup2(path, descriptor)
+                    os.close(path)
 
     def _chain(self, near: int, far: int) -> list[int]:
         """Those that pipes lead to from the descriptor `near`, up to a pipe that the shell uses itself."""
@@ -93,18 +103,6 @@ def _target(pid: int, descriptor: int) -> str:
         return ""
 
 
-def _let_go() -> None:
-    """Stop being a reader or writer. With O_PATH, /proc still shows which pipes these were."""
-    pipes = {_target(os.getpid(), descriptor) for descriptor in (0, 1)}
-    for descriptor in map(int, os.listdir("/proc/self/fd")):  # which has copies of them too
-        if (target := _target(os.getpid(), descriptor)) not in pipes or not target.startswith("pipe:"):
-            continue
-        with suppress(OSError):
-            path = os.open(f"/proc/self/fd/{descriptor}", os.O_PATH)
-            os.dup2(path, descriptor)
-            os.close(path)
-
-
 def _has_let_go(pid: int) -> bool:
     with suppress(OSError):
         modes = (os.lstat(f"/proc/{pid}/fd/{descriptor}").st_mode for descriptor in (0, 1))
@@ -113,6 +111,8 @@ def _has_let_go(pid: int) -> bool:
 
 
 def _has_writers(descriptor: int) -> bool:
+    if not ending.is_pipe(descriptor):  # stdout is the null device once its reader has gone
+        return False
     try:
         reader = os.open(f"/proc/self/fd/{descriptor}", os.O_RDONLY)
     except OSError:

@@ -4,4 +4,4 @@ from gratum_cli.etl.job import chosen_phases, parse_job
 from gratum_cli.etl.plan import Plan
 from gratum_cli.etl.runner import run_job
 
-__all__ = ["Plan", "chosen_phases", "parse_job", "run_job"]
+__all__ = ["job", "Plan", "chosen_phases", "parse_job", "run_job"]

@@ -101,7 +101,7 @@ def chart(titles: list[str], bars: list[Bar], room: int) -> list[str]:
     numbers = _harmless([titles[1], *(bar.text for bar in bars)])
     digits = max(map(cell_len, numbers))
     width = min(max(map(cell_len, labels)), max((room - digits) // 2, 2))
-    length = min(max(room - _span([width, digits, 1]), 1), _LONGEST_BAR)
+    length = min(max(room - _span([width, digits, 0]), 1), _LONGEST_BAR)
     largest = max(abs(bar.size) for bar in bars) or 1
     shares = [0, *(bar.size / largest for bar in bars)]
     scale = length / (max(shares) - min(shares) or 1)

@@ -1,4 +1,4 @@
 """Judging data: the rules and reports of `check`, the profiles of `describe`, the comparison of `diff`."""
 
 # Modules, which are loaded only where they are used:
-__all__ = ["checking", "comparison", "plots", "profile", "proposal"]
+__all__ = ["checking", "comparison", "plots", "profile", "proposal", "types"]

@@ -1,4 +1,4 @@
-"""Completion scripts. They are static, so a Tab never waits for Python."""
+"""Completion scripts. They know the commands and options, and ask `suggestions` for all other words."""
 
 from gratum_cli.cli.reference import pages
 from gratum_cli.cli.reference.pages import Page, Parameter
@@ -16,22 +16,61 @@ def _flags(options: list[Parameter]) -> list[str]:
     return [flag for option in options for flag in option.flags]
 
 
-def _choices(page: Page) -> list[str]:
-    return [choice for argument in page.arguments for choice in argument.choices]
-
-
 def _gist(option: Parameter) -> str:
     return option.help.partition(". ")[0].rstrip(".")
+
+
+_BASH_VALUES = r"""
+_gratum_ask() {
+    local rest
+    COMPREPLY=()
+    {
+        read -r kind
+        while IFS= read -r rest; do COMPREPLY+=("$2${rest#+}"); done
+    } < <(GRATUM_LINE=$1 gratum --complete bash 2>/dev/null)
+}
+_gratum_values() {
+    local kind
+    _gratum_ask "${COMP_LINE:0:COMP_POINT}" "$1"
+    [[ $kind == fields || $kind == choices ]] && compopt +o default 2>/dev/null
+    [[ $kind == fields ]] && compopt -o nospace 2>/dev/null
+    if [[ $kind == fields && ${#COMPREPLY[@]} == 0 && -t 2 && $TERM != dumb ]] && ((BASH_VERSINFO > 3)); then
+        # Bash hides what is before a | from a completion, but not from a key.
+        # So the terminal is asked for its status, and its answer is bound as a key.
+        COMPREPLY=("$1") _gratum_typed=${COMP_LINE:0:COMP_POINT}
+        bind -x '"\e[0n": _gratum_fields'
+        printf '\e[5n' >&2
+    fi
+}
+_gratum_fields() {
+    local kind rest common COMPREPLY before=${READLINE_LINE:0:READLINE_POINT}
+    bind '"\e[0n": redraw-current-line'
+    if [[ $before == *"$_gratum_typed"[\'\"] ]]; then  # bash has closed the quotes meanwhile
+        before=${before%?} READLINE_POINT=$((READLINE_POINT - 1))
+    fi
+    _gratum_ask "$before" ''
+    common=${COMPREPLY[0]}
+    for rest in "${COMPREPLY[@]}"; do
+        while [[ $rest != "$common"* ]]; do common=${common%?}; done
+    done
+    while [[ $common == *\\ ]]; do common=${common%?}; done
+    if [[ $common ]]; then
+        READLINE_LINE=$before$common${READLINE_LINE:READLINE_POINT}
+        READLINE_POINT=$((READLINE_POINT + ${#common}))
+    elif ((${#COMPREPLY[@]} > 1)); then
+        for rest in "${COMPREPLY[@]}"; do printf '%s  ' "${before##*[^[:alnum:]_.]}$rest"; done
+        echo
+    fi
+}"""
 
 
 def bash() -> str:
     everything = pages.all_pages()
     cases = "\n".join(
-        f"        {'|'.join(page.names)}) options='{' '.join(_flags(page.options))}' "
-        f"choices='{' '.join(_choices(page))}' ;;"
+        f"        {'|'.join(page.names)}) options='{' '.join(_flags(page.options))}' ;;"
         for page in everything
     )
-    return f"""{_HEADER.format("bash")}
+    return f"""{_HEADER.format("bash")}{_BASH_VALUES}
 _gratum() {{
     local word=${{COMP_WORDS[COMP_CWORD]}} options choices
     case ${{COMP_WORDS[1]}} in
@@ -41,8 +80,9 @@ _gratum() {{
         choices='{" ".join(name for page in everything for name in page.names)} --help --version'
     elif [[ $word == -* ]]; then
         choices="$options {" ".join(_flags(_shared()))}"
-    elif ((COMP_CWORD > 2)); then
-        choices=
+    else
+        _gratum_values "$2"
+        return
     fi
     COMPREPLY=($(compgen -W "$choices" -- "$word"))
 }}
@@ -58,16 +98,13 @@ def zsh() -> str:
         lines = []
         for option in options:
             gist = "".join(f"\\{sign}" if sign in "\\[]:" else sign for sign in _gist(option))
-            action = (
-                "_files" if option.takes_file else f"({' '.join(option.choices)})" if option.choices else " "
-            )
+            action = "_files" if option.takes_file else " "
             value = f":value:{action}" if option.metavar else ""
             lines += [f"\n{margin}{quote(f'*{flag}[{gist}]{value}')}" for flag in option.flags]
         return "".join(lines)
 
     def case(page: Page) -> str:
-        first = f" '1:choice:({' '.join(_choices(page))})'" if _choices(page) else ""
-        return f"    {'|'.join(page.names)}) options=({first.strip()}{specs(page.options, ' ' * 8)}) ;;"
+        return f"    {'|'.join(page.names)}) options=({specs(page.options, ' ' * 8)}) ;;"
 
     everything = pages.all_pages()
     names = "".join(
@@ -77,11 +114,22 @@ def zsh() -> str:
     return f"""#compdef gratum
 {_HEADER.format("zsh")}
 _gratum() {{
-local -a options names
+local -a options names answer
 if ((CURRENT == 2)); then
     names=({names})
     _describe command names
     return
+fi
+if [[ $PREFIX != -* || $PREFIX == --*=* ]]; then
+    local typed=$PREBUFFER$LBUFFER  # from which zsh has taken the quote that is open
+    [[ -z $compstate[quote] ]] || typed=${{${{typed%"$PREFIX"}}%"$compstate[quote]"}}$compstate[quote]$PREFIX
+    answer=(${{(f)"$(GRATUM_LINE=$typed gratum --complete zsh 2>/dev/null)"}})
+    names=("$PREFIX"${{^${{answer[2,-1]#+}}}})
+    (($#answer > 1)) || names=()
+    case $answer[1] in
+        choices) compadd -Q -a names; return ;;
+        fields) compadd -Q -S '' -a names; return ;;
+    esac
 fi
 case $words[2] in
 {cases}
@@ -104,15 +152,24 @@ def fish() -> str:
     def quote(text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
 
+    values = "-a '(__gratum_answer)[2..]'"
+
     def line(condition: str, option: Parameter) -> str:
         flags = " ".join(f"-l {flag[2:]}" if flag[1] == "-" else f"-s {flag[1:]}" for flag in option.flags)
-        value = " -r -F" if option.takes_file else " -x" if option.metavar else ""
-        choices = f" -a {quote(' '.join(option.choices))}" if option.choices else ""
-        return f"complete -c gratum -n '{condition}' {flags}{value}{choices} -d {quote(_gist(option))}"
+        value = " -r -F" if option.takes_file else f" -x {values}" if option.metavar else ""
+        return f"complete -c gratum -n '{condition}' {flags}{value} -d {quote(_gist(option))}"
 
     lines = [
         _HEADER.format("fish"),
         'function __gratum_runs\n    set -l words (commandline -opc)\n    contains -- "$words[2]" $argv\nend',
+        "function __gratum_answer\n"
+        "    set -lx GRATUM_LINE (commandline -cj | string collect)\n"
+        "    gratum --complete fish 2>/dev/null\nend",
+        "function __gratum_knows\n"
+        "    string match -qv -- '-*' (commandline -ct | string collect -a); or return\n"
+        "    set -g __gratum_known (__gratum_answer)\n"
+        '    contains -- "$__gratum_known[1]" choices fields\nend',
+        "complete -c gratum -n 'not __fish_use_subcommand; and __gratum_knows' -f -a '$__gratum_known[2..]'",
         *(line("not __fish_use_subcommand", option) for option in _shared()),
     ]
     for page in pages.all_pages():
@@ -122,14 +179,12 @@ def fish() -> str:
             for name in page.names
         ]
         lines += [line(runs, option) for option in page.options]
-        if choices := _choices(page):
-            lines.append(f"complete -c gratum -n '{runs}' -f -a '{' '.join(choices)}'")
     return "\n".join([*lines, ""])
 
 
 def powershell() -> str:
     table = "\n".join(
-        f"        '{name}' = '{' '.join([*_choices(page), *_flags(page.options)])}'"
+        f"        '{name}' = '{' '.join(_flags(page.options))}'"
         for page in pages.all_pages()
         for name in page.names
     )
@@ -142,9 +197,19 @@ Register-ArgumentCompleter -Native -CommandName gratum -ScriptBlock {{
     $before = @($line.CommandElements | Where-Object {{ $_.Extent.EndOffset -lt $cursor }})
     if ($before.Count -le 1) {{
         $choices = $commands.Keys
+    }} elseif ($word -like '-*' -and $word -notlike '*=*') {{
+        $choices = -split "$($commands["$($before[1])"]) {" ".join(_flags(_shared()))}"
     }} else {{
-        $choices = -split "$($commands["$($before[1])"]) {" ".join(_flags(_shared()))}" |
-            Where-Object {{ $_.StartsWith('-') -eq $word.StartsWith('-') }}
+        $length = $cursor - $line.Parent.Extent.StartOffset
+        $env:GRATUM_LINE = $line.Parent.Extent.Text.PadRight($length).Substring(0, $length)
+        $encoding = [Console]::OutputEncoding
+        try {{
+            [Console]::OutputEncoding = [Text.UTF8Encoding]::new()
+            $kind, $rests = gratum --complete powershell 2>$null
+        }} finally {{ [Console]::OutputEncoding = $encoding; $env:GRATUM_LINE = $null }}
+        $quote = if ($word -match '^([''"]).*\\1$') {{ $Matches[1] }} else {{ '' }}
+        $word = $word.Substring(0, $word.Length - $quote.Length)
+        $choices = @($rests) -ne $null | ForEach-Object {{ $word + $_.Substring(1) + $quote }}
     }}
     # With no result, PowerShell completes file names.
     $choices | Where-Object {{ $_.StartsWith($word) }} | ForEach-Object {{
