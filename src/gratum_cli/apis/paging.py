@@ -231,11 +231,15 @@ def _identity(request: "Request") -> bytes:
 
 
 def _parameter(request: "Request", name: str) -> Any:
-    return fields.get(json_in(request.body), name, request.url.params.get(name))
+    return fields.get(
+        json_in(request.body), name, dict(request.form()).get(name, request.url.params.get(name))
+    )
 
 
 def _with_parameter(request: "Request", name: str, value: Any) -> "Request":
-    """In the JSON body if that has such a field, else in the query."""
+    """In the body if that has such a field, else in the query."""
+    if name in dict(form := request.form()):
+        return request.with_form([(key, to_text(value) if key == name else text) for key, text in form])
     if not fields.locate(body := json_in(request.body), name):
         return request.with_parameter(name, to_text(value))
     fields.put(body, name, value)

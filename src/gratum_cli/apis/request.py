@@ -1,4 +1,4 @@
-"""From the options of `http` to its request."""
+"""From the options of `http` and `post` to their request."""
 
 import re
 from dataclasses import dataclass, replace
@@ -17,45 +17,24 @@ _is_token = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII).fullmatch
 
 
 @dataclass
-class Call:
+class Endpoint:
     url: str
     method: str | None
     header: list[str] | None
     header_env: list[str] | None
     query: list[str] | None
-    body: str | None
-    field: list[str] | None
     user: str | None
     password_env: str | None
     token_env: str | None
 
-    def request(self) -> "Request":
+    def request_for(self, method: str) -> "Request":
+        """With no body yet."""
         from gratum_cli.locations.http.request import Request
 
-        body = self._body()
-        method = (self.method or ("GET" if body is None else "POST")).upper()
         if not _is_token(method):
             raise UsageError("-X takes a method, such as POST.")
         query = [split_pair(pair) for pair in self.query or ()]
-        request = Request.to(self.url, method, None, self._headers(), query)
-        return request if body is None or self._body_file() else _carrying(request, body)
-
-    def with_body_file(self, request: "Request") -> "Request":
-        if not (path := self._body_file()):
-            return request
-        with open(path, "rb") as file:
-            return _carrying(request, file.read())
-
-    def _body_file(self) -> str | None:
-        return self.body[1:] if self.body and self.body.startswith("@") else None
-
-    def _body(self) -> bytes | None:
-        given = None if self.body is None else self.body.encode(errors="surrogateescape")
-        if not self.field:
-            return given
-        if not isinstance(start := json_in(b"{}" if given is None else given), dict):
-            raise UsageError("--field adds to a JSON object, and --body is none.")
-        return encode(start | dict(map(parse_assignment, self.field)))
+        return Request.to(self.url, method.upper(), None, self._headers(), query)
 
     def _headers(self) -> list[tuple[str, str]]:
         headers = []
@@ -89,6 +68,39 @@ class Call:
         return [basic_authorization(user, secret_from(self.password_env) if self.password_env else password)]
 
 
+@dataclass
+class Call(Endpoint):
+    body: str | None
+    field: list[str] | None
+    form: list[str] | None
+
+    def request(self) -> "Request":
+        body = self._body()
+        request = self.request_for(self.method or ("POST" if body is not None or self.form else "GET"))
+        if not self.form:
+            return request if body is None or self._body_file() else _carrying(request, body)
+        if body is not None:
+            raise UsageError("--form makes the whole body, so leave out --body and --field.")
+        return request.with_form([split_pair(pair) for pair in self.form])
+
+    def with_body_file(self, request: "Request") -> "Request":
+        if not (path := self._body_file()):
+            return request
+        with open(path, "rb") as file:
+            return _carrying(request, file.read())
+
+    def _body_file(self) -> str | None:
+        return self.body[1:] if self.body and self.body.startswith("@") else None
+
+    def _body(self) -> bytes | None:
+        given = None if self.body is None else self.body.encode(errors="surrogateescape")
+        if not self.field:
+            return given
+        if not isinstance(start := json_in(b"{}" if given is None else given), dict):
+            raise UsageError("--field adds to a JSON object, and --body is none.")
+        return encode(start | dict(map(parse_assignment, self.field)))
+
+
 def json_in(body: bytes | None) -> Any:
     """The value of a body that is JSON, else None."""
     try:
@@ -98,7 +110,8 @@ def json_in(body: bytes | None) -> Any:
 
 
 def _carrying(request: "Request", body: bytes) -> "Request":
-    headers = list(request.given_headers)
-    if not any(name.lower() == "content-type" for name, _ in headers):
-        headers.append(("Content-Type", "text/plain" if json_in(body) is None else "application/json"))
-    return replace(request, body=body, given_headers=headers)
+    if not request.has_header("content-type"):
+        request = request.with_header(
+            "Content-Type", "text/plain" if json_in(body) is None else "application/json"
+        )
+    return replace(request, body=body)

@@ -34,6 +34,7 @@ class StandardStreams:
         self._stdout = _Stdout(sys.stdout.buffer if sys.stdout else open(os.devnull, "rb"))  # noqa: SIM115
         self._stderr = sys.stderr
         self._prints_rows = True  # until the step is known
+        self._relays_fault = False
         self._held: list[str] | None = None
 
     def serve(self, step: Step) -> None:
@@ -61,10 +62,19 @@ class StandardStreams:
     def give(self, batch: Batch) -> None:
         """Write rows for the next step."""
         self.output(json_lines=True)
+        if (is_faulty := self.look_above()) != self._relays_fault:  # for a sink that commits as rows come
+            ending.mark(ending.FAULTY, on=is_faulty)
+            self._relays_fault = is_faulty
         if ending.reader_wants_frames() and (frame := batch.frame()):
             self._stdout.write_unchanged(frames.head_of(frame, frames.marker_of(1)), frame)
         else:
             self._stdout.write(batch.json())
+
+    def look_above(self) -> bool:
+        """Whether a step that still writes to stdin has had faulty rows. It also notes a missing field."""
+        how = ending.received(0, at_end=False) if self._stdin and pipes.is_pipe(self._stdin) else 0
+        self.session.report_missing(self, "a step above it lacks a field." if how == ending.BROKEN else None)
+        return how == ending.FAULTY
 
     def check_ending(self) -> None:
         if self._stdin is not None:

@@ -7,6 +7,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from time import monotonic
 from typing import NamedTuple
 
+from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.channel import in_thread
 from gratum_cli.engine.pipeline import StepContext
@@ -50,7 +51,7 @@ def commit_in_parts(
         with parts.on_time():
             for batch in batches:
                 parts.add(batch)
-                if not ctx.outputs.may_commit:
+                if not parts.may_go_on():
                     break  # on a live stream, waiting for the end would hide that nothing arrives any more
         if parts.waiting or not parts.commits:
             parts.commit()
@@ -79,12 +80,18 @@ class _Parts:
             if self._is_due():
                 self.commit()
 
+    def may_go_on(self) -> bool:
+        session = self._ctx.session
+        if not session.is_worker and session.streams.look_above():
+            session.inputs.upstream_ended(ending.FAULTY)
+        return self._ctx.outputs.may_commit
+
     def _is_due(self) -> bool:
-        if self._ctx.session.missing_fields:  # a misspelt field would make the rows wrong
+        is_full = self._every.rows is not None and self.waiting >= self._every.rows
+        if not (is_full or (self._due is not None and monotonic() >= self._due)):
             return False
-        if self._every.rows:
-            return self.waiting >= self._every.rows
-        return self._due is not None and monotonic() >= self._due
+        # Rows wait while a field has not come, since a misspelt one would make them wrong.
+        return not (self.may_go_on() and self._ctx.session.missing_fields)
 
     def commit(self) -> None:
         ctx, outputs, self._due = self._ctx, self._ctx.outputs, None

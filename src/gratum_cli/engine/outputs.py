@@ -49,6 +49,8 @@ class Outputs:
         """For a sink whose rows arrive in parts: only those counted here are loaded."""
         own = self._receipts[0]
         own.arrived = (own.arrived or 0) + rows
+        if rows:  # they cannot be taken back, so the rejects that go with them must outlive a signal too
+            self._staging.keeps_partial = True
 
     @property
     def may_commit(self) -> bool:

@@ -210,6 +210,7 @@ class Context(ABC):
     name: str  # the step's, in summaries
     quiet: bool
     missing_ok: bool
+    keeps_partial: bool
     reading: Reading
     inputs: Inputs
     outputs: Outputs

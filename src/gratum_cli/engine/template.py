@@ -1,5 +1,6 @@
 """Pipeline text that is filled in anew for each row."""
 
+import re
 from dataclasses import replace
 from itertools import pairwise
 from typing import Any
@@ -45,6 +46,7 @@ class Template:
             scope.chain([step for step in checked if step])
         self.fields = [name for name in self._asked if name not in set(scope.outer_row)]
         self.waits = self._words[0][0] in _REMOTE_SOURCES or any("://" in word for word in self._words[0])
+        self.is_paced = bool(re.search(r"(?<!\S)--rate[=\s]", text))  # only threads can share a rate
         self.gives_rows = checked[-1] is None or checked[-1].gives_rows
         self.saves = any(step is None or isinstance(step, Sink) or step.drains for step in checked[1:])
 

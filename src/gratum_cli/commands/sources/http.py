@@ -1,7 +1,6 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
-from functools import partial
 from typing import Annotated
 
 from typer import Option
@@ -10,7 +9,7 @@ from gratum_cli.apis import Pager
 from gratum_cli.apis.body import Reading
 from gratum_cli.commands import command
 from gratum_cli.commands.options.paging import PagingOptions
-from gratum_cli.commands.options.request import CallOptions
+from gratum_cli.commands.options.request import CallOptions, SendingOptions
 from gratum_cli.engine import Batch, Context, Source, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import READABLE, listed, readable
@@ -43,26 +42,17 @@ def http(
     call: CallOptions,
     reading: ReadingOptions,
     paging: PagingOptions,
-    timeout: Annotated[
-        float, Option(metavar="SECONDS", min=0.001, max=10**6, help="Give up on a server this long silent.")
-    ] = 30,
-    retries: Annotated[
-        int, Option(metavar="N", min=0, help="Try again this often after a 429, 5xx or dropped connection.")
-    ] = 4,
-    max_wait: Annotated[
-        float, Option(metavar="SECONDS", min=0, max=10**6, help="Fail if the server asks for a longer wait.")
-    ] = 300,
+    sending: SendingOptions,
 ) -> Step:
     """Give the rows of a web API or a download."""
-    from gratum_cli.locations.http.transfer import Transfer
-
     if reading.envelope and reading.path and not paging.is_on:
         raise UsageError("--envelope gives the whole body, so it takes no --path.")
     checked = call.request()
+    sender = sending.sender(checked)
 
     def read(ctx: Context) -> Iterator[Batch]:
         first = call.with_body_file(checked)
-        send = partial(Transfer, ctx=ctx, timeout=timeout, retries=retries, max_wait=max_wait)
+        send = sender(ctx)
         if paging.is_on:
             yield from Pager(paging, send, reading, ctx).rows(first)
         else:

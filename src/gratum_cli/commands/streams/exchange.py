@@ -47,5 +47,7 @@ def exchange(
     template, kept = Template(text, scope), parse_fields(keep) if keep else []
     if template.saves and workers.cluster:
         raise UsageError("a sink cannot run on a cluster. Let the rows come back, and save them here.")
+    if template.is_paced and workers.cluster:
+        raise UsageError("the workers of a cluster cannot share a --rate. Use -j without --cluster.")
     step = exchanging(template, kept, into, isolate)
-    return workers.spread(step, by_row=True, waits=template.waits or template.saves)
+    return workers.spread(step, by_row=True, waits=template.waits or template.saves or template.is_paced)

@@ -1,10 +1,11 @@
 """A request, and the rules that keep its credentials with their origin."""
 
+import json
 import re
 from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from urllib.parse import quote, unquote_plus
+from urllib.parse import parse_qsl, quote, quote_plus, unquote_plus, urlencode
 
 import httpx
 
@@ -15,6 +16,8 @@ from gratum_cli.errors import Failure, UsageError
 _PUBLIC_HEADERS = {"accept", "accept-encoding", "accept-language", "content-type", "user-agent"}
 _SECRET_NAME = re.compile("auth|cookie|credential|key|pass|pwd|secret|session|sig|token", re.I)
 _SECRET_LENGTH = 12
+_IDEMPOTENT = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"}
+FORM = "application/x-www-form-urlencoded"
 
 Headers = Sequence[tuple[str, str]]
 
@@ -27,6 +30,8 @@ class Request:
     given_headers: Headers
     given_url: httpx.URL  # the user's own, to whose origin the headers belong
     secrets: Sequence[str]  # most are not concealed process-wide, since every row may bring its own
+    repeatable: bool  # it does no harm if the server carries it out twice
+    delivers: bool = False  # its body is the point, so no redirect may turn it into a GET
 
     @classmethod
     def to(
@@ -54,7 +59,7 @@ class Request:
             for name, value in [*private, *url.params.multi_items(), ("password", url_secret)]
             if _SECRET_NAME.search(name) or len(value) >= _SECRET_LENGTH
         ]
-        return cls(url, method, body, headers, url, secrets)
+        return cls(url, method, body, headers, url, secrets, method in _IDEMPOTENT)
 
     @property
     def name(self) -> str:
@@ -74,8 +79,35 @@ class Request:
             text = re.sub(rf"([?&]{re.escape(name + sign)}){re.escape(value)}(?![\w%.~-])", r"\1***", text)
         for secret in sorted(self.secrets, key=len, reverse=True):
             if len(secret) >= 4:
-                text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+                for spelling in (
+                    secret,
+                    quote(secret, safe=""),
+                    quote_plus(secret),
+                    json.dumps(secret)[1:-1],
+                ):
+                    text = text.replace(spelling, "***")
         return text
+
+    def has_header(self, name: str) -> bool:
+        return any(given.lower() == name for given, _ in self.given_headers)
+
+    def with_header(self, name: str, value: str) -> "Request":
+        return replace(self, given_headers=[*self.given_headers, (name, value)])
+
+    def with_token(self, token: str) -> "Request":
+        return replace(self.with_header("Authorization", f"Bearer {token}"), secrets=[*self.secrets, token])
+
+    def with_form(self, pairs: Sequence[tuple[str, str]]) -> "Request":
+        secrets = [value for name, value in pairs if _SECRET_NAME.search(name) and value.isprintable()]
+        body = urlencode(pairs, errors="surrogateescape").encode()
+        request = replace(self, body=body, secrets=list({*self.secrets, *secrets}))
+        return request if self.has_header("content-type") else request.with_header("Content-Type", FORM)
+
+    def form(self) -> list[tuple[str, str]]:
+        """The fields of its body, if that is a form."""
+        is_form = any(name.lower() == "content-type" and FORM in value for name, value in self.given_headers)
+        text = (self.body or b"").decode(errors="surrogateescape") if is_form else ""
+        return parse_qsl(text, keep_blank_values=True, errors="surrogateescape")
 
     def with_parameter(self, name: str, value: str) -> "Request":
         others = [pair for pair in _pairs(self.url) if unquote_plus(pair.partition("=")[0]) != name]

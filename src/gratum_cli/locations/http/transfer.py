@@ -5,8 +5,9 @@ import hashlib
 import random
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 
 import httpx
@@ -16,25 +17,42 @@ from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.locations.http.client import client_for
+from gratum_cli.locations.http.oauth import Tokens
+from gratum_cli.locations.http.rate import Pace
 from gratum_cli.locations.http.request import Request
 from gratum_cli.locations.http.waiting import asked_wait
 
 _LONGEST_BACKOFF = 60
 _MAX_REDIRECTS = 20
-_IDEMPOTENT = {"GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE"}
+_UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.LocalProtocolError)
 _DROPPED = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 _LINK = re.compile(r'<([^>]*)>((?:[^,"]|"[^"]*")*)')
 _RELATION = re.compile(r';\s*rel\s*=\s*("[^"]*"|[^\s;]*)', re.I)
 
 
+class Unanswered(Failure):
+    """The request went out, and nothing tells whether the server carried it out."""
+
+
 class Transfer:
     def __init__(
-        self, request: Request, ctx: Context, timeout: float = 30, retries: int = 4, max_wait: float = 300
+        self,
+        request: Request,
+        ctx: Context,
+        timeout: float = 30,
+        retries: int = 4,
+        max_wait: float = 300,
+        tokens: Tokens | None = None,
+        pace: Pace | None = None,
+        sleep: Callable[[float], object] | None = None,
     ) -> None:
         self.name = request.name
         self.request = request  # the one that was answered, after any redirects
         self._first, self._ctx, self._timeout, self._retries = request, ctx, timeout, retries
         self._max_wait, self._retried = max_wait, 0
+        self._tokens, self._pace, self._sleep = tokens, pace, sleep or time.sleep
+        self._token: str | None = None  # the one that was sent last
+        self._is_in_doubt = False  # some try may have been carried out
         self.response = self._send({})
 
     def close(self) -> None:
@@ -59,16 +77,25 @@ class Transfer:
         """`paged` allows a part that is counted in rows, since the caller goes on to the rest."""
         if self.response.is_success:
             self._check_whole(paged)
-            return
+        else:
+            raise self.failure(self.complaint())
+
+    def complaint(self) -> str:
+        """The status, and the server's words."""
         cause = _answer(self.response)
         if self._may_pass(self.response) and (seconds := asked_wait(self.response) or 0) > self._max_wait:
             cause += f" and asks for a wait of {seconds:,.0f} s"
             cause += f", over the limit of {self._max_wait:g} s (http --max-wait)"
         if "html" not in self.response.headers.get("content-type", ""):
-            with suppress(httpx.HTTPError, Failure):
-                start = next(self._decoded(self.response.iter_raw(2000)), b"").decode(errors="replace")
-                cause += f": {said}" if (said := self.quoted(start)) else ""
-        raise self.failure(cause)
+            cause += f": {said}" if (said := self.quoted(self.said(2000).decode(errors="replace"))) else ""
+        return cause
+
+    def said(self, limit: int) -> bytes:
+        """The start of the body, as far as it comes without another request."""
+        start = b""
+        with suppress(httpx.HTTPError, Failure):
+            start = next(_holding(self._decoded(self.response.iter_raw()), limit))
+        return start[:limit]
 
     def _check_whole(self, paged: bool) -> None:
         span = self.response.headers.get("content-range", "")
@@ -90,12 +117,20 @@ class Transfer:
         return self._decoded(self._raw(hold))
 
     def _send(self, extra: dict[str, str]) -> httpx.Response:
+        refused = None
         while True:
             try:
-                response = self._follow(extra)
+                response = self._follow(self._authorized(refused), extra)
             except httpx.HTTPError as error:
+                self._is_in_doubt |= not isinstance(error, _UNSENT)
                 self._retry_after_error(error)
                 continue
+            if refused is None and self._wants_new_token(response):
+                refused = self._token
+                response.close()
+                continue
+            refused = None
+            self._is_in_doubt |= response.status_code >= 500
             if not self._may_pass(response) or self._retried >= self._retries:
                 return response
             if (seconds := asked_wait(response)) and seconds > self._max_wait:
@@ -103,19 +138,36 @@ class Transfer:
             response.close()
             self._wait(_answer(response), seconds)
 
+    def _authorized(self, refused: str | None) -> Request:
+        if self._tokens is None:
+            return self._first
+        send = partial(
+            Transfer,
+            ctx=self._ctx,
+            timeout=self._timeout,
+            retries=self._retries,
+            max_wait=self._max_wait,
+            sleep=self._sleep,
+        )
+        self._token = self._tokens.current(send, refused)
+        return self._first.with_token(self._token)
+
+    def _wants_new_token(self, response: httpx.Response) -> bool:
+        was_sent = self._token is not None and "authorization" in response.request.headers
+        return response.status_code == 401 and was_sent and not self._was_carried_out()
+
     def _may_pass(self, response: httpx.Response) -> bool:
         status = response.status_code
         is_limited = status == 429 or (status == 403 and asked_wait(response) is not None)
-        is_down = status >= 500 and self._first.method in _IDEMPOTENT
+        is_down = status >= 500 and self._first.repeatable
         return (is_limited or is_down) and not self._was_carried_out()
 
     def _was_carried_out(self) -> bool:
         """A POST that was redirected to a GET has had its effect."""
-        return self._first.method not in _IDEMPOTENT and self.request.method != self._first.method
+        return not self._first.repeatable and self.request.method != self._first.method
 
-    def _follow(self, extra: dict[str, str]) -> httpx.Response:
+    def _follow(self, request: Request, extra: dict[str, str]) -> httpx.Response:
         """Not left to httpx, which would send headers such as X-Api-Key on to another origin."""
-        request = self._first
         for _ in range(_MAX_REDIRECTS + 1):
             self.request, client = request, client_for(request.url)
             headers = httpx.Headers(request.headers, encoding="utf-8")
@@ -123,8 +175,10 @@ class Transfer:
             built = client.build_request(
                 request.method, request.url, content=request.body, headers=headers, timeout=self._timeout
             )
+            if self._pace:
+                self._pace.wait(self._sleep)
             response = client.send(built, stream=True)
-            if not response.has_redirect_location:
+            if not response.has_redirect_location or (request.delivers and response.status_code < 307):
                 return response
             response.close()
             request = request.redirected(response.status_code, response.headers["location"])
@@ -182,7 +236,7 @@ class Transfer:
     def _retry_after_error(self, error: httpx.HTTPError) -> None:
         # A server that cannot be reached at all is more likely misspelt than busy.
         unreachable = isinstance(error, httpx.ConnectError) and not self._retried
-        may_pass = isinstance(error, _DROPPED) and self._first.method in _IDEMPOTENT and not unreachable
+        may_pass = isinstance(error, _DROPPED) and self._first.repeatable and not unreachable
         if not may_pass or self._retried >= self._retries:
             raise self.failure(self._cause(error)) from None  # the library's text may quote a header
         self._wait(self._cause(error), None)
@@ -206,11 +260,11 @@ class Transfer:
         self._ctx.note(f"tried again: {cause}")
         if seconds >= 5 and not self._ctx.quiet:
             self._ctx.warn(f"{self.name}: {cause}; waiting {seconds:.0f} s")
-        time.sleep(seconds)
+        self._sleep(seconds)
 
     def failure(self, cause: str) -> Failure:
         tries = f" (tried {self._retried + 1} times)" if self._retried else ""
-        return Failure(f"{self.name}: {cause}{tries}.")
+        return (Unanswered if self._is_in_doubt else Failure)(f"{self.name}: {cause}{tries}.")
 
 
 def _reaches_end(content_range: str, start: int) -> bool:
