@@ -9,7 +9,7 @@ from pathlib import Path
 from job import Job
 
 sys.path.append(str(Path(__file__).resolve().parent.parent / "tests"))
-from servers import databases, sshd, web
+from servers import databases, s3, sshd, web
 
 
 def database(start, program):
@@ -32,6 +32,14 @@ def sftp_server():
 
 
 @contextmanager
+def s3_server():
+    if not databases.find("weed"):
+        raise FileNotFoundError("no weed")
+    with s3.seaweedfs() as endpoint:
+        yield s3.environment(endpoint) | {"AWS_ENDPOINT_URL_S3": endpoint, "no_proxy": s3.HOST}
+
+
+@contextmanager
 def slow_api():
     def answer(request):
         time.sleep(0.1)
@@ -49,6 +57,8 @@ COUNTING = {
     "PostgreSQL": ("$DB", "SELECT generate_series(1, $ROWS) AS i, 'some text' AS name", {"server": POSTGRES}),
     "MariaDB": ("$DB", "SELECT seq AS i, concat('row ', seq) AS name FROM seq_1_to_$ROWS", {"server": MARIADB}),
 }  # fmt: skip
+UPLOAD = """python -c 'import boto3; boto3.client("s3").upload_file("@orders.jsonl", "ready", "a.jsonl")'"""
+DOWNLOAD = """python -c 'import boto3; boto3.client("s3").download_file("ready", "a.jsonl", "copy")'"""
 REQUESTS = 'gratum range $ROWS | gratum exchange "http $API/item?id={{i}}" -j {}'
 
 JOBS = [
@@ -58,6 +68,8 @@ JOBS = [
       for name, (url, query, details) in COUNTING.items()
       for label, end in (("", ""), (", first row", "| head -1"))),
     Job("read 200 MB over SFTP", "gratum jsonl $REMOTE/@orders.jsonl > copy", {"sftp": "sftp -q -F $GRATUM_SSH_CONFIG test:$PWD/@orders.jsonl copy"}, rows=1_250_000, before="rm -f copy", result="cat copy", compare="bytes", server=sftp_server),
+    Job("read 200 MB from S3", "gratum jsonl s3://ready/a.jsonl > copy", {"python with boto3": DOWNLOAD, "gratum from a pipe": "cat @orders.jsonl | gratum jsonl > copy"}, rows=1_250_000, before=f"rm -f copy; {UPLOAD}", result="cat copy", compare="bytes", server=s3_server),
+    Job("save 200 MB to S3", "gratum save s3://ready/a.jsonl < @orders.jsonl", {"python with boto3": UPLOAD}, rows=1_250_000, result=f"{DOWNLOAD}; cat copy", compare="bytes", server=s3_server),
 ]  # fmt: skip
 EXCHANGE = Job(
     "exchange -j 16, requests of 100 ms",

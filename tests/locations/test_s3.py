@@ -238,8 +238,8 @@ def test_rejects_go_to_an_object(bucket):
 def test_exchange_reads_and_saves_objects(bucket, jobs):
     for row in ROWS:
         bucket.put(f"in/{row['id']} [x]*.jsonl", jsonl([row]).encode())
-    job = f"files {bucket.url}/in | exchange -j {jobs} 'read {{path}} | save {bucket.url}/out/{{name}}'"
-    result = shell(f'gratum run "{job}" && gratum read "{bucket.url}/out/*" -j {jobs}')
+    job = f"files {bucket.url}/in | exchange -j {jobs} 'read {{path}} | save {bucket.url}/out/{{name}}' | go"
+    result = shell(f'gratum run "{job}" && gratum read "{bucket.url}/out/*"')
     assert (result.status, result.rows) == (0, ROWS), result.stderr
 
 
@@ -252,7 +252,7 @@ def test_an_inbox(bucket, done):
     for number in (1, 2):
         bucket.put("in/a b.csv", b"id\n%d\n" % number)
         rows("run", job.format("--older-than '5 minutes'"))
-        assert "in/a b.csv" in bucket.keys()
+        assert bucket.keys()[0] == "in/a b.csv"
         for _ in range(2):
             rows("run", job.format(""))
     assert bucket.keys() == ["in/done/a b-2.csv", "in/done/a b.csv"]

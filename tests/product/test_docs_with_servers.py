@@ -5,6 +5,7 @@ An example's hosts are placeholders. Each is replaced by a server on loopback be
 
 import csv
 import datetime
+import json
 import os
 import re
 import shlex
@@ -91,6 +92,12 @@ def remote(sshd, tmp_path_factory):
     return folder
 
 
+@pytest.fixture
+def stocked_bucket(bucket):
+    bucket.put("inbox/orders.csv", Path("orders.csv").read_bytes())
+    return bucket
+
+
 @pytest.fixture(scope="module")
 def mongo(mongo_server):
     import pymongo
@@ -129,6 +136,7 @@ PLACEHOLDERS = {
         f"--port {get('sshd').port} " + shlex.quote(f"{get('sshd').user}@127.0.0.1:{get('remote')}/")
     ),
     r"postgresql://\w+@db\.example\.com/shop\b": lambda get: shlex.quote(get("postgres_server")),
+    r"s3://example-bucket/": lambda get: get("stocked_bucket").url + "/",
     r"mongodb://localhost/shop\b": lambda get: shlex.quote(get("mongo")),
 }
 
@@ -190,7 +198,7 @@ def test_an_example_works_and_every_step_has_rows(name, run):
 
 def test_each_recipe_in_a_sh_block_has_a_test_below():
     found = blocks((DOCS / "recipes.md").read_text(encoding="utf-8"))
-    assert found == [recipe("workbook"), recipe("API"), recipe("CI"), recipe("inbox")]
+    assert found == [recipe("workbook"), recipe("paged API"), recipe("CI"), recipe("inbox"), recipe("S3")]
 
 
 def test_the_workbook_recipe(run, postgres_server):
@@ -248,6 +256,45 @@ def test_the_inbox_recipe_survives_being_killed(request, remote, postgres_server
     rows("sql", postgres_server, "DROP TABLE orders")
 
 
+def test_the_s3_recipe_survives_being_killed(request, web, stocked_bucket):
+    events, lake = [], f"{stocked_bucket.url}/events"
+
+    def more_events():
+        events.extend({"id": n, "amount": n * n / 4} for n in range(len(events) + 1, len(events) + 121))
+
+    def page(request):
+        assert request.headers["authorization"] == f"Bearer {TOKEN}"
+        after = int(request.query["after"])
+        link = {"Link": f'</v2/events?after={after + 49}>; rel="next"'} if after + 50 < len(events) else {}
+        return Reply({"data": events[after : after + 50]}, headers=link)  # the pages overlap by one
+
+    def saved():
+        found = rows("run", f"parquet {lake} | sort id | clip id,amount") if objects() else []
+        assert found == events[: len(found)]
+        return found
+
+    def objects():
+        listed = stocked_bucket.client.list_objects_v2(Bucket=stocked_bucket.name, Prefix="events/")
+        return [(facts["Key"], facts["ETag"]) for facts in listed.get("Contents", ())]
+
+    def state_is_not_ahead():
+        state = Path("events.json")
+        assert len(saved()) >= (json.loads(state.read_text())["values"]["last"] if state.exists() else 0)
+
+    web.routes["/v2/events"] = page
+    script = on_loopback(recipe("S3"), request.getfixturevalue)
+    kills = kill_and_rerun(script, 1, objects, kills=6, before=more_events, after_kill=state_is_not_ahead)
+    assert kills and saved() == events
+
+    before = objects()
+    assert (shell(script).status, objects()) == (0, before)
+    state = Path("events.json").read_bytes()
+    for _ in range(2):  # as after a crash just between the object and the state
+        Path("events.json").write_bytes(state)
+        more_events()
+        assert (shell(script).status, saved()) == (0, events)
+
+
 def test_the_api_recipe(run, web):
     def answering(*statuses):
         replies = in_turn(*statuses)
@@ -267,9 +314,9 @@ def test_the_api_recipe(run, web):
         for n in range(1, 6)
     ]
     web.routes["/v2/orders"] = answering(200, 429, 200)
-    assert (run(recipe("API")).status, records("export.csv")) == (0, expected)
+    assert (run(recipe("paged API")).status, records("export.csv")) == (0, expected)
     web.routes["/v2/orders"] = answering(200, 403)
-    assert (run(recipe("API")).status, records("export.csv")) == (1, expected)
+    assert (run(recipe("paged API")).status, records("export.csv")) == (1, expected)
 
 
 @pytest.mark.parametrize(
