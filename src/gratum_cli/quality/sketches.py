@@ -4,7 +4,8 @@ import random
 from collections import Counter
 from collections.abc import Collection, Sequence
 from hashlib import blake2b
-from itertools import compress, repeat
+from heapq import nsmallest
+from itertools import compress, pairwise, repeat
 from operator import gt
 from typing import Any
 
@@ -23,10 +24,19 @@ class Frequencies:
     def __init__(self) -> None:
         self._counts: Counter[Any] = Counter()
         self._complete = True
+        self._seen = 0
 
     def add(self, values: Sequence[Any]) -> None:
         """Numbers, text, and bytes for what is neither."""
-        self._counts.update(values)
+        # Rare values are dropped at fixed positions, so that the cuts between batches make no difference.
+        start, self._seen = self._seen, self._seen + len(values)
+        cuts = range(MAX_DISTINCT - start % MAX_DISTINCT, len(values) + 1, MAX_DISTINCT)
+        for begin, end in pairwise([0, *cuts]):
+            self._counts.update(values[begin:end])
+            self._drop_rare()
+        self._counts.update(values[cuts[-1] :] if cuts else values)
+
+    def _drop_rare(self) -> None:
         if len(self._counts) > 2 * MAX_DISTINCT:  # twice, since 7 and "7" are still two
             self._complete = False
             counts = self._counts
@@ -44,7 +54,12 @@ class Frequencies:
         return len(keys) if len(keys) <= MAX_DISTINCT else None
 
     def commonest(self, most: int) -> list[tuple[Any, int]]:
-        return self._counts.most_common(most)
+        """Of those that are as common, numbers come first, each kind in the order in which it came."""
+        return nsmallest(most, self._counts.items(), lambda item: (-item[1], _kind_of(item[0])))
+
+
+def _kind_of(value: Any) -> int:
+    return 2 if isinstance(value, bytes) else isinstance(value, str)
 
 
 class Shortened(str):
@@ -67,23 +82,28 @@ def shortened(texts: list[str]) -> list[str]:
 
 
 class Sample:
-    """Every value has the same chance to be in it, and the same input gives the same sample."""
+    """One value, at random, from each run of equally many. Where the batches are cut makes no difference."""
 
     def __init__(self) -> None:
         self.values: list[Any] = []
-        self._seen, self._one_in = 0, 1
+        self._run = 1  # how many values each stands for
+        self._next = 0  # the position of the next one to take
+        self._seen = 0
         self._random: random.Random | None = None  # made late: its state is big beside a rare field's values
 
     def add(self, values: list[Any]) -> None:
-        self._seen += len(values)
-        if self._seen <= _SAMPLE:
+        start, self._seen = self._seen, self._seen + len(values)
+        if self._seen < _SAMPLE:
             self.values += values
+            self._next = self._seen
             return
         self._random = chance = self._random or random.Random(0)
-        while self._seen > _SAMPLE * self._one_in:
-            self.values = list(compress(self.values, map(chance.getrandbits, repeat(1))))
-            self._one_in *= 2
-        self.values += chance.choices(values, k=int(len(values) / self._one_in + chance.random()))
+        while self._next < self._seen:
+            self.values.append(values[self._next - start])
+            if len(self.values) == _SAMPLE:
+                self.values = [self.values[at + chance.getrandbits(1)] for at in range(0, _SAMPLE, 2)]
+                self._run *= 2
+            self._next = len(self.values) * self._run + (self._run > 1 and chance.randrange(self._run))
 
 
 def bars(counts: Sequence[float]) -> str:
