@@ -12,6 +12,7 @@ import sys
 import time
 from decimal import Decimal
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from support import GRATUM, gratum, shell
@@ -178,6 +179,15 @@ def test_it_works_without_fork(used, monkeypatch):
     pipeline = "csv in.csv | filter 'amount > 5' | group-by city 't=sum(amount)'"
     assert outcome(pipeline, 2) == outcome(pipeline, 1)
     assert used
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_the_source_reads_alone_where_no_process_can_start(used, monkeypatch):
+    Path("in.jsonl").write_text(text(random.Random(3), "jsonl"), encoding="utf-8")
+    monkeypatch.setattr("threading.active_count", lambda: 1)
+    monkeypatch.setattr(os, "fork", Mock(side_effect=BlockingIOError))
+    assert outcome("jsonl in.jsonl | count", 2)[:2] == (0, '{"count":20000}\n')
+    assert os.fork.call_count == 1
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from gratum_cli.errors import Failure
 
 Item = TypeVar("Item")
 _BYTES_AHEAD = 2**25  # of input, whose rows may wait in this process
-_PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**23
+_PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**24
 _PATIENCE = 4  # after so many parts in a row came back, only one in `_RETRY` is sent
 _RETRY = 16
 
@@ -100,7 +100,11 @@ class Sharing:
         self._offers += 1
         if (self._count == 1 and not self.cluster) or (self._misses >= _PATIENCE and self._offers % _RETRY):
             return None
-        self._dispatcher = self._dispatcher or self._start()
+        try:
+            self._dispatcher = self._dispatcher or self._start()
+        except OSError:  # there is no room for another process
+            self._count = 1
+            return None
         return self._dispatcher.submit((part, self._render))
 
     def _start(self) -> Dispatcher:
