@@ -152,6 +152,15 @@ class Database(Session):
     def begin_load(self) -> None:
         self.begin()
 
+    def close(self) -> None:
+        self._lent_indexes = []
+        super().close()
+
+    @contextmanager
+    def checking_own_deferred(self, table: TableName) -> Iterator[None]:
+        """At its end, raise if the rows written inside break a deferred constraint of this table."""
+        yield
+
     def has_rows(self, table: TableName) -> bool:
         clause = sa.table(sa.quoted_name(table.name, True), schema=table.schema)
         return (

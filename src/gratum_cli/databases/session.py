@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import DBAPIError, NoSuchModuleError, SQLAlchemyError
 
 from gratum_cli.databases import tls
+from gratum_cli.databases.holding import right_of_way
 from gratum_cli.databases.statement import Statement, Syntax
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Number, to_text
@@ -83,7 +84,7 @@ class Session:
     @contextmanager
     def connected(self, create: bool = False) -> Iterator[Self]:
         """What is not committed inside is rolled back."""
-        with self.explaining():
+        with self.explaining(), right_of_way(self.identity):
             self.connection = self._connect()
             try:
                 self.set_up()

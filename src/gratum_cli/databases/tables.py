@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gratum_cli.errors import UsageError
@@ -53,6 +54,9 @@ class Chunk(NamedTuple):
     columns: dict[str, Sequence[Any]]
     numbers: Sequence[int]
 
-    def part(self, start: int, stop: int) -> "Chunk":
-        columns = {name: values[start:stop] for name, values in self.columns.items()}
-        return Chunk(columns, self.numbers[start:stop])
+    def part(self, rows: slice) -> "Chunk":
+        return Chunk({name: values[rows] for name, values in self.columns.items()}, self.numbers[rows])
+
+    def keep(self, flags: bytes) -> "Chunk":
+        columns = {name: list(compress(values, flags)) for name, values in self.columns.items()}
+        return Chunk(dict(columns), list(compress(self.numbers, flags)))

@@ -3,6 +3,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
+from gratum_cli.commands.options.commits import Commits
 from gratum_cli.commands.options.database import URL_HELP, Access
 from gratum_cli.databases import TableName
 from gratum_cli.engine import Batches, Context, Sink, Step
@@ -18,6 +19,7 @@ from gratum_cli.values.data_types import TYPE_NAMES, parse_types
 )
 def load(
     access: Access,
+    commits: Commits,
     url: Annotated[str, Argument(metavar="URL", help=URL_HELP), Role.OUTPUT],
     table: Annotated[str, Argument(metavar="TABLE", help="Its name, or SCHEMA.TABLE.")],
     mode: Annotated[
@@ -29,6 +31,13 @@ def load(
         Option("--key", "-k", metavar="FIELDS", help="What tells the rows of an upsert apart."),
         Role.FIELDS,
     ] = None,
+    if_newer: Annotated[
+        str | None,
+        Option(metavar="FIELD", help="Update a row only if this date or number is greater than the table's."),
+    ] = None,
+    reject_refused: Annotated[
+        bool, Option("--reject-refused", help="Reject the rows that the table refuses, as faults.")
+    ] = False,
     alter: Annotated[
         bool, Option("--alter", help="Add a column for each new field, and widen narrow ones.")
     ] = False,
@@ -51,10 +60,34 @@ def load(
     if (mode == "upsert") != (key is not None):
         raise UsageError("--mode upsert and -k FIELDS go together.")
     keys = [] if key is None else parse_fields(key)
+    if if_newer is not None and (not keys or not if_newer or if_newer in keys):
+        raise UsageError("--if-newer needs --mode upsert, and a field that is not part of the key.")
+    if commits.every and mode == "replace":
+        raise UsageError("--commit-every cannot go with --mode replace, which would show half a table.")
     types = parse_types(type or ())
     database, name = access.database(url), TableName.parse(table)
 
     def write(batches: Batches, ctx: Context) -> None:
-        stage(database, Load(ctx, name, mode, keys, alter, allow_empty, types), batches)
+        last: Load | None = None
 
-    return Sink(write, needs=[*keys, *types])
+        def stage_part(part: Batches) -> None:
+            nonlocal last
+            # A table that an earlier part made is still this step's to shape.
+            may_alter = last.alter or last.made_table if last else alter
+            last = Load(
+                ctx,
+                name,
+                mode,
+                keys,
+                may_alter,
+                allow_empty,
+                types,
+                if_newer,
+                reject_refused,
+                bool(commits.every),
+            )
+            stage(database, last, part)
+
+        commits.write(batches, ctx, stage_part)
+
+    return Sink(write, needs=[*keys, *filter(None, [if_newer]), *types])

@@ -89,9 +89,9 @@ class MySQL(Database):
         if result and result.unbuffered_active:
             result.unbuffered_active = result.has_next = False
             self.connection.invalidate()
+        undo, self._undo, self._new_tables = self._lent_indexes + self._undo, [], {}
         with suppress(*self.errors):
             super().close()
-        undo, self._undo, self._lent_indexes = self._lent_indexes + self._undo, [], []
         if undo:
             with self.connected():  # anew, since a failure may have broken the old connection
                 for statement in undo:

@@ -145,6 +145,13 @@ class Postgres(Database):
         yield
         self.run("SET CONSTRAINTS ALL IMMEDIATE")
 
+    @contextmanager
+    def checking_own_deferred(self, table: TableName) -> Iterator[None]:
+        names = ", ".join(name for (name,) in self._about(table, catalogue.DEFERRED))
+        yield
+        if names:
+            self.run(f"SET CONSTRAINTS {names} IMMEDIATE; SET CONSTRAINTS {names} DEFERRED")
+
     def check_name(self, name: str) -> None:
         super().check_name(name)
         if len(name.encode()) > MAX_NAME_BYTES:

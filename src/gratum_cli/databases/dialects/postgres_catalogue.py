@@ -62,3 +62,7 @@ JOIN pg_sequence ON pg_get_expr(adbin, adrelid) = format('nextval(%L::regclass)'
     )
 WHERE attrelid = to_regclass(:table) AND atttypid IN ('int2'::regtype, 'int4'::regtype, 'int8'::regtype)
 """
+DEFERRED = """
+SELECT connamespace::regnamespace || '.' || quote_ident(conname) FROM pg_constraint
+WHERE conrelid = to_regclass(:table) AND condeferred
+"""

@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -158,12 +158,23 @@ class SQLite(Database):
     def autocommitting(self) -> Iterator[None]:
         yield
 
+    def checking_deferred(self) -> AbstractContextManager[None]:
+        return self._breaking_no_key("")
+
+    def checking_own_deferred(self, table: TableName) -> AbstractContextManager[None]:
+        defers = "name = :name COLLATE NOCASE AND sql LIKE '%deferred%'"
+        if self.run("PRAGMA defer_foreign_keys").scalar_one() or self.ask(
+            f"SELECT 1 FROM {self._catalogue(table)} WHERE {defers}", name=table.name
+        ):
+            return self._breaking_no_key("(:name)", name=table.name)
+        return nullcontext()
+
     @contextmanager
-    def checking_deferred(self) -> Iterator[None]:
-        count = "SELECT count(*) FROM pragma_foreign_key_check"
-        before = self.run(count).scalar_one()
+    def _breaking_no_key(self, arguments: str, **parameters: str) -> Iterator[None]:
+        count = f"SELECT count(*) FROM pragma_foreign_key_check{arguments}"
+        before = self.ask(count, **parameters)[0][0]
         yield
-        if self.run(count).scalar_one() > before:
+        if self.ask(count, **parameters)[0][0] > before:
             raise sqlite3.IntegrityError("FOREIGN KEY constraint failed")
 
     def commit(self) -> None:

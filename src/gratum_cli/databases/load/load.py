@@ -1,26 +1,22 @@
 """One load: the table that it needs, and its rows going in."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import groupby
-from typing import Any
 
-from gratum_cli.databases.adapters import Json, UnstorableValue
+from gratum_cli.databases.adapters import Json
 from gratum_cli.databases.database import Database
-from gratum_cli.databases.load.choosing import wider
 from gratum_cli.databases.load.defining import Definer
+from gratum_cli.databases.load.filling import Filler
+from gratum_cli.databases.load.newer import with_versions
+from gratum_cli.databases.load.refusals import culprits
 from gratum_cli.databases.load.rows import SpooledRows
 from gratum_cli.databases.load.upsert import Upsert
-from gratum_cli.databases.tables import Chunk, NewColumn, TableColumn, TableName
-from gratum_cli.engine import MISSING_DATA, Batch, Batches, Column, Context
+from gratum_cli.databases.tables import NewColumn, TableColumn, TableName
+from gratum_cli.engine import INVALID_FORMAT, MISSING_DATA, Batch, Batches, Column, Context, Rejection
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import is_blank, nearest, show
 from gratum_cli.values.data_types import Types
-
-Write = Callable[[Iterable[Chunk]], None]
-Split = Callable[[Chunk, Mapping[str, bytes]], Iterator[Chunk]]
 
 
 @dataclass
@@ -32,6 +28,11 @@ class Load:
     alter: bool
     allow_empty: bool
     types: Types
+    if_newer: str | None = None
+    may_refuse: bool = False  # rows can be rejected for what the database says of them
+    in_parts: bool = False
+    made_table: bool = False
+    _skipped: int = 0
     spool: SpooledRows = field(default_factory=SpooledRows)
     _new: Mapping[str, NewColumn] = field(default_factory=dict)
 
@@ -39,7 +40,11 @@ class Load:
         """Spool the rows, and fail at the first field that the table cannot take."""
         columns, fields = self._try_target(database), 0
         for batch in batches:
-            self.spool.add(_with_keys(batch, self.keys, self.ctx))
+            for key in self.keys:
+                batch = _filled(batch, key, f"the key {key}", self.ctx)
+            if newer := self.if_newer:
+                batch = with_versions(_filled(batch, newer, newer, self.ctx), newer, self.ctx)
+            self.spool.add(batch, keep_lines=self.may_refuse)
             if len(self.spool.types) > fields:
                 fields = len(self._match(database, columns))
         if self.types:
@@ -50,10 +55,26 @@ class Load:
         from gratum_cli.formats.parquet.arrays import strict_array
         from gratum_cli.formats.parquet.types import to_arrow
 
+        def check(name: str, column: Column, numbers: Sequence[int]) -> None:
+            kind = to_arrow(self.types[name], self.spool.types[name])
+            strict_array(column, name, kind, numbers, self.types[name])
+
+        def why_not(name: str, column: Column, numbers: Sequence[int], rows: slice) -> str | None:
+            try:
+                check(name, Column(column.exact[rows]), numbers[rows])
+            except Failure as failure:
+                return str(failure).removeprefix(f"row {numbers[rows.start]}: ").rstrip(".")
+            return None
+
         for numbers, columns in self.spool:
-            for name in self.types.keys() & columns.keys():
-                kind = to_arrow(self.types[name], self.spool.types[name])
-                strict_array(columns[name], name, kind, numbers, self.types[name])
+            for name in filter(columns.__contains__, self.types):
+                try:
+                    check(name, columns[name], numbers)
+                except Failure:
+                    if not self.may_refuse:
+                        raise
+                    for at, why in culprits(len(numbers), partial(why_not, name, columns[name], numbers)):
+                        self.spool.refused[numbers[at]] = Rejection(INVALID_FORMAT, why)
 
     def _try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""
@@ -100,6 +121,7 @@ class Load:
             database.add_columns(self.table, new)
         elif new:
             database.create_table(self.table, new, [key for key in self.keys if key in new])
+            self.made_table = True
         else:
             raise Failure(f"the rows have no fields, so {self.table} cannot be made.")
         if self.keys:
@@ -109,7 +131,7 @@ class Load:
         columns = database.columns(self.table)
         if columns is None:
             return
-        if self.mode == "replace":
+        if emptied := self.mode == "replace" and database.has_rows(self.table):
             self._empty(database)
         if not self.spool.rows:
             return
@@ -120,16 +142,26 @@ class Load:
                 del targets[name]
             elif self._is_json(name, column):
                 targets[name] = column._replace(adapter=database.json_adapter(column.adapter))
-        if self.keys:
-            upsert = Upsert(database, self.table, targets.values(), [targets[key].name for key in self.keys])
-            self._write(database, upsert.write, partial(self._chunks, targets, upsert.merged))
+        upsert = self._upsert(database, targets) if self.keys else None
+        Filler(database, self.table, targets, self.spool, upsert, self.alter, self.may_refuse).fill()
+        if upsert:
             upsert.end()
-        else:
-            self._write(database, partial(database.insert, self.table), partial(self._chunks, targets, _runs))
+            self._skipped = len(upsert.skipped.difference(self.spool.refused))
+        if emptied and len(self.spool.refused) == self.spool.rows and not self.allow_empty:
+            raise Failure(f"every row was refused, so {self.table} was left as it is.")
         for sequence in database.advance_sequences(self.table, [column.name for column in targets.values()]):
             self.ctx.note(
                 f"you may not move {sequence} past the loaded ids, so it may give one of them again"
             )
+
+    def _upsert(self, database: Database, targets: Mapping[str, TableColumn]) -> Upsert:
+        if self.if_newer and self.if_newer not in targets:
+            raise Failure(f"{self.table} computes {self.if_newer} itself, so --if-newer cannot use it.")
+        keys, version = (
+            [targets[key].name for key in self.keys],
+            self.if_newer and targets[self.if_newer].name,
+        )
+        return Upsert(database, self.table, targets.values(), keys, version)
 
     def _is_json(self, name: str, column: TableColumn) -> bool:
         """Whether a JSON column is copied to one, so that its strings are JSON's own. MariaDB's seem text."""
@@ -138,8 +170,6 @@ class Load:
         return is_json and known is not None and known.name == "json"
 
     def _empty(self, database: Database) -> None:
-        if not database.has_rows(self.table):
-            return
         if not self.spool.rows and not self.allow_empty:
             self.ctx.outputs.refuse_empty(str(self.table))
         for other in database.changed_by_emptying(self.table):
@@ -151,76 +181,24 @@ class Load:
         if database.has_policies(self.table) and database.has_rows(self.table):
             raise Failure(f"a row-level security policy of {self.table} forbids deleting some of its rows.")
 
-    def _chunks(self, targets: Mapping[str, TableColumn], split: Split) -> Iterator[Chunk]:
-        for numbers, columns in self.spool:
-            chunk = Chunk({}, numbers)
-            sparse = {}  # where an absent field is not the same as null
-            for name, target in targets.items():
-                if column := columns.get(name):
-                    chunk.columns[target.name] = self._fitted(name, column, target, numbers)
-                    if 0 in column.present and (self.keys or target.has_default):
-                        sparse[target.name] = column.present
-            yield from split(chunk, sparse)
+    def reject_refused(self) -> None:
+        """The step's last chance to. A row that is refused after this fails the load."""
+        self.may_refuse = False
+        for batch, rejections in self.spool.refusals():
+            self.ctx.reject(batch, rejections)
 
-    def _fitted(self, name: str, column: Column, target: TableColumn, numbers: Sequence[int]) -> list[Any]:
-        try:
-            return target.adapter.fit(column)
-        except UnstorableValue as error:
-            kind = f"{target.adapter.declared} column".strip()
-            may_widen = not self.alter and target.type and wider(target.type, self.spool.types[name])
-            raise Failure(
-                f"row {numbers[error.index]}: {name} is {show(column.exact[error.index])}, "
-                f"which the {kind} of {self.table} {error}.{' --alter widens it.' * bool(may_widen)}"
-            ) from None
-
-    def _write(self, database: Database, write: Write, chunks: Callable[[], Iterator[Chunk]]) -> None:
-        """At full speed; and after a refusal once more in small parts, to find its row."""
-        before = database.connection.begin_nested()
-        try:
-            write(chunks())
-        except database.errors as error:
-            with suppress(*database.errors):  # the connection or the transaction may be gone
-                before.rollback()
-                for chunk in chunks() if database.is_refusal(error) else ():
-                    self._find_refused(database, write, chunk)
-            raise
-        before.commit()
-
-    def _find_refused(self, database: Database, write: Write, chunk: Chunk) -> None:
-        try:
-            with database.connection.begin_nested():
-                write([chunk])
-        except database.errors as error:
-            if not database.is_refusal(error):
-                raise
-            if (size := len(chunk.numbers)) == 1:
-                reason = database.reason(error)
-                raise Failure(f"row {chunk.numbers[0]}: {self.table} refused it: {reason}.") from error
-            self._find_refused(database, write, chunk.part(0, size // 2))
-            self._find_refused(database, write, chunk.part(size // 2, size))
-
-
-def _with_keys(batch: Batch, keys: Sequence[str], ctx: Context) -> Batch:
-    for key in keys:
-        values = batch.named(key).values
-        if None in values or "" in values:
-            if batch.has(key) and key not in batch.columns():
-                raise UsageError(f"the key {key} is inside an object. Put flatten before this step.")
-            batch = ctx.keep(
-                batch, [not is_blank(v) for v in values], f"the key {key} is blank", MISSING_DATA
+    def note_skipped(self) -> None:
+        if self._skipped:  # of many parts, one note will do
+            count = "" if self.in_parts else f": {self._skipped:,}"
+            self.ctx.note(
+                f"skipped the rows whose {self.if_newer} was not newer than that of their key{count}"
             )
-    return batch
 
 
-def _runs(chunk: Chunk, sparse: Mapping[str, bytes]) -> Iterator[Chunk]:
-    """Each run of rows without the columns that it lacks, so that their defaults apply."""
-    if not sparse:
-        yield chunk
-    start = 0
-    for flags, alike in groupby(zip(*sparse.values())):
-        part = chunk.part(start, start + len(list(alike)))
-        for name, present in zip(sparse, flags):
-            if not present:
-                del part.columns[name]
-        start += len(part.numbers)
-        yield part
+def _filled(batch: Batch, name: str, called: str, ctx: Context) -> Batch:
+    values = batch.named(name).values
+    if None not in values and "" not in values:
+        return batch
+    if batch.has(name) and name not in batch.columns():
+        raise UsageError(f"{called} is inside an object. Put flatten before this step.")
+    return ctx.keep(batch, [not is_blank(value) for value in values], f"{called} is blank", MISSING_DATA)

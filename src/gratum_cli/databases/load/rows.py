@@ -1,28 +1,55 @@
 """A load's input, kept by column in a private temporary file until all of it has come."""
 
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from io import BytesIO
 
-from gratum_cli.engine import Batch, Column
+from gratum_cli.engine import Batch, Column, Lines, Rejection, Table
 from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.profiling import Profiler
 from gratum_cli.engine.spool import Spool
 
+Rows = tuple[Sequence[int], dict[str, Column]]  # a batch's row numbers and columns
 
-class SpooledRows(Spool):
-    """Its items are each batch's row numbers and columns."""
+
+class SpooledRows:
+    """Iterating gives the rows that have not been refused."""
 
     def __init__(self) -> None:
-        super().__init__()
         self.rows = 0
+        self.refused: dict[int, Rejection] = {}  # by row number
+        self._spool, self._lines = Spool(), Spool()
         self._profiler = Profiler(reads_text=True, depth=1, settles=True)
         self.types = self._profiler.types
 
-    def add(self, batch: Batch) -> None:
+    def add(self, batch: Batch, keep_lines: bool) -> None:
+        """Columns do not tell in which order each line had its fields, so a row to reject needs its line."""
         spooled = {name: _Spooled(column, len(batch)) for name, column in batch.columns().items()}
         if batch:  # before the profiler decodes anything that would be written too
-            self.put((batch.numbers, spooled))
+            self._spool.put((batch.numbers, batch.origin, spooled))
+            self._lines.put(batch.json() if keep_lines and isinstance(batch, Lines) else None)
             self.rows += len(batch)
         self._profiler.see(spooled)
+
+    def __iter__(self) -> Iterator[Rows]:
+        return (self.unrefused(numbers, columns) for numbers, _, columns in self._spool)
+
+    def unrefused(self, numbers: Sequence[int], columns: dict[str, Column]) -> Rows:
+        if not self.refused or self.refused.keys().isdisjoint(numbers):
+            return numbers, columns
+        rest = Table(columns, numbers).keep(number not in self.refused for number in numbers)
+        return rest.numbers, rest.columns()
+
+    def refusals(self) -> Iterator[tuple[Batch, dict[int, Rejection]]]:
+        """The batches that have refused rows, as they came."""
+        for (numbers, origin, columns), lines in zip(self._spool, self._lines) if self.refused else ():
+            if found := {at: self.refused[n] for at, n in enumerate(numbers) if n in self.refused}:
+                batch = Lines(BytesIO(lines).readlines()) if lines else Table(columns, numbers)
+                yield batch.numbered(numbers, origin), found
+
+    def close(self) -> None:
+        self._spool.close()
+        self._lines.close()
 
 
 class _Spooled(Unpacked):

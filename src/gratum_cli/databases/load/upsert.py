@@ -5,12 +5,14 @@ column even where it only updates, and in MySQL match on any unique column.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress
 from typing import Any
 
 import sqlalchemy as sa
 
 from gratum_cli.databases.adapters import Whole
 from gratum_cli.databases.database import Database
+from gratum_cli.databases.load.newer import newer_flags
 from gratum_cli.databases.tables import Chunk, TableColumn, TableName
 from gratum_cli.errors import Failure
 
@@ -20,9 +22,16 @@ _PLACE = "gratum_place"
 
 class Upsert:
     def __init__(
-        self, database: Database, table: TableName, columns: Iterable[TableColumn], keys: Sequence[str]
+        self,
+        database: Database,
+        table: TableName,
+        columns: Iterable[TableColumn],
+        keys: Sequence[str],
+        version: str | None,
     ) -> None:
         self.database, self.table, self.keys = database, table, keys
+        self.version = version  # the column of --if-newer
+        self.skipped: set[int] = set()  # the numbers of the rows that were not newer
         self.columns = {column.name: column for column in columns}
         self._has_policies = database.has_policies(table)
         self._compares_exactly = database.compares_exactly(table)
@@ -43,6 +52,12 @@ class Upsert:
         """The rows as chunks in none of which a key repeats, so that the last value of each field wins."""
         identities = list(zip(*(chunk.columns[key] for key in self.keys)))
         firsts = self._firsts(chunk)
+        if self.version and 0 in (flags := self._are_newer(self.version, chunk, identities, firsts)):
+            chunk, identities = chunk.keep(flags), list(compress(identities, flags))
+            sparse = {name: bytes(compress(present, flags)) for name, present in sparse.items()}
+            if not identities:
+                return
+            firsts = self._firsts(chunk)
         if not sparse and not firsts and len(set(identities)) == len(identities):
             yield chunk
             return
@@ -58,6 +73,27 @@ class Upsert:
         for places in rounds.values():
             yield from _one_row_each(chunk, sparse, places.values())
 
+    def _are_newer(
+        self, name: str, chunk: Chunk, identities: Sequence[Any], firsts: Mapping[int, int]
+    ) -> bytes:
+        target, scratch = _clause(self.table, self.columns), _clause(_KEYS, [*self.keys, _PLACE])
+        same_key = [target.c[key] == scratch.c[key] for key in self.keys]
+        self._insert_keys(chunk)
+        # Locked, so that no other writer can make a row newer before it is updated.
+        query = sa.select(scratch.c[_PLACE], target.c[name]).where(*same_key).with_for_update()
+        stored = self.database.connection.execute(query).all()
+        self.database.clear_scratch(_KEYS)
+        seen: dict[Any, int] = {}
+        earliest = [seen.setdefault(identity, firsts.get(at, at)) for at, identity in enumerate(identities)]
+        flags = newer_flags(name, chunk.columns[name], earliest, stored)
+        self.skipped.difference_update(chunk.numbers)  # after a refusal they are judged again
+        self.skipped.update(number for number, is_newer in zip(chunk.numbers, flags) if not is_newer)
+        return flags
+
+    def _insert_keys(self, chunk: Chunk) -> None:
+        keys = {key: chunk.columns[key] for key in self.keys}
+        self.database.insert(_KEYS, [Chunk({**keys, _PLACE: list(range(len(chunk.numbers)))}, chunk.numbers)])
+
     def _firsts(self, chunk: Chunk) -> dict[int, int]:
         """For each row whose key the database takes for that of an earlier one, the first such row.
 
@@ -69,14 +105,7 @@ class Upsert:
             for key, values in keys.items()
         ):
             return {}
-        try:
-            with database.connection.begin_nested():
-                places = list(range(len(chunk.numbers)))
-                database.insert(_KEYS, [Chunk({**keys, _PLACE: places}, chunk.numbers)])
-        except database.errors as error:
-            if database.is_refusal(error):  # the write will meet it too, and name its row
-                return {}
-            raise
+        self._insert_keys(chunk)
         names = database.listed(keys)
         # The union gives the keys their collation, which SQLite does not copy to a new table.
         pairs = database.run(
