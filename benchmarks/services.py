@@ -59,11 +59,15 @@ COUNTING = {
 }  # fmt: skip
 UPLOAD = """python -c 'import boto3; boto3.client("s3").upload_file("@orders.jsonl", "ready", "a.jsonl")'"""
 DOWNLOAD = """python -c 'import boto3; boto3.client("s3").download_file("ready", "a.jsonl", "copy")'"""
+# dlt has a virtual environment of its own, and runs in the Python beside its command.
+DLT = f"""$(dirname "$(realpath "$(command -v dlt)")")/python '{Path(__file__).resolve().with_name("copy_with_dlt.py")}'"""
+SOURCE = rf"psql $DB -c 'DROP SCHEMA IF EXISTS copied CASCADE; CREATE SCHEMA copied; DROP TABLE IF EXISTS orders; CREATE TABLE orders ({TABLE})' -c '\copy orders FROM @orders.csv csv header'"
 REQUESTS = 'gratum range $ROWS | gratum exchange "http $API/item?id={{i}}" -j {}'
 
 JOBS = [
     Job("load into SQLite", "gratum load out.db orders < @orders.jsonl", {"sqlite-utils": "sqlite-utils insert out.db orders @orders.jsonl --nl"}, before="rm -f out.db", result=f"gratum sql out.db {TOTALS}"),
     Job("load into PostgreSQL", "gratum load $DB orders < @orders.jsonl", {"psql": r"psql $DB -c '\copy orders FROM @orders.csv csv header'"}, before=f"psql $DB -c 'DROP TABLE IF EXISTS orders; CREATE TABLE orders ({TABLE})'", result=f"gratum sql $DB {TOTALS}", server=POSTGRES),
+    Job("copy from PostgreSQL to PostgreSQL", "gratum run \"sql $DB 'SELECT * FROM orders' | load $DB copied.orders\"", {f"dlt with {backend}": f"{DLT} {backend}" for backend in ("sqlalchemy", "pyarrow", "connectorx")}, before=SOURCE, result=f"gratum sql $DB {TOTALS.replace('orders', 'copied.orders')}", server=POSTGRES),
     *(Job(f"sql from {name}{label}", f'gratum sql {url} "{query}" {end}', rows=5_000_000, compare=None, **details)
       for name, (url, query, details) in COUNTING.items()
       for label, end in (("", ""), (", first row", "| head -1"))),

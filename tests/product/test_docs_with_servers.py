@@ -198,7 +198,14 @@ def test_an_example_works_and_every_step_has_rows(name, run):
 
 def test_each_recipe_in_a_sh_block_has_a_test_below():
     found = blocks((DOCS / "recipes.md").read_text(encoding="utf-8"))
-    assert found == [recipe("workbook"), recipe("paged API"), recipe("CI"), recipe("inbox"), recipe("S3")]
+    assert found == [
+        recipe("workbook"),
+        recipe("paged API"),
+        recipe("CI"),
+        recipe("inbox"),
+        recipe("S3"),
+        recipe("tail"),
+    ]
 
 
 def test_the_workbook_recipe(run, postgres_server):
@@ -293,6 +300,46 @@ def test_the_s3_recipe_survives_being_killed(request, web, stocked_bucket):
         Path("events.json").write_bytes(state)
         more_events()
         assert (shell(script).status, saved()) == (0, events)
+
+
+def test_the_tail_recipe_survives_being_killed(request, postgres_server):
+    import psycopg
+
+    log, sent = Path("events.log"), {}
+    log.write_text('{"id":-1,"n":-1}\nnot an event\n')
+
+    def log_more(count=300):
+        events = {key: key % 97 for key in range(len(sent), len(sent) + count)}
+        with log.open("a") as file:
+            file.writelines(f'{{"id":{key},"n":{n}}}\n' for key, n in events.items())
+        sent.update(events)
+
+    with psycopg.connect(postgres_server, autocommit=True) as connection:
+        # No primary key, which would hide a row that came twice.
+        connection.execute("DROP TABLE IF EXISTS events; CREATE TABLE events (id int, n int CHECK (n >= 0))")
+
+        def table():
+            return connection.execute("SELECT * FROM events ORDER BY id").fetchall()
+
+        def count():
+            if len(sent) < runs[-1] + 100:  # the service writes on while the job runs
+                log_more(1)
+            return connection.execute("SELECT count(*) FROM events").fetchone()[0]
+
+        def next_run():
+            log_more()
+            runs.append(len(sent))
+
+        def has_no_gap():
+            found = table()
+            assert found == list(sent.items())[: len(found)]
+
+        runs, script = [], on_loopback(recipe("tail"), request.getfixturevalue)
+        kills = kill_and_rerun(
+            script, 3, count, 6, next_run, after_kill=has_no_gap, is_done=lambda: count() == len(sent)
+        )
+        assert kills == 6 and table() == list(sent.items())
+        connection.execute("DROP TABLE events")
 
 
 def test_the_api_recipe(run, web):
