@@ -45,7 +45,7 @@ def slow_api():
         time.sleep(0.1)
         return {"id": int(request.query["id"])}
 
-    with web.web_server({"/item": answer}) as server:
+    with web.web_server({"/item": answer, "/rows": {}}) as server:
         yield {"API": server.url}
 
 
@@ -71,6 +71,7 @@ JOBS = [
     *(Job(f"sql from {name}{label}", f'gratum sql {url} "{query}" {end}', rows=5_000_000, compare=None, **details)
       for name, (url, query, details) in COUNTING.items()
       for label, end in (("", ""), (", first row", "| head -1"))),
+    Job("post, 1,000 rows in a request", "gratum post $API/rows --batch 1000 < @orders.jsonl", {"jq and curl": "split -l 1000 --filter 'jq -sc . | curl -s --data-binary @- $API/rows' @orders.jsonl"}, rows=200_000, compare=None, server=slow_api),
     Job("read 200 MB over SFTP", "gratum jsonl $REMOTE/@orders.jsonl > copy", {"sftp": "sftp -q -F $GRATUM_SSH_CONFIG test:$PWD/@orders.jsonl copy"}, rows=1_250_000, before="rm -f copy", result="cat copy", compare="bytes", server=sftp_server),
     Job("read 200 MB from S3", "gratum jsonl s3://ready/a.jsonl > copy", {"python with boto3": DOWNLOAD, "gratum from a pipe": "cat @orders.jsonl | gratum jsonl > copy"}, rows=1_250_000, before=f"rm -f copy; {UPLOAD}", result="cat copy", compare="bytes", server=s3_server),
     Job("save 200 MB to S3", "gratum save s3://ready/a.jsonl < @orders.jsonl", {"python with boto3": UPLOAD}, rows=1_250_000, result=f"{DOWNLOAD}; cat copy", compare="bytes", server=s3_server),

@@ -114,7 +114,7 @@ def test_a_refusal_stops_the_sending(web, url):
         "read 5  loaded 2  rejected 1",
         "row 3: the server answered 422",
         "no such city",
-        "not sent: 2",
+        "not delivered: 2",
     ):
         assert words in result.stderr
     assert saved("stats")[0].items() >= {"loaded": 2, "status": "faulty"}.items()
@@ -190,9 +190,9 @@ def test_keys_differ_between_requests_and_not_between_runs(web, url, options):
     assert keys[:half] == keys[half:] and len(set(keys)) == half
 
 
-@pytest.mark.parametrize(("last", "status"), [({"id": 1}, 1), ({"id": None}, 1), ({}, 1)])
-def test_a_repeated_or_blank_key_is_a_fault(web, url, last, status):
-    assert gratum("post", url, "--idempotency-key", "id", stdin=[*ROWS, last]).status == status
+@pytest.mark.parametrize("last", [{"id": 1}, {"id": None}, {}])
+def test_a_repeated_or_blank_key_is_a_fault(web, url, last):
+    assert gratum("post", url, "--idempotency-key", "id", stdin=[*ROWS, last]).status == 1
     assert not web.requests
 
 
@@ -293,3 +293,18 @@ def test_unseen_forgets_a_refused_row(web, url):
     for _ in range(2):
         assert gratum("run", "--state", "state.json", pipeline, stdin=ROWS).status == 0
     assert bodies(web) == [*ROWS, ROWS[2]]
+
+
+@pytest.mark.parametrize("every", ["3", "'1 hour'"])
+def test_keep_partial_sends_the_waiting_rows_after_a_signal(web, url, every):
+    with live(f'exec gratum run "print-row | post {url} --commit-every {every} --keep-partial"') as process:
+        process.feed(ROWS)
+        assert any(b"5" in line for line in process.stderr)
+        time.sleep(0.5)
+        process.send_signal(signal.SIGTERM)
+        assert process.wait(30) == 143 and bodies(web) == ROWS
+
+
+def test_a_conflict_after_a_lost_answer_is_in_doubt(web, url):
+    web.routes["/in"] = in_turn(Reply(cut_at=-1), Reply(status=409))
+    assert "may have taken" in gratum("post", url, "--idempotency-key", "id", stdin=ROWS).stderr

@@ -101,6 +101,7 @@ ELSEWHERE = {"edit", "move", "remember", "unseen"} | {
     "etl",
     "http",
     "mongo",
+    "post",
     "ssh",
 }
 NO_ROWS_OUT = {"format", "go", "load", "plot", "save", "table"}

@@ -59,6 +59,7 @@ def examples(home, monkeypatch):
     shutil.copytree(EXAMPLES, ".", dirs_exist_ok=True)
     Path("users.csv").write_text("id\n1\n2\n")
     monkeypatch.setenv("TOKEN", TOKEN)
+    monkeypatch.setenv("SECRET", "a-secret")
     monkeypatch.setenv("PASSPHRASE", PASSPHRASE)
 
 
@@ -78,6 +79,7 @@ def page_of_orders(request):
 def web(web):
     items = [{"id": 1}, {"id": 2}]
     routes = {"/orders": {"items": items, "data": {"items": items}}, "/v2/orders": page_of_orders}
+    routes["/token"] = {"access_token": TOKEN}
     web.routes |= routes | {f"/users/{item['id']}": item for item in items}
     return web
 

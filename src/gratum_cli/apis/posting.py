@@ -114,7 +114,7 @@ class Poster:
     def note_rest(self) -> None:
         counts = self._ctx.counts
         if (rest := counts.read - counts.loaded - counts.rejected - self.in_doubt) and self._last:
-            self._ctx.note(f"the last row that was sent is row {self._last:,}; not sent: {rest:,} more")
+            self._ctx.note(f"stopped after row {self._last:,}; not delivered: {rest:,} more")
         elif rest:
             self._ctx.note("nothing was delivered")
 
@@ -183,8 +183,8 @@ def _refusal(transfer: Transfer, count: int) -> str | None:
         )
     if status in _NOT_THE_ROWS_FAULT:
         raise transfer.failure(transfer.complaint())
-    if status >= 500 or status == 207:
-        return f"{transfer.complaint()} (it may have taken the row all the same)"
+    if status == 207 or (status >= 400 and transfer.is_in_doubt):
+        return f"{transfer.complaint()} (it may have taken the request all the same)"
     if status >= 400:
         return transfer.complaint()
     body = transfer.said(_LONGEST_ANSWER)
@@ -196,7 +196,7 @@ def _refusal(transfer: Transfer, count: int) -> str | None:
 
 
 class _Later(Staged):
-    turn = 1  # what can still fail without a trace goes first
+    turn, waits_for_end = 1, True  # what can still fail without a trace goes first
 
     def __init__(self, poster: Poster, spool: Spool, ctx: Context) -> None:
         self._poster, self._spool, self._ctx = poster, spool, ctx

@@ -46,7 +46,6 @@ def commit_in_parts(
         write(batches)
         return
     assert isinstance(ctx, StepContext)
-    ctx.outputs.count_arrived(0)
     with closing(_Parts(ctx, every, write)) as parts:
         with parts.on_time():
             for batch in batches:
@@ -66,6 +65,8 @@ class _Parts:
         self._turn = threading.Condition(threading.Lock())  # the step has it, unless it waits for input
         self._ended = False
         self._failure: BaseException | None = None
+        self._tells_rest = ctx.tally.receipt.arrived is None  # a sink that counts by itself knows better
+        ctx.outputs.count_arrived(0)
 
     def add(self, batch: Batch) -> None:
         start = 0
@@ -82,7 +83,7 @@ class _Parts:
 
     def may_go_on(self) -> bool:
         session = self._ctx.session
-        if not session.is_worker and session.streams.look_above():
+        if session.streams.look_above():
             session.inputs.upstream_ended(ending.FAULTY)
         return self._ctx.outputs.may_commit
 
@@ -164,7 +165,7 @@ class _Parts:
     def close(self) -> None:
         self._spool.close()
         counts = self._ctx.counts
-        if left := counts.read - counts.rejected - counts.loaded:
+        if self._tells_rest and (left := counts.read - counts.rejected - counts.loaded):
             self._ctx.note(f"rows committed: {counts.loaded:,}; read but not committed: {left:,}")
 
 

@@ -37,6 +37,9 @@ class _NoStreams:
     def output(self, json_lines: bool = False) -> NoReturn:
         raise UsageError("a worker has no stdout.")
 
+    def look_above(self) -> bool:
+        return False
+
     def say(self, text: str) -> None:
         print(redact(text), file=sys.stderr, flush=True)
 

@@ -52,7 +52,7 @@ class Transfer:
         self._max_wait, self._retried = max_wait, 0
         self._tokens, self._pace, self._sleep = tokens, pace, sleep or time.sleep
         self._token: str | None = None  # the one that was sent last
-        self._is_in_doubt = False  # some try may have been carried out
+        self.is_in_doubt = False  # some try may have been carried out
         self.response = self._send({})
 
     def close(self) -> None:
@@ -122,7 +122,7 @@ class Transfer:
             try:
                 response = self._follow(self._authorized(refused), extra)
             except httpx.HTTPError as error:
-                self._is_in_doubt |= not isinstance(error, _UNSENT)
+                self.is_in_doubt |= not isinstance(error, _UNSENT)
                 self._retry_after_error(error)
                 continue
             if refused is None and self._wants_new_token(response):
@@ -130,7 +130,7 @@ class Transfer:
                 response.close()
                 continue
             refused = None
-            self._is_in_doubt |= response.status_code >= 500
+            self.is_in_doubt |= response.status_code >= 500
             if not self._may_pass(response) or self._retried >= self._retries:
                 return response
             if (seconds := asked_wait(response)) and seconds > self._max_wait:
@@ -264,7 +264,7 @@ class Transfer:
 
     def failure(self, cause: str) -> Failure:
         tries = f" (tried {self._retried + 1} times)" if self._retried else ""
-        return (Unanswered if self._is_in_doubt else Failure)(f"{self.name}: {cause}{tries}.")
+        return (Unanswered if self.is_in_doubt else Failure)(f"{self.name}: {cause}{tries}.")
 
 
 def _reaches_end(content_range: str, start: int) -> bool:
