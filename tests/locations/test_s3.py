@@ -234,6 +234,13 @@ def test_rejects_go_to_an_object(bucket):
     assert [row["n"] for row in parse(gzip.decompress(bucket.get("bad.jsonl.gz")).decode())] == ["x"]
 
 
+def test_a_shell_pipe_keeps_the_rejects_that_it_replaces(bucket):
+    rows("save", url := f"{bucket.url}/bad.jsonl", stdin=[{"n": "1"}, {"n": "x"}])
+    old = bucket.get("bad.jsonl")
+    shell(f"gratum jsonl {url} | gratum as-int n --rejects {url} | gratum check --min-rows 5")
+    assert (bucket.get("bad.jsonl~"), [row["n"] for row in rows("jsonl", url)]) == (old, ["x"])
+
+
 @pytest.mark.parametrize("jobs", ["1", "4"])
 def test_exchange_reads_and_saves_objects(bucket, jobs):
     for row in ROWS:
@@ -261,7 +268,7 @@ def test_an_inbox(bucket, done):
 
 
 def test_a_move_to_another_bucket_or_to_the_same_place(bucket):
-    bucket.put("in/a.csv", b"id\n1\n")
+    rows("save", f"{bucket.url}/in/a.csv", stdin=[{"id": 1}])
     file = [{"path": f"{bucket.url}/in/a.csv"}]
     rows("move", "in", stdin=file)
     assert bucket.keys() == ["in/a.csv"]

@@ -15,13 +15,11 @@ def move(location: str, target: str) -> bool:
         if _exists(place):
             return False
         facts = client().head_object(**source.names)
-        same = {"CopySourceIfMatch": facts["ETag"]}
         if facts["ContentLength"] > _ONE_COPY_BYTES:
-            client().copy(source.names, *place, ExtraArgs=same)
+            client().copy(source.names, *place)
         else:
-            conditionally(
-                client().copy_object, {"IfNoneMatch": "*"}, **place.names, **same, CopySource=source.names
-            )
+            conditionally(client().copy_object, {"IfNoneMatch": "*"}, **place.names, CopySource=source.names)
+        # A new upload stays. The copy has no such condition, as SeaweedFS refuses it for some objects.
         conditionally(client().delete_object, {"IfMatch": facts["ETag"]}, **source.names)
     return True
 

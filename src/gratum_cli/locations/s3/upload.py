@@ -25,7 +25,7 @@ class Upload(Output):
             self.replaces_data, self._unchanged = _what_is_there(address)
         if self._writing.setdefault(address, self) is not self:
             raise Failure(f"another step is writing {address}. Give each its own file.")
-        self._parts = _Parts(address)
+        self._parts, self._backs_up = _Parts(address), False
         self.stream = cast(BinaryIO, self._parts)
 
     def replaces(self) -> set[Address]:
@@ -35,7 +35,14 @@ class Upload(Output):
         self._parts.finish()
         return self._parts.tell()
 
+    def back_up(self) -> str | None:
+        self._backs_up = self.replaces_data and bool(self._unchanged)  # or else we may not read it
+        return f"{self._address}~" if self._backs_up else None
+
     def commit(self) -> None:
+        if self._backs_up:
+            with explaining("keep a copy of", address := self._address):
+                client().copy(address.names, address.bucket, f"{address.key}~")
         self._parts.complete(self._unchanged)
 
     def discard(self) -> None:
