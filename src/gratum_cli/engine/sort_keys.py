@@ -5,8 +5,9 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import Any, NamedTuple
 
-from gratum_cli.engine.batches import Batch, Column, Lines, Selection
-from gratum_cli.engine.batches.comparing import ranks
+from gratum_cli.engine.batches import Batch, Column, Selection
+from gratum_cli.engine.batches.held import Held, Packed
+from gratum_cli.engine.batches.holding import held_ranks
 from gratum_cli.engine.rejections import Rejections
 from gratum_cli.engine.sorting import Sorter
 from gratum_cli.engine.step import Batches, Context
@@ -55,17 +56,16 @@ def sorted_rows(
                 computed = [column.select(Selection.without(faults, len(batch))) if faults else column]
                 batch = ctx.reject(batch, faults)
             columns = [batch.column(key.field) for key in keys]
-            ranked = [(_natural if key.natural else ranks)(column) for key, column in zip(keys, columns)]
-            sorter.add(
-                batch.lines(), [*ranked, *map(ranks, computed)], sum(map(_rank_bytes, columns + computed))
-            )
-        for lines in sorter.lines():
+            ranks = [(_natural if key.natural else held_ranks)(column) for key, column in zip(keys, columns)]
+            ranks += map(held_ranks, computed)
+            sorter.add(batch, ranks, sum(map(_rank_bytes, columns + computed, ranks)))
+        for batch in sorter.batches():
             header = []
-            yield Lines(lines)
+            yield batch
     yield from header
 
 
-def _natural(column: Column) -> list[Any]:
+def _natural(column: Column) -> Held:
     """Ranks in which a run of digits has its length before it. The text itself tells a01 from a1."""
 
     def measured(digits: re.Match[str]) -> str:
@@ -82,8 +82,10 @@ def _natural(column: Column) -> list[Any]:
     return list(map(natural, column.exact))
 
 
-def _rank_bytes(column: Column) -> int:
+def _rank_bytes(column: Column, ranks: Held) -> int:
     """About how much memory a column's ranks take."""
+    if isinstance(ranks, Packed):
+        return ranks.size
     if column.kinds <= {int, float, type(None)}:
         return 40 * len(column.values)
     nested = not column.kinds.isdisjoint((list, dict))

@@ -163,6 +163,10 @@ class Batch(ABC):
         """Each row with the fields of one tail at its end. No row has one of them."""
         return self.with_lines(appended(self.lines(), tails))
 
+    def appended(self, columns: Mapping[str, Column]) -> "Batch":
+        """With these top-level fields at the end. No row has one of them."""
+        return self._set({name: column.filled() for name, column in columns.items()}, create=True)
+
     def renamed(self, fields: Mapping[str, str]) -> "Batch | None":
         """With `{field: new field}`, if there is a quick way and no new name is taken."""
         return None

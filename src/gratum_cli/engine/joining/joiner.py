@@ -9,7 +9,10 @@ from typing import Any
 
 from gratum_cli.engine.batches import BATCH_ROWS, Batch
 from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.joining.shapes import NO_ROW, Merged, Paired
+from gratum_cli.engine.batches.held import sizes
+from gratum_cli.engine.batches.holding import held_rows
+from gratum_cli.engine.joining.other_rows import NO_ROW
+from gratum_cli.engine.joining.shapes import Merged, Paired
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Step
 from gratum_cli.values import show
 
@@ -93,7 +96,7 @@ class Joiner:
             return
         self._matched_several += several
         pairs = self._all_pairs(rights) if several else enumerate(rights)
-        left_sizes = list(map(len, left.lines()))
+        left_sizes = list(sizes(held_rows(left)))
         while some := list(islice(pairs, _MOST_ROWS)):
             lefts, rights = [at for at, _ in some], [right for _, right in some]
             for part in _parts(map(add, map(left_sizes.__getitem__, lefts), self.shape.sizes(rights))):
@@ -117,9 +120,9 @@ class Joiner:
         return self.shape.joined(left, rights)
 
 
-def _parts(sizes: Iterable[int]) -> Iterator[slice]:
+def _parts(row_sizes: Iterable[int]) -> Iterator[slice]:
     """Cut rows of these sizes into batches that are small enough, each with at least one row."""
-    starts = list(accumulate(sizes, initial=0))
+    starts = list(accumulate(row_sizes, initial=0))
     start = 0
     while start < len(starts) - 1:
         fitting = bisect_right(starts, starts[start] + _MOST_BYTES) - 1 - start

@@ -1,19 +1,19 @@
-"""The two shapes of a joined row. Right rows are held as JSON, and named by their index."""
+"""The two shapes of a joined row. Right rows are named by their index."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from gratum_cli.engine.batches import Batch, Lines, Table
+from gratum_cli.engine.joining.other_rows import OtherRows
 from gratum_cli.engine.passing import forgets
 from gratum_cli.errors import Failure
 from gratum_cli.values import Row, show
 from gratum_cli.values import fields as paths
 from gratum_cli.values.data_types import Types
 
-NO_ROW = -1  # the index of a last right row, which stands for no match
 _SUFFIX = "_right"
 _MOST_SEARCHES = 8
-_CELLS_AT_ONCE = 100_000
 
 
 class Paired:
@@ -54,7 +54,7 @@ class Merged:
         self, keys: Sequence[str], right_keys: Sequence[str], prefix: str | None, pads_left: bool
     ) -> None:
         self._keys, self._right_keys, self._prefix, self._pads_left = keys, right_keys, prefix, pads_left
-        self._rights: list[bytes] = []
+        self._rights = OtherRows()
         self._names: dict[str, str] = {}  # of each right field, in joined rows
         self._left_names: dict[str, None] = {}
         self._tails: list[bytes] = []  # what each right row puts in place of a left row's closing brace
@@ -65,7 +65,7 @@ class Merged:
         return {**left, **joined}
 
     def hold(self, right: Batch) -> None:
-        self._rights += right.lines()
+        self._rights.add(right)
         if new := [n for n in right.names() if n not in self._names and n not in self._right_keys]:
             self._name([*self._names, *new])
 
@@ -84,12 +84,15 @@ class Merged:
             self._name(list(self._names))
 
     def sizes(self, rights: list[int]) -> Iterator[int]:
-        """The bytes that each of these right rows adds to a left row."""
-        return map(len, map(self._all_tails().__getitem__, rights))
+        """About how many bytes each of these right rows adds to a left row."""
+        return map(self._sizes.__getitem__, rights)
+
+    @cached_property
+    def _sizes(self) -> list[int]:
+        return list(map(_padding(self._names.values()).__add__, self._rights.sizes))
 
     def sizes_alone(self, rights: list[int]) -> Iterator[int]:
-        padding = sum(len(name) + len(',"":null') for name in self._left_names)
-        return map(padding.__add__, self.sizes(rights))
+        return map(_padding(self._left_names).__add__, self.sizes(rights))
 
     def joined(self, left: Batch, rights: list[int]) -> Batch:
         if not left and left.has_header:
@@ -97,10 +100,14 @@ class Merged:
         if not (left and self._names):
             return left
         self._gave_rows = True
-        return left.extended(list(map(self._all_tails().__getitem__, rights)))
+        if left.has_header and not self._rights.may_nest:
+            columns = self._rights.columns(list(self._names), rights, left.in_arrow(left.names()))
+            return left.appended(dict(zip(self._names.values(), columns)))
+        self._tails = self._tails or self._rights.tails(self._names)
+        return left.extended(list(map(self._tails.__getitem__, rights)))
 
     def alone(self, rights: list[int]) -> Batch:
-        right = Lines(list(map(self._rights.__getitem__, rights)))
+        right = self._rights.take(rights)
         keys = zip(*(right.column(field).cells for field in self._right_keys))
         return self.joined(Lines.of(map(self._blank_left, keys)), rights)
 
@@ -114,16 +121,6 @@ class Merged:
                     holder[name] = holder = holder.get(name) or {}
             paths.put(row, field, cell)
         return row
-
-    def _all_tails(self) -> list[bytes]:
-        if not self._tails:
-            self._tails = list(self._make_tails()) if self._names else [b""] * (len(self._rights) + 1)
-        return self._tails
-
-    def _make_tails(self) -> Iterator[bytes]:
-        rows, count = [*self._rights, b"{}\n"], 1 + _CELLS_AT_ONCE // len(self._names)
-        for start in range(0, len(rows), count):
-            yield from Lines(rows[start : start + count]).tails(self._names)
 
     def _may_clash(self, left: Batch) -> bool:
         """Looking for a few names is cheaper than listing all that these rows have."""
@@ -141,3 +138,7 @@ class Merged:
                 name += _SUFFIX
             self._names[field] = name
             used.add(name)
+
+
+def _padding(names: Iterable[str]) -> int:
+    return sum(len(name) + len(',"":null') for name in names)

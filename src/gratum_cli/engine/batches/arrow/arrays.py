@@ -15,11 +15,19 @@ from gratum_cli.engine.batches.selection import Selection
 
 def strings(texts: Sequence[str | None]) -> Any:
     encoded = [text.encode() if text else b"" for text in texts]
-    valid = _flags(bytes(text is not None for text in texts)).buffers()[1] if None in texts else None
     offsets = Integers("i", accumulate(map(len, encoded), initial=0))
     return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)), valid
+        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)), _validity(texts)
     )
+
+
+def floats(values: Sequence[float | None]) -> Any:
+    data = pa.py_buffer(struct.pack(f"{len(values)}d", *(value or 0 for value in values)))
+    return pa.Array.from_buffers(pa.float64(), len(values), [_validity(values), data])
+
+
+def _validity(values: Sequence[Any]) -> Any:
+    return _flags(bytes(value is not None for value in values)).buffers()[1] if None in values else None
 
 
 @lru_cache
@@ -82,4 +90,4 @@ def items(array: Any, code: Any) -> Any:
 
 @lru_cache
 def float_scalar(value: float) -> Any:
-    return pa.Array.from_buffers(pa.float64(), 1, [None, pa.py_buffer(struct.pack("d", value))])[0]
+    return floats([value])[0]

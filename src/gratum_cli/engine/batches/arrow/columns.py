@@ -1,21 +1,25 @@
 """The kinds of columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select
+from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select, strings
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.column import Column, decode_cells, mostly_in_arrow
+from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import encode, encode_lines
 
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
 _GLANCE = 400
+_DIGITS = b"-0123456789"
+_KINDS = {b"": int, b".": float, b"true": bool, b"false": bool, b"null": type(None)}  # without those digits
 
 
 class ArrowColumn(Column):
@@ -95,6 +99,10 @@ class JsonColumn(ArrowColumn):
     def cells(self) -> list[Any]:
         return decode_cells(self.json)
 
+    @property
+    def has_objects(self) -> bool:
+        return b"{" in characters(self.array) and super().has_objects
+
     @cached_property
     def numbers(self) -> Numbers | None:
         if self._part_of and self._part_of[0].has_made("numbers") and (known := self._part_of[0].numbers):
@@ -103,13 +111,19 @@ class JsonColumn(ArrowColumn):
 
     @cached_property
     def kinds(self) -> frozenset[type]:
-        """Its characters tell where all are whole numbers, or all have a fraction."""
+        """Its characters tell them, unless it has exponents, nested values, or text among others."""
         if self.size and self.has_made("numbers") and self.numbers:
             return self.numbers.kinds()
         text = characters(self.array)
-        others = text.translate(None, b"-0123456789")
+        others = text.translate(None, _DIGITS)
         if self.size and others in (b"", b"." * self.size):
             return frozenset([float if others else int])
+        if not self.has_made("values"):
+            if pc.starts_with(self.array, '"').true_count == self.size > 0:
+                return frozenset([str])
+            marks = set(self.json[1:-1].translate(None, _DIGITS).split(b","))
+            if self.size and marks <= _KINDS.keys():
+                return frozenset(map(_KINDS.__getitem__, marks))
         return frozenset(map(type, self.values))
 
 
@@ -134,6 +148,27 @@ def _as_json(column: Column) -> tuple[Any, str]:
             array = pc.replace_substring(array, character, encode(character).decode()[1:-1])
         return array, '"'
     return as_json_array(column), ""
+
+
+def as_array(column: Column) -> Any:
+    """Text as Arrow's string type, and the JSON of other values as its binary type."""
+    if isinstance(column, TextColumn):
+        return column.array
+    if not column.in_arrow and _is_text(column):
+        return strings(column.values)
+    return as_json_array(column).view(pa.binary())
+
+
+def from_array(array: Any) -> Column:
+    kind = TextColumn if array.type == pa.string() else JsonColumn
+    return kind(partial(array.view, pa.string()), len(array))
+
+
+def _is_text(column: Column) -> bool:
+    """Whether it has only text and nulls, spelt as they would be written anew."""
+    with suppress(RepeatedKey):
+        return column.kinds <= {str, type(None)} and encode(column.values) == column.json
+    return False
 
 
 def as_json_array(column: Column) -> Any:

@@ -13,7 +13,7 @@ from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, 
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
-from gratum_cli.formats.flat import Block, has_no_text
+from gratum_cli.formats.flat import Block
 from gratum_cli.formats.writers import WriteOptions
 
 
@@ -26,9 +26,10 @@ def arrow_records(layout: WriteOptions, block: Block) -> Records:
 def _cells(column: Column, layout: WriteOptions) -> tuple[Any, int]:
     if isinstance(column, TextColumn) and (layout.exact or not _has_formula(column.array)):
         return _quoted(pc.coalesce(column.array, text_scalar("")), layout.delimiter), 0
-    if not isinstance(column, TextColumn) and has_no_text(column):
-        array = as_json_array(column)
-        return pc.replace_substring(array, "null", "") if b"null" in column.json else array, 0
+    if not isinstance(column, TextColumn):
+        json = characters(array := as_json_array(column))
+        if not any(map(json.__contains__, b'"{[')):
+            return pc.replace_substring(array, "null", "") if b"n" in json else array, 0
     cells, guarded = csv_cells(column, layout)
     return strings(cells), guarded
 
