@@ -105,6 +105,7 @@ GROUPS = {
         Job("check, five rules", "gratum check @orders.csv --required id --unique id --type amount=number --in status=paid,sent,open,void --match 'sku=^SKU-[0-9]{6}$'", {"frictionless": "frictionless validate @orders.csv --schema schema.json"}, before=f"echo '{json.dumps(SCHEMA)}' > schema.json", compare=None),
         Job("check, a package of 12 files", "gratum check -f suite-$ROWS/datapackage.json", {"frictionless": "frictionless validate suite-$ROWS/datapackage.json"}, before=SUITES, compare=None),
         Job("check, 50 small files", "gratum check -f suite-$ROWS/50.toml", {"gratum on one file": "gratum check -f suite-$ROWS/1.toml"}, rows=100, before=SUITES, compare=None),
+        on_lines("plot", "plot amount", mlr="histogram -f amount --lo 0 --hi 1000 --nbins 20", compare=None),
         on_lines("describe", "describe", mlr="summary", compare=None),
         Job("diff", "gratum diff @changed.jsonl -k id < @orders.jsonl", compare=None),
     ],

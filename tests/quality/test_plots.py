@@ -36,6 +36,13 @@ def test_whole_numbers_blanks_and_text():
     assert counts([1, 1, True, [1]]) == [["1", "2"], ["true", "1"], ["[1]", "1"]]
 
 
+def test_a_number_too_large_for_a_float_is_counted():
+    assert [line.split()[:2] for line in plot('{"v":1e999}\n{"v":1}\n', "v")[1:]] == [
+        ["1e999", "1"],
+        ["1", "1"],
+    ]
+
+
 def test_a_bar_for_each_row():
     rows = [{"k": "up", "v": 4}, {"k": "down", "v": -2}, {"k": "none", "v": None}]
     assert plot(rows, "k", "v", width=19) == ["k      v", "up     4     ██████", "down  -2  ███", "none"]

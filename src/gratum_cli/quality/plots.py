@@ -4,39 +4,51 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
 from decimal import Decimal, localcontext
-from itertools import count, pairwise
+from itertools import compress, count, pairwise
 from math import floor, inf
+from operator import not_
 from typing import Any
 
-from gratum_cli.engine import INVALID_FORMAT, Batches, Context, Rejection
+from gratum_cli.engine import INVALID_FORMAT, Batches, Column, Context, Rejection
 from gratum_cli.engine.batches.enlarging import enlarged
+from gratum_cli.engine.spool import Spool
 from gratum_cli.formats.flat import texts
 from gratum_cli.formats.grid import Bar
 from gratum_cli.values import MAX_DIGITS, NUMBERS, is_plain_number, show, to_text
 
 _BLANK = "(blank)"
+_LONGEST_EDGE = 24  # longer numbers are written with an exponent
 
 
 def distribution(batches: Batches, field: str, most: int, ctx: Context) -> list[Bar]:
     """A histogram if every value is a number, and else the commonest values. Each row is in one bar."""
-    numbers: Counter[Any] = Counter()
     others: Counter[str] = Counter()
-    for batch in enlarged(batches):
-        column = batch.column(field)
-        if column.kinds <= {*NUMBERS, type(None)}:
-            numbers.update(column.values)
-        elif column.kinds.isdisjoint(NUMBERS):
-            others.update(texts(column))
-        else:
-            numbers.update(value for value in column.values if type(value) in NUMBERS)
-            others.update(to_text(value) for value in column.exact if type(value) not in NUMBERS)
-    blanks = numbers.pop(None, 0) + others.pop("", 0)
-    others.update({to_text(huge): numbers.pop(huge) for huge in list(numbers.keys() & {inf, -inf})})
-    if numbers and others:
-        ctx.note(f"{field} has values such as {show(next(iter(others)))}, so this is no histogram of numbers")
-        others.update({to_text(number): times for number, times in numbers.items()})
-    counts = _commonest(others, most) if others else _ranges(numbers, most) if numbers else []
+    ends: list[Any] = []
+    with Spool() as runs:  # the ranges are known only at the end, and sorted runs are then quick to count
+        for batch in enlarged(batches):
+            if run := _sorted_numbers(batch.column(field), others):
+                runs.put(run)
+                ends += run[0], run[-1]
+        blanks = others.pop("", 0)
+        if ends and others:
+            ctx.note(f"{field} has values such as {show(next(iter(others)))}, so this is no histogram")
+            others.update(to_text(number) for run in runs for number in run)
+        counts = (
+            _ranges(runs, min(ends), max(ends), most) if ends and not others else _commonest(others, most)
+        )
     return [Bar(label, str(times), times) for label, times in counts + [(_BLANK, blanks)] * bool(blanks)]
+
+
+def _sorted_numbers(column: Column, others: Counter[str]) -> list[Any]:
+    """The column's other values are counted in `others`."""
+    if column.kinds.isdisjoint(NUMBERS):
+        others.update(texts(column))
+        return []
+    if column.kinds <= {int, float} and -inf < (run := sorted(column.values))[0] and run[-1] < inf:
+        return run
+    finite = [type(value) in NUMBERS and abs(value) < inf for value in column.values]
+    others.update(compress(texts(column), map(not_, finite)))
+    return sorted(compress(column.values, finite))
 
 
 def labelled(batches: Batches, label: str, field: str, ctx: Context) -> list[Bar]:
@@ -63,25 +75,24 @@ def _commonest(counts: Counter[str], most: int) -> list[tuple[str, int]]:
     return [*top, (f"({len(counts) - len(top)} others)", counts.total() - sum(times for _, times in top))]
 
 
-def _ranges(counts: Counter[Any], most: int) -> list[tuple[str, int]]:
-    values = sorted(counts)
-    if len(values) == 1:
-        return [(to_text(values[0]), counts.total())]
-    whole = all(value % 1 == 0 for value in values)
-    edges = _edges(Decimal(str(values[0])), Decimal(str(values[-1])), most, whole)
-    cuts = [bisect_left(values, edge, key=lambda value: Decimal(str(value))) for edge in edges]
+def _ranges(runs: Spool, least: Any, greatest: Any, most: int) -> list[tuple[str, int]]:
+    if least == greatest:
+        return [(to_text(least), sum(map(len, runs)))]
+    whole = all(value % 1 == 0 for run in runs for value in run)
+    edges = _edges(_exact(least), _exact(greatest), most, whole)
+    below = [0] * len(edges)
+    for run in runs:
+        below = [before + bisect_left(run, edge, key=_exact) for before, edge in zip(below, edges)]
     names = [f"{edge:f}" for edge in edges]
-    if max(map(len, names)) > 24:
+    if max(map(len, names)) > _LONGEST_EDGE:
         names = [f"{edge.normalize():g}" for edge in edges]
-    width = max(map(len, names))
-    one_each = whole and edges[1] - edges[0] == 1
-    return [
-        (
-            low.rjust(width) if one_each else f"{low:>{width}} – {high:>{width}}",
-            sum(map(counts.__getitem__, values[start:stop])),
-        )
-        for (low, high), (start, stop) in zip(pairwise(names), pairwise(cuts))
-    ]
+    names = [name.rjust(max(map(len, names))) for name in names]
+    labels = names if whole and edges[1] - edges[0] == 1 else map(" – ".join, pairwise(names))
+    return [(label, stop - start) for label, (start, stop) in zip(labels, pairwise(below))]
+
+
+def _exact(number: Any) -> Decimal:
+    return Decimal(str(number))
 
 
 def _edges(low: Decimal, high: Decimal, most: int, whole: bool) -> list[Decimal]:

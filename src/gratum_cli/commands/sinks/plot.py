@@ -9,7 +9,7 @@ from gratum_cli.errors import UsageError
 
 @command(
     example="gratum csv orders.csv | gratum plot amount",
-    holds="a count for each different value, or a bar for each row",
+    holds="a count for each different text, or a bar for each row; numbers wait in a temporary file",
     known_as=["hist", "histogram", "chart", "bar", "graph"],
 )
 def plot(
