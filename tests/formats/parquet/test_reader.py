@@ -100,7 +100,7 @@ def test_damage_breaks_the_step():
 
 
 def test_the_limit_on_a_row(monkeypatch):
-    monkeypatch.setattr("gratum_cli.formats.parquet.reader.MAX_ROW_BYTES", 2000)
+    monkeypatch.setattr("gratum_cli.formats.parquet.row_groups.MAX_ROW_BYTES", 2000)
     pq.write_table(pa.table({"a": ["x" * 3000, *[""] * 99]}), "a.parquet")
     assert "has a row of more than" in gratum("parquet", "a.parquet").stderr
 

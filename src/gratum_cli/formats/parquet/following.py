@@ -10,11 +10,11 @@ from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.types import of_schema
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import open_input
-from gratum_cli.locations.chunks import as_file
+from gratum_cli.locations.chunks import as_seekable
 
 
 def like(location: str, options: WriteOptions, ctx: Context) -> WriteOptions:
-    with open_input(location, ctx) as stream, as_file(stream, location) as file:
+    with open_input(location, ctx) as stream, as_seekable(stream, location) as file:
         try:
             types = of_schema(pq.read_schema(file))
         except pa.ArrowException as error:

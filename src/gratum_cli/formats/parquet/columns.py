@@ -1,0 +1,121 @@
+"""Parquet's arrays as columns, which are neither read nor converted until a step looks at them."""
+
+from collections.abc import Callable
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple, TypeVar
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import types
+
+from gratum_cli.engine import Column
+from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, select, strings, text_scalar
+from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
+from gratum_cli.engine.batches.arrow.numeric import Numbers
+from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.errors import Failure
+from gratum_cli.formats.parquet.cells import cells, times
+from gratum_cli.formats.text import Note
+
+_T = TypeVar("_T")
+_MOST_PLACES = 5  # a float with more may be written with an exponent
+
+
+class Stored(NamedTuple):
+    """One column of a batch, as the file has it."""
+
+    read: Callable[[], pa.Array]
+    size: int
+    place: str  # for messages
+    note: Note
+
+    def made(self, convert: Callable[[pa.Array, Note], _T]) -> _T:
+        array = self.read()
+        try:
+            return convert(array, self.note)
+        except (pa.ArrowException, ValueError, OverflowError) as error:
+            raise Failure(f"{self.place} cannot be read ({error}).") from error
+
+    def column(self, kind: pa.DataType) -> Column:
+        plain = kind.value_type if types.is_dictionary(kind) else kind
+        if types.is_string(plain) or types.is_large_string(plain):
+            return TextColumn(partial(self.made, _text), self.size)
+        if types.is_temporal(kind) and not types.is_duration(kind):
+            return TextColumn(partial(self.made, times), self.size)
+        if types.is_boolean(kind):
+            return JsonColumn(partial(self.made, _json), self.size)
+        if types.is_integer(kind) or types.is_decimal(kind) or types.is_floating(kind):
+            return _NumberColumn(self)
+        return _OtherColumn(self)
+
+
+class _OtherColumn(Column):
+    def __init__(self, stored: Stored) -> None:
+        self._stored = stored
+
+    @cached_property
+    def cells(self) -> list[Any]:
+        return self._stored.made(cells)
+
+
+class _NumberColumn(JsonColumn):
+    """Arithmetic takes the numbers as they are stored, with no text in between."""
+
+    def __init__(self, stored: Stored) -> None:
+        super().__init__(partial(stored.made, _json), stored.size)
+        self._stored = stored
+
+    @cached_property
+    def numbers(self) -> Numbers | None:
+        return _numbers(self._stored.read())
+
+    @cached_property
+    def kinds(self) -> frozenset[type]:
+        return self.numbers.kinds() if self.size and self.numbers else frozenset(map(type, self.values))
+
+    def select(self, selection: Selection) -> Column:
+        read = cache(lambda: select(self._stored.read(), selection))
+        return _NumberColumn(self._stored._replace(read=read, size=len(selection)))
+
+    def _decode(self) -> list[Any]:
+        return super()._decode() if types.is_decimal(self._stored.read().type) else self._stored.made(cells)
+
+
+def _text(array: pa.Array, note: Note) -> pa.Array:
+    array.validate(full=True)  # Parquet does not check that it is UTF-8
+    return array.cast(pa.string())
+
+
+def _json(array: pa.Array, note: Note) -> pa.Array:
+    if not types.is_floating(array.type):
+        text = pc.coalesce(array.cast(pa.string()), text_scalar("null"))
+        if b"E" not in characters(text):
+            return text
+    return as_json_array(Column(cells(array, note))) if len(array) else strings([])
+
+
+def _numbers(array: pa.Array) -> Numbers | None:
+    kind = array.type
+    if types.is_integer(kind):
+        return Numbers.checked(array.cast(pa.float64(), safe=False), 0, float_scalar(0))
+    if types.is_decimal(kind):
+        try:
+            units = array.cast(pa.decimal64(18, kind.scale)).view(pa.int64())
+        except pa.ArrowInvalid:
+            return None
+        return Numbers.checked(units.cast(pa.float64(), safe=False), kind.scale, float_scalar(kind.scale))
+    return _of_floats(array) if kind == pa.float64() else None
+
+
+def _of_floats(floats: pa.Array) -> Numbers | None:
+    """Each has the fewest places that give it back, and at least one, as its JSON has."""
+    places = float_scalar(1)
+    for scale in range(1, _MOST_PLACES + 1):
+        unit = float_scalar(10**scale)
+        units = pc.floor(pc.add(pc.multiply(floats, unit), float_scalar(0.5)))
+        has_more = pc.not_equal(pc.divide(units, unit), floats)
+        if not (longer := has_more.true_count):
+            return Numbers.checked(units, scale, places)
+        are_all = longer == len(floats) - floats.null_count
+        places = float_scalar(scale + 1) if are_all else pc.add(places, has_more.cast(pa.float64()))
+    return None
