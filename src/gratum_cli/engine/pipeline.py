@@ -150,7 +150,7 @@ class _StepRun:
             with _keeping_rejections(ctx), self._stopping_above(batches), self._committing_partial():
                 # Only `run` takes rows and is given none: its first step then reads stdin itself.
                 inputs: Any = None if batches is None else self._inputs(batches)
-                if inputs and isinstance(ctx.step, Sink):
+                if inputs and (isinstance(ctx.step, Sink) or ctx.step.asks_workers):
                     inputs = Renderable(inputs, lambda render: setattr(ctx, "render", render))
                 with ending_with(ctx.step.run(inputs, ctx)) as outputs, suppress(ReaderGone):
                     try:

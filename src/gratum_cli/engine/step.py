@@ -57,6 +57,7 @@ class Step(ABC):
     takes_rows: bool = True
     gives_rows: bool = True
     skips_absent: bool = False  # a listed field that a row lacks means nothing to it, so patterns can stream
+    asks_workers: bool = False  # it may have them render its input, as any sink may
     drains: bool = False  # it finishes its input even when its reader has gone
     types: Passing = forgets  # what becomes of the types of its columns
     settings: Settings = field(default_factory=Settings)

@@ -54,4 +54,4 @@ def query(
         inputs = [table(name, reader, ctx) for name, reader in readers]
         return run_query(sql, inputs + [Input("stdin", batches, ctx.types)] * reads_stdin, ctx)
 
-    return Gather(run, takes_rows=reads_stdin)
+    return Gather(run, takes_rows=reads_stdin, asks_workers=True)
