@@ -23,7 +23,7 @@ def save(
     scope: Scope,
     file: Annotated[
         str,
-        Argument(metavar="FILE", help="A path, - or sftp://. With .gz, .bz2, .xz or .zst, compressed."),
+        Argument(metavar="FILE", help="A path, -, sftp:// or s3://. Compressed with .gz, .bz2, .xz or .zst."),
         Role.OUTPUT,
     ],
     options: Writing,
