@@ -124,6 +124,9 @@ class Gather(Step):
 class Partial(Protocol):
     """A running result, of which workers can make parts."""
 
+    def __len__(self) -> int:
+        """How many groups it holds."""
+
     def add(self, batch: Batch, ctx: "Context") -> None: ...
 
     def release(self) -> Any:

@@ -36,6 +36,9 @@ def count(
 class _Counted:
     rows = 0
 
+    def __len__(self) -> int:
+        return 1
+
     def add(self, batch: Batch, ctx: Context) -> None:
         self.rows += len(batch)
 

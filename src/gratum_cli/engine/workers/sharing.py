@@ -24,6 +24,7 @@ _BYTES_AHEAD = 2**25  # of input, whose rows may wait in this process
 _PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**24
 _PATIENCE = 4  # after so many parts in a row came back, only one in `_RETRY` is sent
 _RETRY = 16
+_FEW_GROUPS = 5000
 
 
 def sharing_of(ctx: Context) -> "Sharing | None":
@@ -100,12 +101,18 @@ class Sharing:
         self._offers += 1
         if (self._count == 1 and not self.cluster) or (self._misses >= _PATIENCE and self._offers % _RETRY):
             return None
+        if isinstance(self._fold, Fold) and not self._groups_repeat(len(self._fold.partial)):
+            return None
         try:
             self._dispatcher = self._dispatcher or self._start()
         except OSError:  # there is no room for another process
             self._count = 1
             return None
         return self._dispatcher.submit((part, self._render))
+
+    def _groups_repeat(self, groups: int) -> bool:
+        """Where most rows have a group of their own, merging costs more than adding them here."""
+        return groups <= max(_FEW_GROUPS, self._head[-1].tally.received // 3)
 
     def _start(self) -> Dispatcher:
         task = HeadTask(
