@@ -308,3 +308,12 @@ def test_keep_partial_sends_the_waiting_rows_after_a_signal(web, url, every):
 def test_a_conflict_after_a_lost_answer_is_in_doubt(web, url):
     web.routes["/in"] = in_turn(Reply(cut_at=-1), Reply(status=409))
     assert "may have taken" in gratum("post", url, "--idempotency-key", "id", stdin=ROWS).stderr
+
+
+def test_secrets_in_the_url_do_not_show(web, url):
+    web.routes["/in"] = lambda request: Reply([request.target, request.headers], status=400)
+    address = url.replace("//", "//me:s3cret-1@") + "?key=s3cret-2"
+    options = ["-H", "X-Api-Key: s3cret-3", "--rejects", "bad.jsonl", "--stats", "stats"]
+    result = gratum("post", address, *options, stdin=ROWS)
+    assert len(saved("bad.jsonl")) == 5
+    assert "s3cret" not in result.stderr + Path("bad.jsonl").read_text() + Path("stats").read_text()

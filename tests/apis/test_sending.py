@@ -73,7 +73,7 @@ def test_a_401_renews_the_token(api):
 
 
 def test_a_token_is_renewed_before_it_expires(api, web, monkeypatch):
-    monkeypatch.setattr("gratum_cli.locations.http.oauth.time", lambda: 1795 * len(web.requests))
+    monkeypatch.setattr("gratum_cli.apis.oauth.time", lambda: 1795 * len(web.requests))
     assert gratum("post", api.url, *api.options, stdin=IDS).status == 0
     assert (len(web.requests), len(api.tokens)) == (6, 3)
 

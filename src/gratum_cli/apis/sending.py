@@ -39,7 +39,7 @@ class Sending:
 
     def sender(self, request: "Request") -> Callable[[Context], Callable[..., "Transfer"]]:
         """Check the options. The result gives a running step its way to send such requests."""
-        from gratum_cli.locations.http.oauth import Tokens
+        from gratum_cli.apis.oauth import Tokens
         from gratum_cli.locations.http.rate import Pace, parse_rate
         from gratum_cli.locations.http.transfer import Transfer
 
@@ -54,7 +54,7 @@ class Sending:
                 timeout=self.timeout,
                 retries=self.retries,
                 max_wait=self.max_wait,
-                tokens=shared(ctx, client, partial(Tokens, *client)) if client else None,
+                tokens=shared(ctx, client, partial(Tokens, *client)).current if client else None,
                 pace=shared(ctx, (server, gap), partial(Pace, gap)) if gap else None,
             )
 

@@ -17,7 +17,6 @@ from gratum_cli.errors import Failure
 from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.locations.compression import decompressed
 from gratum_cli.locations.http.client import client_for
-from gratum_cli.locations.http.oauth import Tokens
 from gratum_cli.locations.http.rate import Pace
 from gratum_cli.locations.http.request import Request
 from gratum_cli.locations.http.waiting import asked_wait
@@ -28,6 +27,9 @@ _UNSENT = (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError, httpx.Loc
 _DROPPED = (httpx.TimeoutException, httpx.NetworkError, httpx.RemoteProtocolError)
 _LINK = re.compile(r'<([^>]*)>((?:[^,"]|"[^"]*")*)')
 _RELATION = re.compile(r';\s*rel\s*=\s*("[^"]*"|[^\s;]*)', re.I)
+
+# Gives a bearer token, from a way to send requests and the token that the server has refused, if any.
+TokenSource = Callable[[Callable[[Request], "Transfer"], str | None], str]
 
 
 class Unanswered(Failure):
@@ -42,7 +44,7 @@ class Transfer:
         timeout: float = 30,
         retries: int = 4,
         max_wait: float = 300,
-        tokens: Tokens | None = None,
+        tokens: TokenSource | None = None,
         pace: Pace | None = None,
         sleep: Callable[[float], object] | None = None,
     ) -> None:
@@ -149,7 +151,7 @@ class Transfer:
             max_wait=self._max_wait,
             sleep=self._sleep,
         )
-        self._token = self._tokens.current(send, refused)
+        self._token = self._tokens(send, refused)
         return self._first.with_token(self._token)
 
     def _wants_new_token(self, response: httpx.Response) -> bool:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import replace
 from time import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from urllib.parse import quote_plus, urlencode
 
 import msgspec
@@ -16,9 +16,7 @@ import msgspec
 from gratum_cli.engine import conceal
 from gratum_cli.errors import Failure
 from gratum_cli.locations.http.request import FORM, Request
-
-if TYPE_CHECKING:
-    from gratum_cli.locations.http.transfer import Transfer
+from gratum_cli.locations.http.transfer import Transfer
 
 _MARGIN_SECONDS = 30  # a token is renewed this long before it expires, or a tenth of its life if that is less
 
@@ -31,7 +29,7 @@ class Tokens:
         self._in_body = False  # the server wants the credentials there, and not in a header
         self._refusal: str | None = None
 
-    def current(self, send: Callable[[Request], "Transfer"], refused: str | None = None) -> str:
+    def current(self, send: Callable[[Request], Transfer], refused: str | None = None) -> str:
         """A token other than the `refused` one, which another thread may have replaced already."""
         with self._lock:
             if self._refusal:  # asking again for each row of an exchange could lock the account
@@ -40,7 +38,7 @@ class Tokens:
                 self._renew(send)
             return self._token
 
-    def _renew(self, send: Callable[[Request], "Transfer"]) -> None:
+    def _renew(self, send: Callable[[Request], Transfer]) -> None:
         asked = time()
         transfer = self._ask(send)
         if transfer.response.status_code in (400, 401) and not (self._token or self._in_body):
@@ -57,7 +55,7 @@ class Tokens:
                 raise Failure(message) from failure
         self._expiry = asked + life - min(life / 10, _MARGIN_SECONDS)
 
-    def _ask(self, send: Callable[[Request], "Transfer"]) -> "Transfer":
+    def _ask(self, send: Callable[[Request], Transfer]) -> Transfer:
         try:
             return send(self._request())
         except Failure as failure:
@@ -75,7 +73,7 @@ class Tokens:
         return replace(request, secrets=[*request.secrets, self._secret], repeatable=True)
 
 
-def _read(transfer: "Transfer") -> tuple[str, float]:
+def _read(transfer: Transfer) -> tuple[str, float]:
     """The token, and its life in seconds. No message quotes the answer, which may hold a token."""
     answer: dict[str, Any] = {}
     with suppress(msgspec.DecodeError, UnicodeError):
