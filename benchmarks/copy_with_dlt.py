@@ -13,6 +13,6 @@ url, backend = os.environ["DB"], sys.argv[1]
 with tempfile.TemporaryDirectory() as folder:
     os.environ["DLT_DATA_DIR"] = folder
     pipeline = dlt.pipeline("copy", folder, destination=dlt.destinations.postgres(url), dataset_name="copied")
-    assert not pipeline.runtime_config.dlthub_telemetry
+    assert not pipeline.run_context.runtime_config.dlthub_telemetry
     source = sql_table(url.replace("postgresql:", "postgresql+psycopg2:"), "orders", backend=backend)
     pipeline.run(source, loader_file_format="csv")  # so that it uses COPY
