@@ -3,7 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
-from gratum_cli.engine import Batch, Context, Scope, Source, Step
+from gratum_cli.engine import Scope, Sink, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import EDITABLE, FORMATS, listed
 from gratum_cli.formats.csv.options import Options, parse_separator
@@ -72,9 +72,4 @@ def edit(
 
     steps()  # so that a wrong word is found before any file is read
     job = Edit(steps, FORMATS[format.lower()] if format else None, csv, path, allow_empty)
-
-    def read(ctx: Context) -> list[Batch]:
-        job.stage(files, ctx)
-        return []
-
-    return Source(read, gives_rows=False)
+    return Sink(lambda batches, ctx: job.stage(files, ctx), takes_rows=False)

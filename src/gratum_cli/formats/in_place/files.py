@@ -48,11 +48,10 @@ class Edit:
             try:
                 changed = [shown(location) for location in locations if self._stage(location, ctx)]
             except BaseException:
-                ctx.outputs.discard()
+                _give_up(ctx)
                 raise
             if ctx.verdict().anything_faulty:
-                ctx.outputs.discard()
-                ctx.note("left every file as it was")
+                _give_up(ctx)
             else:
                 ctx.note(f"changed {', '.join(changed[:5]) or 'nothing'}{_more(len(changed) - 5)}")
 
@@ -107,6 +106,13 @@ class Edit:
     def _encodings(self, data: bytes) -> Iterator[str]:
         yield from filter(None, [self.csv.encoding, *_UNICODE])
         yield detect(data, is_wide=False) or "utf-8"
+
+
+def _give_up(ctx: Context) -> None:
+    """Even under --keep-partial, which would commit the files that came before."""
+    ctx.outputs.discard()
+    ctx.outputs.withhold()
+    ctx.note("left every file as it was")
 
 
 def _packed(location: str, ctx: Context) -> bytes:

@@ -220,7 +220,7 @@ class _Patcher:
             return head + before + self._patched(node, old, new, indent) + after
         if not in_block:
             return (head.removesuffix(":") + ": " if key else "") + self._inline(new)
-        comment = "".join(_COMMENT.findall(before + after)[:1])
+        comment = "".join([*_COMMENT.findall(before), *_COMMENT.findall(after)][:1])
         if key and has_members(new):
             inner = indent + self._step
             return head + comment + self._line_end + inner + self._block(new, inner)
