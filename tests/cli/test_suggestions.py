@@ -89,5 +89,6 @@ def test_names_stay_text():
     line = "gratum jsonl a.jsonl | gratum clip "
     assert offered(line, "bash")[1:] == [r"+\$\(x\)\ y", r"+it\'s"]
     assert offered(line, "powershell")[1:] == ["+`$`(x`)` y", "+it`'s"]
+    assert offered(line + "a,", "powershell")[1:] == ["+it`'s"]
     assert offered(line + "'", "zsh")[1:] == ["+$(x) y"]
     assert offered(line + '"', "zsh")[1:] == ["+it's"]

@@ -96,6 +96,17 @@ def test_faults_still_cross_a_pipe():
     assert shown[-1] == "1" and "nothing was committed" in shown[-2] and not Path("out.csv").exists()
 
 
+@linux
+def test_an_error_keeps_its_place():
+    shown = lines("gratum range 1 | gratum clip nope | gratum table")
+    assert [line.partition(":")[0] for line in shown] == [
+        "==> range",
+        "==> clip",
+        "gratum clip",
+        "gratum table",
+    ]
+
+
 def test_only_a_long_table_is_paged():
     assert lines("gratum range -q 2 | gratum table -q", PAGER="wc -l") == ["i", "─", "1", "2"]
     assert lines("gratum range -q 20 | gratum table -q", PAGER="wc -l") == ["22"]

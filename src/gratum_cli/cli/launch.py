@@ -45,7 +45,7 @@ def launch(words: Words) -> int:
         except Exception as raised:
             error = as_failure(raised)
         session.signals.ignore()
-        if neighbours and not error:
+        if neighbours:
             streams.hold_messages()
         held_back = bool(session.staged)
         if ctx and session.staging.over_inputs:
@@ -58,8 +58,8 @@ def launch(words: Words) -> int:
             write_refusal(path, redact(words[0]))
         status, how = _conclude(ctx, error, streams, held_back, debug="--debug" in words)
         streams.close(how)
-        if neighbours and not error:
-            neighbours.await_turn(lambda: session.signals.interrupted)
+        if neighbours:
+            neighbours.await_turn(lambda: session.signals.interrupted, is_urgent=error is not None)
         streams.release_messages()
     return status
 

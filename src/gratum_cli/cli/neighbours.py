@@ -6,6 +6,7 @@ on the screen and the steps above it have given their summaries. Only Linux show
 
 import os
 import select
+import signal
 import stat
 import sys
 from collections.abc import Callable
@@ -14,7 +15,7 @@ from time import monotonic, sleep
 
 from gratum_cli import ending
 
-_PATIENCE_SECONDS = 1.0  # with a step above that has not noticed yet that its reader has gone
+_PATIENCE_SECONDS = 1.0  # how long an error waits, or a step for one above that has not ended yet
 _POLL_SECONDS = 0.01
 
 
@@ -31,11 +32,12 @@ class Neighbours:
         """Whether the pipe ends on the terminal in another program, which may write there at any time."""
         return bool(self._below) and _status(self._below[-1])[0] != _status(os.getpid())[0]
 
-    def await_turn(self, is_interrupted: Callable[[], bool]) -> None:
-        if not self._siblings:
+    def await_turn(self, is_interrupted: Callable[[], bool], is_urgent: bool) -> None:
+        if not self._siblings or is_interrupted():
             return
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # a pager outlives Ctrl-C
 
-        def wait(is_over: Callable[[], bool], seconds: float = float("inf")) -> None:
+        def wait(is_over: Callable[[], bool], seconds: float) -> None:
             deadline = monotonic() + seconds
             while not (is_over() or is_interrupted() or monotonic() > deadline):
                 sleep(_POLL_SECONDS)
@@ -43,7 +45,8 @@ class Neighbours:
         above = self._chain(0, 1)
         self._let_go()
         if self._below and not _has_writers(1):  # else the reader would wait for this process in turn
-            wait(lambda: all(_has_let_go(pid) or not _runs(pid) for pid in self._below))
+            patience = _PATIENCE_SECONDS if is_urgent else float("inf")
+            wait(lambda: all(_has_let_go(pid) or not _runs(pid) for pid in self._below), patience)
         # A program in between may have ended, and so have cut the chain.
         above += [
             pid for pid in self._siblings if pid < os.getpid() and pid not in above and _has_let_go(pid)

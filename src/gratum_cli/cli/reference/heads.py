@@ -102,6 +102,9 @@ class _Head:
     def rows(self, ctx: Context) -> Iterator[Batch]:
         return iter(())
 
+    def look_above(self) -> bool:
+        return False
+
     def output(self, json_lines: bool = False) -> BinaryIO:
         return BytesIO()
 

@@ -35,7 +35,9 @@ def answer(shell: str, text: str) -> str:
     word = re.sub(r"^--[\w-]+=", "", steps[-1][-1])
     if shell == "fish":
         return "\n".join([offer.kind, *(word + rest for rest in offer.rests if rest.isprintable())])
-    lines = (typed_line.escaped(rest, quote, escape) for rest in offer.rests)
+    splits_at_space = shell == "powershell" and not quote and "," in word  # even at one that is escaped
+    rests = (rest for rest in offer.rests if not (splits_at_space and " " in rest))
+    lines = (typed_line.escaped(rest, quote, escape) for rest in rests)
     # The mark keeps an empty rest from being lost.
     return "\n".join([offer.kind, *(f"+{line}" for line in lines if line is not None)])
 
