@@ -1,5 +1,6 @@
 """Sort and join give the same bytes for columns in Arrow as for lines, however the two are mixed."""
 
+import pickle
 import random
 from collections import Counter
 from pathlib import Path
@@ -11,7 +12,7 @@ from support import gratum
 from gratum_cli.cli.declare import declare
 from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.engine import sorting
-from gratum_cli.engine.batches import Lines, Table, holding
+from gratum_cli.engine.batches import Lines, Table, holding, key_index
 from gratum_cli.engine.batches import column as column_module
 from gratum_cli.engine.batches.arrow import packed
 from gratum_cli.engine.batches.arrow.arrays import strings
@@ -146,6 +147,27 @@ def test_join(seed, monkeypatch):
     assert text(found) == expected
     if plain:
         assert all_in_arrow(found)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_keys_are_looked_up_as_in_a_dict(seed, monkeypatch):
+    rng = random.Random(seed)
+    whole = ["7", "0", "-3", "10", "12345678901234567890123", "null"]
+    cells = rng.choices(pool := rng.choice([whole, TEXTS, NUMBERS, [*whole, "-0"], ODD]), k=50)
+    lines = Lines([b'{"k":%b}\n' % cell.encode() for cell in cells])
+    known = ["7", "0", "-0", "-3", "7.0", "null", "a", "é", "12345678901234567890123", ("7",), "true"]
+    index = key_index.KeyIndex({key: at for at, key in enumerate(rng.sample(known, rng.randrange(12)))}, -1)
+    expected = index.find(lines, ["k"])
+    if pool in (whole, TEXTS):
+        monkeypatch.delattr(key_index, "row_keys")
+    assert index.find(Table({"k": from_array(as_array(lines.column("k")))}), ["k"]) == expected
+
+
+def test_a_spilled_block_takes_only_its_own_room():
+    column = from_array(strings([f"text {n}" for n in range(10_000)]))
+    for held in holding.held_rows(Table({"a": column})), holding.held_ranks(column):
+        assert len(spilled := pickle.dumps(held[5:7])) < 1000
+        assert list(pickle.loads(spilled)) == [held[5], held[6]]
 
 
 def test_lines_before_the_first_frame_do_not_take_the_sort_out_of_arrow():

@@ -1,7 +1,9 @@
 """A stable sort of any number of rows: sorted runs go to disk, and are merged a block at a time."""
 
 from bisect import bisect_left, bisect_right
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
 from functools import cmp_to_key, partial
 from io import BytesIO
 from typing import Any
@@ -17,9 +19,10 @@ Run = Iterator[Block]
 
 MERGED_AT_ONCE = 64
 BLOCK_BYTES = 2**19
-# Columns this short stay in the processor's cache. Runs and a merge take half the time of one sort.
+# Columns this short stay in the processor's cache. Runs and a merge beat one long sort.
 PACKED_RUN_BYTES = 2**24
 _PACKED_BLOCKS_IN_BATCH = 4
+_BLOCKS_AHEAD = 3
 _LINE_OVERHEAD = 48  # Python's own bytes for each line
 
 
@@ -31,6 +34,8 @@ class Sorter:
         self._held_bytes = 0
         self._runs: list[Run] = []
         self._spool = Spool()
+        self._has_packed = False
+        self._closing = ExitStack()
 
     def add(self, batch: Batch, ranks: Sequence[Held], rank_bytes: int) -> None:
         if not batch:
@@ -48,13 +53,26 @@ class Sorter:
         runs = [*self._runs, self._sorted(self._release())]
         while len(runs) > MERGED_AT_ONCE:
             runs = self._fewer(runs)
-        return (as_batch(block[0]) for block in self._merge(runs, with_ranks=False))
+        blocks = self._merge(runs, with_ranks=False)
+        return (as_batch(block[0]) for block in (self._ahead(blocks) if self._has_packed else blocks))
+
+    def _ahead(self, blocks: Run) -> Run:
+        """Arrow lets other threads run, so one can merge while the steps below work."""
+        from concurrent.futures import Future, ThreadPoolExecutor
+
+        self._closing.callback((thread := ThreadPoolExecutor(1)).shutdown, cancel_futures=True)
+        coming: deque[Future[Block]] = deque(thread.submit(next, blocks, []) for _ in range(_BLOCKS_AHEAD))
+        while block := coming.popleft().result():
+            coming.append(thread.submit(next, blocks, []))
+            yield block
 
     def close(self) -> None:
+        self._closing.close()
         self._spool.close()
 
     def _end_run(self) -> None:
         size, rows = self._held_bytes, self._release()
+        self._has_packed |= isinstance(rows[0], Packed)
         # A run that is being sorted takes room twice.
         if isinstance(rows[0], Packed) and size + 2 * PACKED_RUN_BYTES < self._room:
             self._room -= size
@@ -74,9 +92,9 @@ class Sorter:
         size = 1 + BLOCK_BYTES * len(sample) // (1 + _size(sample))
         if isinstance(sample, Packed) and not with_ranks:
             size *= _PACKED_BLOCKS_IN_BATCH
+        rows = [taken(column, order) for column in (rows if with_ranks else rows[:1])]
         for start in range(0, len(order), size):
-            some = order[start : start + size]
-            yield [taken(column, some) for column in (rows if with_ranks else rows[:1])]
+            yield [column[start : start + size] for column in rows]
 
     def _store(self, run: Run) -> Run:
         stored = self._spool.store(

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, compress, islice, repeat
+from itertools import accumulate, compress, islice
 from operator import add
 from typing import Any
 
@@ -11,6 +11,7 @@ from gratum_cli.engine.batches import BATCH_ROWS, Batch
 from gratum_cli.engine.batches.comparing import row_keys
 from gratum_cli.engine.batches.held import sizes
 from gratum_cli.engine.batches.holding import held_rows
+from gratum_cli.engine.batches.key_index import KeyIndex
 from gratum_cli.engine.joining.other_rows import NO_ROW
 from gratum_cli.engine.joining.shapes import Merged, Paired
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Step
@@ -30,8 +31,10 @@ class Joiner:
     keeps_right: bool
     once: bool
     _firsts: dict[Any, int] = field(default_factory=dict)  # the first right row of each key
+    _index: KeyIndex = field(init=False)
     _following: dict[int, int] = field(default_factory=dict)  # the next right row with the same key
     _unmatched: set[int] = field(default_factory=set)
+    _widest: int = 0  # the most bytes that a right row adds
     _matched_several: int = 0
     _any_matched: bool = False
     _sample: Any = None  # a key of the left rows, while none has matched
@@ -77,21 +80,23 @@ class Joiner:
                 self._following[index] = self._firsts[key]
             if key is not None:
                 self._firsts[key] = index
+        self._index = KeyIndex(self._firsts, NO_ROW)
+        self._widest = max(self.shape.sizes([NO_ROW, *range(len(keys))]))
         self._unmatched = set(range(len(keys)) if self.keeps_right else ())
 
     def _join(self, left: Batch, ctx: Context) -> Iterator[Batch]:
         self.shape.see(left)
-        keys = row_keys(left, self.keys)
-        rights = list(map(self._use_up, keys) if self.once else map(self._firsts.get, keys, repeat(NO_ROW)))
+        rights = self._first_matches(left)
         if not self._any_matched:
             self._any_matched = rights.count(NO_ROW) < len(rights)
-            self._sample = self._sample or next(filter(None, keys), None)
+            if not (self._any_matched or self._sample):
+                self._sample = next(filter(None, row_keys(left, self.keys)), None)
         if not self.keeps_left and NO_ROW in rights:
             matched = bytes(map(NO_ROW.__ne__, rights))
             reason = f"{', '.join(self.keys)} has no match in the other rows"
             left, rights = ctx.keep(left, matched, reason), list(compress(rights, matched))
         several = 0 if self.once or not self._following else sum(map(self._following.__contains__, rights))
-        if not several and (not rights or sum(self.shape.sizes(rights)) <= _MOST_BYTES):
+        if not several and self._fit(rights):
             yield self._combine(left, rights)
             return
         self._matched_several += several
@@ -101,6 +106,15 @@ class Joiner:
             lefts, rights = [at for at, _ in some], [right for _, right in some]
             for part in _parts(map(add, map(left_sizes.__getitem__, lefts), self.shape.sizes(rights))):
                 yield self._combine(left.take(lefts[part]), rights[part])
+
+    def _fit(self, rights: list[int]) -> bool:
+        """Whether these add few enough bytes for one batch."""
+        return len(rights) * self._widest <= _MOST_BYTES or sum(self.shape.sizes(rights)) <= _MOST_BYTES
+
+    def _first_matches(self, left: Batch) -> list[int]:
+        if self.once:
+            return list(map(self._use_up, row_keys(left, self.keys)))
+        return self._index.find(left, self.keys)
 
     def _use_up(self, key: Any) -> int:
         right = self._firsts.pop(key, NO_ROW)

@@ -57,6 +57,10 @@ class PackedRows(_InArrow):
                 return cls(pa.RecordBatch.from_arrays(list(map(as_array, columns.values())), list(columns)))
         return None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        arrays = list(map(_copy, self.data.columns))
+        return type(self), (pa.RecordBatch.from_arrays(arrays, self.data.schema.names),)
+
     def columns(self) -> dict[str, Column]:
         return dict(zip(self.data.schema.names, map(from_array, self.data.columns)))
 
@@ -73,7 +77,7 @@ class PackedRows(_InArrow):
         return iter(self.batch().lines())
 
     def _item(self, index: int) -> bytes:
-        return next(iter(self[index : index + 1]))
+        return type(self)(self.data[index : index + 1]).batch().json()
 
     def sizes(self) -> Sequence[int]:
         lengths = (pc.coalesce(pc.binary_length(array), integers([0])[0]) for array in self.data.columns)
@@ -132,8 +136,11 @@ class PackedRanks(_InArrow):
         blank = pc.equal(texts, text_scalar(""))
         return cls(pc.if_else(blank, text_scalar(None), texts) if blank.true_count else texts)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (_copy(self.data),)
+
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.data.to_pylist())
+        yield from self.data.to_pylist()
 
     def _item(self, index: int) -> Any:
         return self.data[index].as_py()
@@ -151,6 +158,11 @@ class PackedRanks(_InArrow):
             return strings(ranks) if kinds <= {str} else None
         is_exact = kinds <= {int, float} and max(map(abs, filter(None, ranks)), default=0) < 2**53
         return floats(ranks) if is_exact else None
+
+
+def _copy(array: Any) -> Any:
+    """The pickle of a slice would hold the whole array."""
+    return pa.concat_arrays([array])
 
 
 def arrange_packed(columns: Sequence[Any], descending: Sequence[bool]) -> Sequence[int]:

@@ -25,7 +25,8 @@ def arrow_records(layout: WriteOptions, block: Block) -> Records:
 
 def _cells(column: Column, layout: WriteOptions) -> tuple[Any, int]:
     if isinstance(column, TextColumn) and (layout.exact or not _has_formula(column.array)):
-        return _quoted(pc.coalesce(column.array, text_scalar("")), layout.delimiter), 0
+        texts = pc.coalesce(column.array, text_scalar("")) if column.array.null_count else column.array
+        return _quoted(texts, layout.delimiter), 0
     if not isinstance(column, TextColumn):
         json = characters(array := as_json_array(column))
         if not any(map(json.__contains__, b'"{[')):
