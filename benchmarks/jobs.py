@@ -39,6 +39,14 @@ def core_steps():
     ]  # fmt: skip
 
 
+def csv_to_csv(name, step, query, compare="rows"):
+    """`t` in the query is the file, with gift as text, which DuckDB would write as true and false."""
+    query = query.replace("FROM t", "FROM read_csv('@remarks.csv', types = {'gift': 'TEXT'})")
+    peers = {"duckdb": duck(query, "FORMAT csv").replace("/dev/stdout", "out.csv")}
+    command = f'gratum run "csv @remarks.csv | {step} | save out.csv"'
+    return Job(name, command, peers, before="rm -f out.csv", result="gratum csv out.csv", compare=compare)
+
+
 def without_slowest(jobs):
     """On JSON Lines Miller takes several times as long as jq, so it runs only where jq cannot."""
     for job in jobs:
@@ -55,6 +63,11 @@ GROUPS = {
     "JSON Lines": [
         *core_steps(),
         Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @orders.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @orders.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
+    ],
+    "CSV to CSV in `run`": [
+        csv_to_csv("CSV, filter, CSV", "filter 'amount > 500'", "FROM t WHERE amount > 500"),
+        csv_to_csv("CSV, sort, CSV", "sort amount", "FROM t ORDER BY amount, id"),
+        csv_to_csv("CSV, join to 50,000 rows, CSV", "join @customers-50000.csv -k customer", "FROM t JOIN '@customers-50000.csv' USING (customer)", compare="set"),
     ],
     "Operators": without_slowest([
         on_lines("set-field", "set-field source=web", '.source = "web"', "put '$source = \"web\"'"),
