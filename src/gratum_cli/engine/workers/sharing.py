@@ -24,7 +24,7 @@ _BYTES_AHEAD = 2**25  # of input, whose rows may wait in this process
 _PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**24
 _PATIENCE = 4  # after so many parts in a row came back, only one in `_RETRY` is sent
 _RETRY = 16
-_FEW_GROUPS = 5000
+_FEW_GROUPS, _GROUPS_A_WORKER = 2000, 8000
 
 
 def sharing_of(ctx: Context) -> "Sharing | None":
@@ -111,8 +111,9 @@ class Sharing:
         return self._dispatcher.submit((part, self._render))
 
     def _groups_repeat(self, groups: int) -> bool:
-        """Where most rows have a group of their own, merging costs more than adding them here."""
-        return groups <= max(_FEW_GROUPS, self._head[-1].tally.received // 3)
+        """Each part has to make its groups anew, and to merge one costs as much as to add three rows here."""
+        most = min(self._head[-1].tally.received // 3, _GROUPS_A_WORKER * (self._ahead - 2))
+        return groups <= max(_FEW_GROUPS, most)
 
     def _start(self) -> Dispatcher:
         task = HeadTask(
