@@ -67,6 +67,8 @@ CASES = [
     ("a.csv", "a,b\n1,2\n", ("filter a==0", "--allow-empty"), {"1,2\n": ""}),
     ("a.csv", "1,2\n# c\n3,4\n", ("set-field col2=0", "--no-header", "--comment", "#"), {"2": "0", "4": "0"}),
     ("a.csv", "a,b\n1,2,3\n4,5\n", ("set-field a=0", "--max-rejects", "1"), {"4": "0"}),
+    ("a.csv", "Q1,\na,b\n7,8\n", ("set-field 'Q1 b=9'", "--header-rows", "2"), {"8": "9"}),
+    ("a.csv", "a,b\n", "rename-fields a=c", {"a": "c"}),
     ("a.tsv", "a\tb\nx,y\t1\n", "set-field b=2", {"1": "2"}),
     ("a.json", '{\n\t"a": 1e3,\n\t"b": [1, 2]\n}', "set-field b.1=5", {"2": "5"}),
     ("a.json", '{\r\n    "a": 1\r\n}\r\n', "set-field b:=[2]", {"1": '1,\r\n    "b": [\r\n        2\r\n    ]'}),
@@ -91,6 +93,7 @@ CASES = [
     ("a.yaml", CONFIG, ("filter --eq name=A", "--path", "svc.env"), {"    - name: B\n      value:\n": ""}),
     ("a.yml", "# a\nk: 1\n---\nk: 2 # b\n---\nk: 3\n", "filter k!=3 | set-field k=0", {"1": "0", "2": "0", "---\nk: 3\n": ""}),
     ("a.toml", '# c\n[a]\nv = "1" # x\nd = 2024-01-01\n', "set-field a.v=2.50 a.d=2025-01-01", {'"1"': "2.50", "2024": "2025"}),
+    ("a.toml", "a = 1\nb = 2 # c\n", "rename-fields b=z", {"b": "z"}),
     ("a.toml", "[[t]]\nn=1\n[[t]]\nn=2 # two\n", ("filter n==2", "--path", "t"), {"[[t]]\nn=1\n": ""}),
 ]  # fmt: skip
 
@@ -126,6 +129,8 @@ def test_compression_stays(suffix, module):
         ("a.json", '{"a":[1,2]}', "explode a", "--path"),
         ("a.json", '{"a":', "trim", "cut off"),
         ("a.yaml", CONFIG, "set-field base.x=2", "alias"),
+        ("a.yaml", "[1, # one\n 2]\n", "filter value==2", "comments"),
+        ("a.json", '[[{"a":1}]]', "set-field a=2", "lists within a list"),
         ("a.toml", "a = 1\n", "set-field a=null", "no null"),
     ],
 )

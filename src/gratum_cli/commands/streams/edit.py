@@ -3,6 +3,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
+from gratum_cli.commands.options.files import HeaderRows, check_header_rows
 from gratum_cli.engine import Scope, Sink, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import EDITABLE, FORMATS, listed
@@ -40,6 +41,7 @@ def edit(
         int | None, Option(metavar="N", min=0, help="CSV: N lines stand above the header.")
     ] = None,
     comment: Annotated[str | None, Option(metavar="TEXT", help="CSV: this starts a comment line.")] = None,
+    header_rows: HeaderRows = 1,
     no_header: Annotated[bool, Option("--no-header", help="CSV: the fields are col1, col2…")] = False,
     as_text: Annotated[bool, Option("--text", help="CSV: read every cell as text.")] = False,
     decimal_comma: Annotated[
@@ -55,12 +57,14 @@ def edit(
     """
     if format is not None and format.lower() not in FORMATS:
         raise UsageError(f"there is no format {format} to edit. Choose {listed(EDITABLE)}.")
+    check_header_rows(header_rows, no_header)
     if decimal_comma and decimal_point:
         raise UsageError("give only one of --decimal-comma and --decimal-point.")
     csv = Options(
         delimiter=None if delimiter is None else parse_separator(delimiter),
         encoding=encoding and check_encoding(encoding),
         skip=skip,
+        header_rows=header_rows,
         header=not no_header,
         comment=comment or None,
         text=as_text,

@@ -3,25 +3,25 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import pairwise, zip_longest
 from typing import Any
 
-from gratum_cli.engine import Column
+from gratum_cli.engine import Batch, Column, Lines
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.layout import Layout, find_layout
-from gratum_cli.formats.csv.options import Options
+from gratum_cli.formats.csv.options import INFER_ROWS, Options
 from gratum_cli.formats.csv.reader import Reader
 from gratum_cli.formats.csv.records import csv_cells
-from gratum_cli.formats.in_place.change import Change, Editing, row_of, same
+from gratum_cli.formats.in_place.change import Change, Editing, row_of
 from gratum_cli.formats.in_place.records import rewritten, split_end
 from gratum_cli.formats.names import field_names
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, Row, to_text
 from gratum_cli.values.nesting import flatten
 
-_SAMPLE_ROWS = 10_000
 # Without quotes, a reader that finds the dialect itself would see a separator, a title or a blank line.
 _misleads = re.compile(r"[,;\t|]|^[ #<]|^$").search
 
@@ -41,10 +41,13 @@ def edit(text: bytes, editing: Editing) -> bytes:
         return text
     layout, lines = found[0], text.splitlines(keepends=True)
     first = layout.first_line - 1
-    records = layout.dialect.records(whole.splitlines(keepends=True)[first:]) if b'"' in text else ()
-    ends = {first + start: first + end for start, end, _, _ in records if end > start + 1}
-    old = [b"".join(lines[number - 1 : ends.get(number - 1, number)]) for number in change.numbers]
-    sheet = _Sheet(layout, options, change, old)
+    ends = {  # only a row that the next does not follow at once can have several lines
+        number - 1: number - 1 + next(layout.dialect.records(lines[number - 1 : later - 1]))[1]
+        for number, later in pairwise([*change.numbers, len(lines) + 1])
+        if later > number + 1
+    }
+    old = (b"".join(lines[number - 1 : ends.get(number - 1, number)]) for number in change.numbers)
+    sheet = _Sheet(layout, options, change, [record.rstrip(b"\r\n") for record in old])
     if options.has_header:
         header, end = split_end(b"".join(lines[layout.header_line - 1 : first]))
         blanks = [b""] * (first - layout.header_line)  # so that the rows keep their line numbers
@@ -61,28 +64,34 @@ class _Sheet:
         self._old_names = field_names(layout.names)
         stop = re.escape(layout.dialect.separator or "\ud800")
         spaces = " *" * layout.dialect.spaced
-        self._split = re.compile(rf'(?s){stop}({spaces}"(?:[^"]++|"")*+" *+|(?:(?!{stop}).)*+)').findall
-        # Only rows that changed are decoded, unless the columns change.
-        self._rows = {
-            at: flatten(row_of(line))
+        bare = f"[^{stop}]*+" if len(self._separator) == 1 else f"(?:(?!{stop}).)*+"
+        self._split = re.compile(rf'(?s){stop}({spaces}"(?:[^"]++|"")*+" *+|{bare})').findall
+        self._idle_quotes = re.compile(rf' *"(?:(?!{stop})[^"\r\n])*" *').fullmatch
+        self._touched = [
+            at
             for at, (line, origin) in enumerate(zip(change.new, change.origins))
             if origin is None or line != change.old[origin]
-        }
-        kept = self._old_names if len(self._rows) < len(change.new) or not change.new else []
-        self._names = list(dict.fromkeys([*kept, *(name for row in self._rows.values() for name in row)]))
+        ]
+        self._columns = _columns([change.new[at] for at in self._touched])
+        kept = self._old_names if len(self._touched) < len(change.new) else []
+        if not change.new:
+            kept = change.header or self._old_names
+        self._names = list(dict.fromkeys([*kept, *self._columns]))
         if not self._names:
             raise Failure("the steps left no field, and a CSV file needs one.")
-        if self._names != self._old_names:
-            self._rows = {at: self._rows.get(at) or row_of(line) for at, line in enumerate(change.new)}
-        self._old_rows = {
-            at: row_of(change.old[origin]) for at in self._rows if (origin := change.origins[at]) is not None
-        }
+        if kept and self._names != kept:  # the other rows need more cells too
+            self._touched = list(range(len(change.new)))
+            self._columns = _columns(change.new)
+        self._origins = [change.origins[at] for at in self._touched]
+        self._old_columns = _columns([b"{}\n" if at is None else change.old[at] for at in self._origins])
+        self._nulls = Column([None] * len(self._touched))
         self._sources = list(map(self._source, self._names))
-        self._written: dict[str, dict[int, str]] = {}
 
     def header(self, text: str) -> str:
         if self._names == self._old_names:
             return text
+        if self._options.header_rows > 1:
+            raise Failure("under a header of several rows, edit changes cells and rows, but no columns.")
         cells, names = self._cells(text), csv_cells(Column(self._names), self._layout)[0]
         quoted = all(map(_is_quoted, cells[: len(self._old_names)]))
         made = [
@@ -94,30 +103,29 @@ class _Sheet:
         return self._joined([*made, *cells[len(self._old_names) :]])
 
     def record(self, at: int, text: bytes | None) -> bytes:
-        if at not in self._rows:
-            return text or b""
-        row, old = self._rows[at], self._old_rows.get(at)
-        cells = [] if text is None else self._cells(text.decode())
-        made: list[str | None] = []  # None where a short row had no cell
-        for name, source in zip(self._names, self._sources):
-            was = cells[source] if source is not None and source < len(cells) else None
-            if (
-                old is not None
-                and source is not None
-                and _is_kept(old[self._old_names[source]], row.get(name))
-            ):
-                made.append(was)
-            else:
-                made.append(self._cell(at, name, was))
-        while made and made[-1] is None:
-            made.pop()
-        line = self._joined([*(cell or "" for cell in made), *cells[len(self._old_names) :]])
-        comment = self._dialect.comment
-        is_alone = len(made) <= 1 == len(self._names) and len(cells) <= len(self._old_names)
-        if (is_alone and line.encode() != text and _misleads(line)) or (comment and line.startswith(comment)):
-            first = line if is_alone else self._cells(line)[0]
-            line = _quoted(first) + line[len(first) :]
-        return line.encode()
+        return self._new_records.get(at, text or b"")
+
+    @cached_property
+    def _new_records(self) -> dict[int, bytes]:
+        """Made a column at a time, since most columns are kept whole. None stands for no cell."""
+        texts = ["" if at is None else self._records[at].decode() for at in self._origins]
+        cells = list(zip_longest(*map(self._cells, texts)))
+        cells += [(None,) * len(texts)] * (len(self._old_names) - len(cells))
+        made = [
+            self._column(name, source, [None] * len(texts) if source is None else cells[source])
+            for name, source in zip(self._names, self._sources)
+        ]
+        lines = map(self._line, zip(*made, *cells[len(self._old_names) :]), texts)
+        return dict(zip(self._touched, map(str.encode, lines)))
+
+    def _line(self, cells: Sequence[Any], was: str) -> str:
+        if None in cells:
+            width = max((at for at, cell in enumerate(cells, 1) if cell is not None), default=1)
+            cells = [cell or "" for cell in cells[:width]]
+        line, comment = self._joined(cells), self._dialect.comment
+        if (len(cells) == 1 and line != was and _misleads(line)) or (comment and line.startswith(comment)):
+            return self._joined([_quoted(cells[0]), *cells[1:]])
+        return line
 
     def _cells(self, text: str) -> list[str]:
         if self._dialect.separator is None:
@@ -126,51 +134,62 @@ class _Sheet:
             return text.split(self._separator)
         return self._split(self._separator + text)
 
-    def _joined(self, cells: list[str]) -> str:
-        if self._dialect.spaced and cells:
-            cells = [cells[0].lstrip(" "), *(cell if cell[:1] == " " else f" {cell}" for cell in cells[1:])]
+    def _joined(self, cells: Sequence[str]) -> str:
+        if self._dialect.spaced:  # a cell that had no space before it gets one, unless it has quotes
+            rest = (cell if cell[:1] in ('"', " ") else f" {cell}" for cell in cells[1:])
+            cells = [cells[0].lstrip(" "), *rest]
         return self._separator.join(cells)
 
     def _source(self, name: str) -> int | None:
         """The old column of this name, or the one that was renamed to it."""
         if name in self._old_names:
             return self._old_names.index(name)
-        for source, gone in enumerate(self._old_names):
-            pairs = ((old[gone], self._rows[at].get(name)) for at, old in self._old_rows.items())
-            if gone not in self._names and all(same(*pair) for pair in pairs):
-                return source
-        return None
+        gone = (at for at, old in enumerate(self._old_names) if old not in self._names)
+        return next((at for at in gone if self._old(at).json == self._new(name).json), None)
 
-    def _cell(self, at: int, name: str, was: str | None) -> str:
-        if name not in self._written:
-            column = Column([row.get(name) for row in self._rows.values()])
-            self._written[name] = dict(zip(self._rows, csv_cells(column, self._layout)[0]))
-            if not column.kinds.isdisjoint(NUMBERS):  # among text, a marker would be read as text
-                self._markers.setdefault(name, self._markers[None])
-        cell, value = self._written[name][at], self._rows[at].get(name)
-        if value is None:
-            return self._markers.get(name, '""' * all(self._always_quoted.values()))
-        needs_quotes = self._dialect.spaced and cell.startswith(" ")
-        return _quoted(cell, needs_quotes or self._quotes(type(value), was))
+    def _new(self, name: str) -> Column:
+        return self._columns.get(name, self._nulls)
 
-    def _quotes(self, kind: type, was: str | None) -> bool:
-        """Whether the file quotes such values where it need not."""
-        if (
-            was
-            and _is_quoted(was)
-            and not re.search(f'["\r\n]|{re.escape(self._separator)}', was.strip()[1:-1])
-        ):
-            return True
-        return self._always_quoted[kind in NUMBERS]
+    def _old(self, source: int) -> Column:
+        return self._old_columns.get(self._old_names[source], self._nulls)
+
+    def _column(self, name: str, source: int | None, cells: Sequence[str | None]) -> Sequence[str | None]:
+        new = self._new(name)
+        if source is None:
+            return self._written(name, new, cells)
+        if self._old(source).json == new.json and None not in self._origins:
+            return cells
+        is_kept = map(_is_kept, self._old(source).exact, new.exact)
+        return [
+            was if kept and origin is not None else cell
+            for was, cell, kept, origin in zip(cells, self._written(name, new, cells), is_kept, self._origins)
+        ]
+
+    def _written(self, name: str, column: Column, old_cells: Sequence[str | None]) -> list[str]:
+        """A cell has quotes where it needs them, where the old one had idle ones, or where all do."""
+        missing = '""' * all(self._always_quoted.values())
+        if not column.kinds.isdisjoint(NUMBERS):  # among text, a marker would be read as text
+            missing = self._markers[None]
+        missing, always, spaced = self._markers.get(name, missing), self._always_quoted, self._dialect.spaced
+        return [
+            missing
+            if value is None
+            else _quoted(cell)
+            if always[type(value) in NUMBERS]
+            or (was and self._idle_quotes(was))
+            or (spaced and cell[:1] == " ")
+            else cell
+            for cell, value, was in zip(csv_cells(column, self._layout)[0], column.values, old_cells)
+        ]
 
     @cached_property
     def _sample(self) -> list[tuple[str, Any, str]]:
         """The name, value and text of the cells in the first rows."""
-        rows: Iterable[tuple[Row, bytes]] = zip(map(row_of, self._change.old[:_SAMPLE_ROWS]), self._records)
+        rows: Iterable[tuple[Row, bytes]] = zip(map(row_of, self._change.old[:INFER_ROWS]), self._records)
         return [
             (name, value, cell)
             for row, record in rows
-            for (name, value), cell in zip(row.items(), self._cells(split_end(record)[0].decode()))
+            for (name, value), cell in zip(row.items(), self._cells(record.decode()))
         ]
 
     @cached_property
@@ -184,7 +203,9 @@ class _Sheet:
         """The commonest way to write a missing number, in each column and (None) in the file."""
         missing = [(name, cell) for name, value, cell in self._sample if value is None]
         usual = Counter(cell for _, cell in missing).most_common(1)
-        by_column = {name: cell for (name, cell), _ in reversed(Counter(missing).most_common())}
+        by_column: dict[str | None, str] = {
+            name: cell for (name, cell), _ in reversed(Counter(missing).most_common())
+        }
         return {None: usual[0][0] if usual else '""' * self._always_quoted[True], **by_column}
 
     @cached_property
@@ -192,6 +213,13 @@ class _Sheet:
         numbers = (cell for _, value, cell in self._sample if type(value) in NUMBERS)
         comma = self._options.decimal_mark == "," or any("," in cell for cell in numbers)
         return WriteOptions(delimiter=self._separator, decimal_comma=comma)
+
+
+def _columns(lines: list[bytes]) -> dict[str, Column]:
+    batch: Batch = Lines(lines)
+    if lines and batch.may_nest():
+        batch = batch.with_rows(map(flatten, batch.rows()))
+    return {name: column.filled() for name, column in batch.columns().items()} if lines else {}
 
 
 def _is_kept(old: Any, new: Any) -> bool:

@@ -21,6 +21,7 @@ class Change(NamedTuple):
     numbers: list[int]  # the line of each
     new: list[bytes]
     origins: Origins  # for each new row
+    header: list[str]  # where no row is left, the names of the columns, if the steps tell them
 
 
 @dataclass
@@ -47,7 +48,8 @@ class Editing:
             origins = [None if at is None else origins[at] for at in found]
         if old and not lines and not self.allow_empty:
             self.ctx.outputs.refuse_empty(self.name)
-        return Change(old, numbers, lines, origins)
+        header = next((batch.names() for batch in batches if batch.has_header and not lines), [])
+        return Change(old, numbers, lines, origins, header)
 
 
 def row_of(line: bytes) -> Row:

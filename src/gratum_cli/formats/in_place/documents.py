@@ -34,7 +34,13 @@ def changed(documents: list[Any], editing: Editing) -> list[Any]:
 
 
 def _changed_value(value: Any, editing: Editing) -> Any:
+    if value is None:
+        return value
     if isinstance(value, list):
+        if any(isinstance(item, list) and any(isinstance(row, dict) for row in item) for item in value):
+            raise Failure(
+                f"the rows of {editing.name} are in lists within a list. Read it and save a new file."
+            )
         return _changed_list(value, editing)
     rows = _changed_list([value], editing)
     if len(rows) != 1 and not editing.ctx.verdict().anything_faulty:

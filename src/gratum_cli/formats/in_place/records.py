@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from gratum_cli.formats.in_place.change import Change, row_of
 from gratum_cli.values import Row
@@ -40,10 +40,10 @@ def rewritten(lines: list[bytes], change: Change, spell: Spell, ends: Mapping[in
     gaps = _gaps(lines, spans)
     parts, done = [next(gaps)], 0
     # Rows fill the places of those that remain, so a blank line stays put when they are sorted.
-    places = sorted(accumulate([0, *change.origins], lambda last, origin: last if origin is None else origin))
+    places = sorted(accumulate(change.origins, _origin_or_last, initial=0))
     for at, (origin, place) in enumerate(zip(change.origins, places[1:])):
-        parts += [next(gaps) for _ in range(done, place or 0)]
-        done = place or 0
+        parts += islice(gaps, place - done)
+        done = place
         if origin is None:
             parts.append(spell(at, None) + line_end)
         else:
@@ -55,6 +55,10 @@ def rewritten(lines: list[bytes], change: Change, spell: Spell, ends: Mapping[in
         parts = [part if not part or part.endswith((b"\r", b"\n")) else part + line_end for part in parts]
         last = re.sub(rb"(?<=[^\r\n])(\r\n?|\n)\Z", b"", last)  # an empty last line needs its end
     return b"".join(parts) + last
+
+
+def _origin_or_last(last: int, origin: int | None) -> int:
+    return last if origin is None else origin
 
 
 def _gaps(lines: list[bytes], spans: list[tuple[int, int]]) -> Iterator[bytes]:

@@ -37,13 +37,12 @@ def edit(text: bytes, editing: Editing) -> bytes:
 def _patch(holder: Any, old: Any, new: Any, name: str) -> None:
     """Change a table or an array from the old value to the new one. Keys keep their order."""
     if isinstance(new, dict):
-        for key in old.keys() - new.keys():
-            del holder[key]
-        for key, value in new.items():
+        gone = [holder.pop(key) if key not in new else None for key in old]
+        for origin, key, was, value in members(old, new):
             if key in old:
-                _set(holder, key, old[key], value, name)
-            else:
-                holder[key] = _item(value, name)
+                _set(holder, key, was, value, name)
+            else:  # a renamed item takes its comment along
+                holder[key] = _item(value, name) if origin is None else gone[origin]
         return
     pairs = list(members(old, new))
     kept = [origin for origin, *_ in pairs if origin is not None]
@@ -62,7 +61,7 @@ def _patch(holder: Any, old: Any, new: Any, name: str) -> None:
             _set(holder, at, was, value, name)
 
 
-def _set(holder: Any, key: str | int, old: Any, new: Any, name: str) -> None:
+def _set(holder: Any, key: Any, old: Any, new: Any, name: str) -> None:
     if same(old, new):
         return
     if any(isinstance(old, kind) and isinstance(new, kind) for kind in (dict, list)) and new:

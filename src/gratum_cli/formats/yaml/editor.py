@@ -54,7 +54,7 @@ def edit(text: bytes, editing: Editing) -> bytes:
     new = changed(old, editing)
     if same(old, new):
         return text
-    made = _Patcher(text).documents(old, new).encode()
+    made = _Patcher(text, name).documents(old, new).encode()
     try:
         is_right = mean_the_same(documents_of(io.BytesIO(made), name, lambda note: None), new)
     except Failure:
@@ -71,7 +71,8 @@ def edit(text: bytes, editing: Editing) -> bytes:
 
 
 class _Patcher:
-    def __init__(self, text: bytes) -> None:
+    def __init__(self, text: bytes, name: str) -> None:
+        self._name = name
         self._text, self._line_end = text.decode(), line_end_of(text).decode()
         self._events = YAML(typ="safe", pure=True).parse(self._text)
         indent = re.search(r"(?m)^\w[^\r\n]*:[ \t]*\r?\n( +)[^\s#-]", self._text)
@@ -192,9 +193,15 @@ class _Patcher:
         leads = ["", *(text[before.end : member.start] for before, member in pairwise(found))]
         usual = self._line_end + indent if node.is_block else ", "
         pairs = list(members(old, new))
+        origins = [origin for origin, *_ in pairs]
         if node.is_block:
             leads[0] = usual
-            _keep_comments(leads, {origin for origin, *_ in pairs})
+            _keep_comments(leads, set(origins))
+        elif "#" in "".join(leads) + text[found[-1].end : node.end] and origins != list(range(len(found))):
+            raise Failure(
+                f"{self._name}, line {node.event.start_mark.line + 1}: members between brackets cannot come, "
+                "go or move without mixing up the comments there. Edit it with --format lines."
+            )
         parts = []
         for origin, name, was, value in pairs:
             parts.append(usual if origin is None else leads[origin] or usual)
