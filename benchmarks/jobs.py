@@ -94,6 +94,8 @@ GROUPS = {
         on_lines("explode", "explode sku -d -", '.sku = (.sku | split("-")[])', "nest --evar - -f sku"),
         on_lines("headers", "headers", "reduce inputs as $r ({}; . + $r) | {field: keys_unsorted[]}", "unsparsify", slurp="-n"),
         on_lines("clip with a pattern", "clip 'id,c*'", mlr="cut -r -f '^id$,^c'"),
+        Job("edit, to delete rows of CSV", "gratum edit copy.csv 'filter -v --eq status=void'", {"mlr": "mlr -I --csv filter '$status != \"void\"' copy.csv"}, before="cp @orders.csv copy.csv", result="cat copy.csv", compare="csv"),
+        Job("edit, to add a column to CSV", "gratum edit copy.csv 'add-field next=qty+1'", {"mlr": "mlr -I --csv put '$next = $qty + 1' copy.csv"}, before="cp @orders.csv copy.csv", result="cat copy.csv", compare="csv"),
         Job("unseen", "gratum run --state state.json 'jsonl @orders.jsonl | unseen id'", {"mlr": "mlr --ijsonl --ojsonl head -n 1 -g id @orders.jsonl"}, before="rm -f state.json"),
         Job("remember", "gratum run --state state.json \"jsonl @orders.jsonl | remember 'last=max(id)'\"", {"mlr": "mlr --ijsonl --ojsonl put '@last = max(@last, $id)' @orders.jsonl"}, before="rm -f state.json"),
         on_lines("tail", "tail 10", mlr="tail -n 10"),

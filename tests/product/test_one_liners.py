@@ -39,3 +39,8 @@ def test_gratum_does_what_the_classic_line_does(job, classic, ours):
     expected = outcome(classic, "theirs")
     assert expected != ("", files_in(EXAMPLES))
     assert outcome(ours, "ours") == expected
+
+
+def test_a_dollar_before_the_name_of_a_new_field_is_explained():
+    result = shell("echo '{}' | gratum put '$z = 2'")
+    assert result.status == 2 and "write z, with no $" in result.stderr

@@ -8,6 +8,7 @@ from itertools import compress
 from typing import Any, NamedTuple
 
 from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats_are_exact
+from gratum_cli.errors import UsageError
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.hazards import note_hazards
@@ -151,6 +152,11 @@ def _kernels() -> Any:
 def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
     """NAME=EXPR."""
     name, code = split_pair(text, "NAME=EXPR")
+    if name.startswith("$") and name[1:].isidentifier():  # as in Miller
+        raise UsageError(
+            f"write {name[1:]}, with no $. For a field whose name does start with $, "
+            f"use add-step 'row[\"{name}\"] = …'."
+        )
     return name, Expression(code, scope)
 
 
