@@ -90,6 +90,10 @@ def _kind(found: type, depth: int) -> Kind:
 def _with_texts(known: ColumnType, column: Column, empty_is_null: bool) -> ColumnType:
     """Text counts as a date or timestamp only in ISO's full spelling, in which it can be given back."""
     as_text = known._replace(kinds=known.kinds | {"text"})
+    if column.in_arrow:
+        from gratum_cli.engine.batches.arrow.converting import distinct
+
+        column = distinct(column)
     found = shapes(column)
     if b'""' in found and empty_is_null:
         known = known._replace(has_empty_text=True)

@@ -2,25 +2,27 @@
 
 import re
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain, islice, product
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from msgspec import Raw
 
 from gratum_cli.engine import BATCH_ROWS, Batch, Batches, Context, Lines, Table
-from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.errors import Failure, UsageError, import_extra
 from gratum_cli.query.decimals import DIVISION, Scaling
 from gratum_cli.query.json import object_json, to_json
-from gratum_cli.query.store import Store
+from gratum_cli.query.naming import Mentions
 from gratum_cli.query.types import of_result, quoted
 from gratum_cli.values import free_name, show
 from gratum_cli.values.column_types import TIME_KINDS
 from gratum_cli.values.data_types import DataType, Types
+
+if TYPE_CHECKING:
+    from gratum_cli.query.store import Store
 
 _T = TypeVar("_T")
 _READING = ("SELECT", "CREATE", "SET")
@@ -36,10 +38,11 @@ class Input(NamedTuple):
     types: Callable[[], Types]  # to be asked once the rows have come
 
 
-def run_query(sql: str, tables: Iterable[Input], ctx: Context) -> Batches:
+def run_query(sql: str, tables: Sequence[Input], ctx: Context) -> Batches:
     with _database(sql) as duck:
-        for name, rows, types in tables:
-            for note in duck.load(name, enlarged(rows), types):
+        mentions = duck.mentions([table.name for table in tables])
+        for table in tables:
+            for note in duck.load(table, mentions):
                 ctx.note(note)
         if duck.may_write and not ctx.outputs.may_commit:
             raise Failure("the query was not run, since it may write and its input had faulty rows.")
@@ -93,11 +96,16 @@ class Database:
         # Any statement with a PIVOT in it is MULTI.
         return bool(re.search(r"\bcopy\b", self._sql, re.I) if kinds == {"MULTI"} else kinds)
 
-    def load(self, name: str, batches: Iterable[Batch], types: Callable[[], Types]) -> list[str]:
+    def mentions(self, tables: Sequence[str]) -> Mentions:
+        return Mentions.of(self._sql, tables, self._connection)
+
+    def load(self, table: Input, mentions: Mentions) -> list[str]:
         """Make a table of these rows. Returns notes on the columns that may surprise."""
-        store = Store(self._connection, f"gratum_rows_{len(self._stores)}", Scaling.of(self._sql))
-        for batch in batches:
-            store.add(batch)
+        from gratum_cli.query.store import Store
+
+        name, batches, types = table
+        store = Store(self._connection, f"gratum_rows_{len(self._stores)}", Scaling.of(self._sql), mentions)
+        store.load(batches)
         self._stores[name], store.known = store, types()
         store.show_as(name)
         self._unknown += [name] * (not store.fields)
@@ -167,7 +175,7 @@ class Database:
         }
         return copies.pop() if len(copies) == 1 else of_result(type)
 
-    def _sources(self, column: str) -> Iterator[tuple[Store, str]]:
+    def _sources(self, column: str) -> Iterator[tuple["Store", str]]:
         """The input columns that a result's column may be a copy of."""
         renamed = re.findall(rf'[\s,.](\w+|"[^"]+")\s+as\s+"?{re.escape(column)}(?!\w)', self._sql, re.I)
         return product(self._stores.values(), [name.strip('"') for name in renamed] or [column])

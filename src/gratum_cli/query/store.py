@@ -1,28 +1,42 @@
 """One input of a query. Its cells are stored as JSON text, and typed by a view once all have been seen."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import accumulate, chain
 from typing import Any
 
+import pyarrow
 from msgspec import Raw
 
-from gratum_cli.engine import Batch
+from gratum_cli.engine import Batch, Column
+from gratum_cli.engine.batches.arrow.columns import as_json_array
+from gratum_cli.engine.batches.arrow.converting import in_arrow
+from gratum_cli.engine.batches.arrow.without_pandas import keep_pandas_out
+from gratum_cli.engine.batches.enlarging import enlarged
+from gratum_cli.engine.batches.remote import ask_workers
 from gratum_cli.engine.batches.sparse import gapless_columns, is_sparse
 from gratum_cli.engine.profiling import Profiler
 from gratum_cli.query.decimals import Scaling
 from gratum_cli.query.json import to_json
+from gratum_cli.query.naming import Mentions, column_name
+from gratum_cli.query.narrowing import Narrowing
 from gratum_cli.query.types import DuckType, quoted
-from gratum_cli.values import encode_lines, free_name
-from gratum_cli.values.column_types import TIME_KINDS
+from gratum_cli.values import free_name
+from gratum_cli.values.column_types import TIME_KINDS, ColumnType
 from gratum_cli.values.data_types import Types
 
+keep_pandas_out()
+
 _MAX_DEPTH = 20
+_INSERT_BYTES = 2**22
 
 
 class Store:
     """A field's cells are in a column of their own, but for those of sparse rows, which are in one map."""
 
-    def __init__(self, connection: Any, table: str, scaling: Scaling) -> None:
+    def __init__(self, connection: Any, table: str, scaling: Scaling, mentions: Mentions) -> None:
+        self._mentions = mentions
+        self._waiting: list[Any] = []  # record batches, since each INSERT has a price
+        self._size = 0
         self._connection, self._table, self._scaling = connection, table, scaling
         self._profiler = Profiler(reads_text=True, depth=_MAX_DEPTH)
         self.types: dict[str, DuckType] = {}  # by field
@@ -32,27 +46,51 @@ class Store:
         self._map_keys: dict[str, int] = {}
         connection.execute(f"CREATE TEMP TABLE {table} (nothing BOOLEAN, sparse MAP(BIGINT, VARCHAR))")
 
-    def add(self, batch: Batch) -> None:
-        import pyarrow
+    def load(self, batches: Iterable[Batch]) -> None:
+        narrowing = None
+        for batch in enlarged(batches):
+            self._add(narrowing(batch) if narrowing else batch)
+            if self._mentions.text is not None and not self._map_keys:
+                known = tuple(self._profiler.types)
+                narrowing = Narrowing(known, tuple(filter(self._mentions.__contains__, known)))
+                ask_workers(batches, narrowing)
+        self._insert()
 
+    def _add(self, batch: Batch) -> None:
         cells = {"nothing": pyarrow.nulls(len(batch))}
         if is_sparse(batch):
             rows = batch.raw_rows()
-            columns = gapless_columns(rows)
+            columns: Mapping[str, Column] = gapless_columns(rows)
             for field in columns:
                 self._map_keys.setdefault(field, len(self._map_keys))
             cells["sparse"] = pyarrow.MapArray.from_arrays(
                 list(accumulate(map(len, rows), initial=0)),
                 list(map(self._map_keys.__getitem__, chain.from_iterable(rows))),
-                _json_texts(list(chain.from_iterable(map(dict.values, rows)))),
+                as_json_array(in_arrow(Column(list(chain.from_iterable(map(dict.values, rows)))))),
             )
         else:
-            columns = batch.columns()
-            cells |= {self._column(field): _json_texts(column.cells) for field, column in columns.items()}
+            columns = self._named_columns(batch)
+            cells |= {self._column(field): as_json_array(column) for field, column in columns.items()}
         self._profiler.see(columns)
-        self._connection.register("gratum_batch", pyarrow.table(cells))
-        self._connection.execute(f"INSERT INTO {self._table} BY NAME FROM gratum_batch")
-        self._connection.unregister("gratum_batch")
+        part = pyarrow.record_batch(cells)
+        if self._waiting and (part.schema != self._waiting[0].schema or self._size > _INSERT_BYTES):
+            self._insert()
+        self._waiting.append(part)
+        self._size += part.nbytes
+
+    def _named_columns(self, batch: Batch) -> dict[str, Column]:
+        """A field that the query cannot see is only listed, for DuckDB's hints at a misspelt name."""
+        columns = batch.columns()
+        for field in columns:
+            self._profiler.types.setdefault(field, ColumnType())
+        return {field: in_arrow(column) for field, column in columns.items() if field in self._mentions}
+
+    def _insert(self) -> None:
+        if self._waiting:
+            self._connection.register("gratum_batch", pyarrow.Table.from_batches(self._waiting))
+            self._connection.execute(f"INSERT INTO {self._table} BY NAME FROM gratum_batch")
+            self._connection.unregister("gratum_batch")
+        self._waiting, self._size = [], 0
 
     def show_as(self, view: str, reads_times: bool = True) -> None:
         self.types = {field: self._type(field, reads_times) for field in self._profiler.types}
@@ -103,7 +141,7 @@ class Store:
     def _text(self, field: str) -> str:
         """SQL for a field's JSON text."""
         if field not in self._map_keys:
-            return self._columns[field]
+            return self._columns.get(field, "NULL")
         in_map = f"sparse[{self._map_keys[field]}]"
         return f"coalesce({self._columns[field]}, {in_map})" if field in self._columns else in_map
 
@@ -111,19 +149,12 @@ class Store:
         return self.types[field].from_json(self._text(field))
 
 
-def _json_texts(cells: list[Any]) -> Any:
-    import pyarrow.compute
-
-    lines = pyarrow.array([encode_lines(cells)], pyarrow.large_string())
-    return pyarrow.compute.split_pattern(lines, "\n").flatten()[:-1]
-
-
 def _by_column_name(fields: Iterable[str]) -> dict[str, str]:
     """DuckDB takes no empty name, and to it `id` and `ID` are one."""
     names: dict[str, str] = {}
     taken: set[str] = set()
     for field in fields:
-        name = field.replace("\0", "") or "column"
+        name = column_name(field)
         free = free_name(name.lower(), taken)
         taken.add(free)
         names[name + free.removeprefix(name.lower())] = field

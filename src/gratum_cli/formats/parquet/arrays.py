@@ -15,12 +15,15 @@ import pyarrow as pa
 from pyarrow import types
 
 from gratum_cli.engine import Column
+from gratum_cli.engine.batches.arrow.without_pandas import keep_pandas_out
 from gratum_cli.engine.profiling import NULL, all_doubles, spellings
 from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.types import PLACES, of_arrow
 from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, show, to_text
 from gratum_cli.values.data_types import DataType
 from gratum_cli.values.digits import fits_double, fits_single
+
+keep_pandas_out()
 
 MISFITS = (ValueError, TypeError, LookupError, ArithmeticError, pa.ArrowException)
 CYCLE_DAYS = 146_097  # the calendar repeats after 400 years
@@ -79,6 +82,10 @@ def _counts(array: Any) -> Any:
 def _all_at_once(column: Column, kind: Any) -> Any:
     """Arrow's own conversions, where they refuse whatever they would change."""
     classes = column.kinds - {NULL}
+    if column.in_arrow and classes:
+        from gratum_cli.formats.parquet.casting import cast
+
+        return cast(column, kind)
     if classes == {str}:
         if kind == pa.string():
             return pa.array(column.values, kind)

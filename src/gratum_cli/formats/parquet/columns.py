@@ -9,8 +9,9 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from gratum_cli.engine import Column
-from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, select, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, select, strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
+from gratum_cli.engine.batches.arrow.converting import as_json
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.errors import Failure
@@ -88,7 +89,7 @@ def _text(array: pa.Array, note: Note) -> pa.Array:
 
 def _json(array: pa.Array, note: Note) -> pa.Array:
     if not types.is_floating(array.type):
-        text = pc.coalesce(array.cast(pa.string()), text_scalar("null"))
+        text = as_json(array)
         if b"E" not in characters(text):
             return text
     return as_json_array(Column(cells(array, note))) if len(array) else strings([])

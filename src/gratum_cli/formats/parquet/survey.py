@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from gratum_cli.engine import ABSENT, Batch, Column
+from gratum_cli.engine import ABSENT, Batch, Column, Table
+from gratum_cli.engine.batches.column import MIN_ARROW_ROWS
+from gratum_cli.engine.batches.remote import ask_workers
 from gratum_cli.engine.profiling import NULL, Profiler
 from gratum_cli.formats.flat import Block, Header
 from gratum_cli.formats.parquet.arrays import MISFITS, json_text, to_array
@@ -16,9 +18,11 @@ from gratum_cli.formats.parquet.types import ARROW, holding, of_schema, to_arrow
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import encode, show
+from gratum_cli.values.column_types import TIME_KINDS, ColumnType
 from gratum_cli.values.data_types import DataType, narrowed
 
 _DEPTH = 8
+_MANY_ROWS = 20_000  # for fewer, loading Arrow's kernels costs more than they save
 
 
 class Survey:
@@ -33,7 +37,7 @@ class Survey:
 
     def blocks(self, batches: Iterable[Batch]) -> Iterator[tuple[Block, dict[str, Any]]]:
         """The rows as columns, with the arrays that were made of some in trying their known types."""
-        for block in self._header.blocks(self._keeping_whole(iter(batches))):
+        for block in self._header.blocks(self._in_arrow(batches)):
             columns = block.columns
             self._profiler.see(columns)
             self._rows += len(block.numbers)
@@ -41,6 +45,16 @@ class Survey:
                 {name: len(block.numbers) for name, c in columns.items() if NULL not in c.kinds}
             )
             yield block, self._tried(columns)
+
+    def _in_arrow(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        """Once the input has proved large and flat, its lines become columns, in workers if possible."""
+        for batch in self._keeping_whole(iter(batches)):
+            if self._rows >= _MANY_ROWS and not (self._header.objects or self._header.is_fixed):
+                types = self._profiler.types
+                parsing = _Parsing({name: _python_type(types[name]) for name in self._header.names})
+                ask_workers(batches, parsing)
+                batch = parsing(batch)
+            yield batch
 
     def _keeping_whole(self, batches: Iterator[Batch]) -> Iterator[Batch]:
         """Objects that have a type pass the header as JSON text, so that it does not flatten them."""
@@ -94,6 +108,33 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
     for _ in survey.blocks(batches):
         pass
     return of_schema(survey.schema(note))
+
+
+class _Parsing(NamedTuple):
+    """Makes a table of lines that are like those before them. A flat format writes absent as null."""
+
+    kinds: dict[str, type | None]
+
+    def __call__(self, batch: Batch) -> Batch:
+        if batch.has_header or len(batch) < MIN_ARROW_ROWS:
+            return batch
+        if len(self.kinds) * len(batch) > len(batch.json()):  # so sparse that a table would be mostly gaps
+            return batch
+        from gratum_cli.engine.batches.arrow.converting import parsed
+
+        columns = parsed(batch, self.kinds)
+        is_flat = columns and not any(column.has_objects for column in columns.values())
+        return Table(columns, batch.numbers) if columns and is_flat else batch
+
+
+def _python_type(column: ColumnType) -> type | None:
+    if column.kinds and column.kinds <= {"text", *TIME_KINDS}:
+        return str
+    if column.has_empty_text:
+        return None
+    if column.kind == "integer" and column.precision.fits_int64:
+        return int
+    return {"boolean": bool, "integer": float, "decimal": float}.get(column.kind)
 
 
 def _in_order(coded: Any, categories: Sequence[Any]) -> Any:

@@ -6,10 +6,11 @@ from typing import Any, BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from gratum_cli.engine import Batch
-from gratum_cli.engine.batches.column import Unpacked
+from gratum_cli.engine import Batch, Column, Table
+from gratum_cli.engine.batches.column import MIN_ARROW_ROWS, Unpacked
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
+from gratum_cli.formats.flat import Block
 from gratum_cli.formats.parquet.arrays import strict_array
 from gratum_cli.formats.parquet.survey import Survey
 from gratum_cli.formats.text import Note
@@ -24,15 +25,25 @@ class _Part(NamedTuple):
 
     numbers: Sequence[int]
     json: dict[str, bytes]
-    arrays: dict[str, Any]
+    in_arrow: Table  # the other columns
+    arrays: dict[str, Any]  # those that have been given their likely type
+
+    @classmethod
+    def of(cls, block: Block, arrays: dict[str, Any]) -> "_Part":
+        size = len(block.numbers)
+        kept = {name: c for name, c in block.columns.items() if c.in_arrow and size >= MIN_ARROW_ROWS}
+        json = {name: column.json for name, column in block.columns.items() if name not in kept}
+        return cls(block.numbers, json, Table(kept, range(size if kept else 0)), arrays)
+
+    def column(self, name: str) -> Column | None:
+        if name in self.json:
+            return Unpacked(self.json[name], b"\1" * len(self.numbers))
+        return self.in_arrow.named(name) if name in self.in_arrow.names() else None
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
     survey = Survey(layout)
-    waiting = (
-        _Part(block.numbers, {name: column.json for name, column in block.columns.items()}, arrays)
-        for block, arrays in survey.blocks(batches)
-    )
+    waiting = (_Part.of(block, arrays) for block, arrays in survey.blocks(batches))
     with spooled(waiting) as parts:
         schema = survey.schema(note)
         if not schema.names and next(parts, None):
@@ -60,9 +71,8 @@ def _row_groups(parts: Iterator[_Part], schema: Any, declared: Types) -> Iterato
 
 def _array(part: _Part, field: Any, declared: DataType | None) -> Any:
     name, kind = field.name, field.type
-    if name not in part.json:
+    if (column := part.column(name)) is None:
         return pa.nulls(len(part.numbers), kind)
     if name in part.arrays and part.arrays[name].type == kind:
         return part.arrays[name]
-    column = Unpacked(part.json[name], b"\1" * len(part.numbers))
     return strict_array(column, name, kind, part.numbers, declared)
