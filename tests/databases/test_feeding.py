@@ -2,6 +2,7 @@
 
 import json
 import random
+import shlex
 import signal
 import subprocess
 import time
@@ -226,3 +227,16 @@ def test_a_live_stream_is_loaded_as_it_comes_until_a_signal(db):
         said = job.stderr.read()
     assert job.returncode == 143 and "loaded 2 " in said, said
     assert len(rejects()) == 2
+
+
+@pytest.mark.parametrize("jobs", ["1", "2"])
+def test_the_loads_of_an_exchange_commit_together(db, jobs):
+    db.sql(CHECKED)
+    inner = f"""range 1 | add-field id=1 q=1 | clip id,q | load '{db.url}' t"""
+    result = gratum("run", f"range 2 | exchange -j {jobs} {shlex.quote(inner)} | save log.csv")
+    assert result.status == 1 and "t refused it" in result.stderr, result.stderr
+    assert db.sql("SELECT * FROM t") == [] and not Path("log.csv").exists()
+
+    inner = f"range {{i}} | add-field 'half=i / 2' | load '{db.url}' u --mode upsert -k i --reject-refused"
+    rows("run", f"range 5 | exchange -j {jobs} {shlex.quote(inner)} | go")
+    assert db.values("SELECT * FROM u ORDER BY i") == [(row["i"], row["i"] / 2) for row in rows("range", "5")]

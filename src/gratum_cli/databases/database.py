@@ -26,8 +26,11 @@ class Database(Session):
     def __init__(self, url: sa.URL, timeout: float) -> None:
         super().__init__(url, timeout)
         self._lent_indexes: list[str] = []
+        self._scratches: dict[TableName, str] = {}  # and the query that each was made from
 
     def commit(self) -> None:
+        while self._scratches:
+            self.drop_scratch(self._scratches.popitem()[0])
         while self._lent_indexes:
             self.run(self._lent_indexes.pop())
         self.connection.commit()
@@ -153,7 +156,7 @@ class Database(Session):
         self.begin()
 
     def close(self) -> None:
-        self._lent_indexes = []
+        self._lent_indexes, self._scratches = [], {}
         super().close()
 
     @contextmanager
@@ -193,6 +196,14 @@ class Database(Session):
     def advance_sequences(self, table: TableName, names: Sequence[str]) -> list[str]:
         """Move the counters of these columns past their values. Gives those that it has no right to move."""
         return []
+
+    def provide_scratch(self, table: TableName, select: str) -> None:
+        """Like loads share one until the commit, since PostgreSQL has locks for only so many tables."""
+        if self._scratches.get(table) != select:
+            if table in self._scratches:
+                self.drop_scratch(table)
+            self.create_scratch(table, select)
+            self._scratches[table] = select
 
     def create_scratch(self, table: TableName, select: str) -> None:
         self.run(f"CREATE TEMPORARY TABLE {self.quote(table)} AS {select}")

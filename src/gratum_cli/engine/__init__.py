@@ -23,7 +23,7 @@ from gratum_cli.engine.rejections import (
 )
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.secrets import conceal, redact, secret_from
-from gratum_cli.engine.staging import Staged
+from gratum_cli.engine.staging import Shared, Staged
 from gratum_cli.engine.step import (
     Batches,
     Context,
@@ -43,11 +43,10 @@ __all__ = [
     "ABSENT", "Allowance", "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE",
     "FAULTS", "FieldWatch", "Filled", "Fold", "Gather", "Hazard", "IGNORE_ROW", "INVALID_FORMAT", "InTurn",
     "Inputs", "Lines", "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection",
-    "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Sink", "Source", "Staged", "Step", "Table",
-    "batches_of", "column_keys", "conceal", "drain", "ending_with", "floats_are_exact", "keys_against",
-    "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped", "split_pipelines",
-    "widen",
-    # Modules, which are loaded only where they are used:
-    "batches", "chain", "channel", "commits", "exchange", "feed", "joining", "passing", "patterned",
-    "picking", "profiling", "sort_keys", "sorting", "spool", "template", "trail", "workers",
+    "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Shared", "Sink", "Source", "Staged", "Step",
+    "Table", "batches_of", "column_keys", "conceal", "drain", "ending_with", "floats_are_exact",
+    "keys_against", "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
+    "split_pipelines", "widen", # Modules, which are loaded only where they are used: "batches", "chain",
+    "channel", "commits", "exchange", "feed", "joining", "passing", "patterned", "picking", "profiling",
+    "sort_keys", "sorting", "spool", "template", "trail", "workers",
 ]  # fmt: skip

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
 
 from gratum_cli.engine.signals import Signals
-from gratum_cli.engine.staging import Receipt, Staged, Staging
+from gratum_cli.engine.staging import Receipt, Shared, Staged, Staging
 from gratum_cli.errors import Failure
 
-Shared = TypeVar("Shared", bound=Staged)
+Kind = TypeVar("Kind", bound=Shared)
 
 
 @dataclass
@@ -31,12 +31,12 @@ class Outputs:
         self._staging.add(output, self._receipts)
 
     @contextmanager
-    def shared(self, kind: type[Shared]) -> Iterator[Shared]:
-        """The one output of this kind, which all steps add to. It may refuse rows, so it commits first."""
+    def shared(self, kind: type[Kind]) -> Iterator[Kind]:
+        """The one output of this kind, which all steps add to."""
         with self._staging.lock:
             found = next((output for output in self.pending if isinstance(output, kind)), None)
             if found is None:
-                self.pending.insert(0, found := kind())
+                self.pending.append(found := kind())
             self._staging.add(found, self._receipts)
             yield found
 

@@ -4,6 +4,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Hashable, Iterable
 from dataclasses import dataclass
+from typing import Self
 
 from gratum_cli.engine.inputs import Inputs
 from gratum_cli.engine.signals import Signals
@@ -31,6 +32,14 @@ class Staged(ABC):
         return None
 
 
+class Shared(Staged):
+    """An output that many steps add to. It may refuse rows, so it commits before the others."""
+
+    @abstractmethod
+    def absorb(self, other: Self) -> None:
+        """Take over all the work of one that was staged apart, so that they commit as one."""
+
+
 @dataclass
 class Receipt:
     """Whether a step's rows have arrived, or still wait in an output or were discarded with it."""
@@ -55,7 +64,7 @@ class Staging:
     def settle(self, staged: list[Staged], commit: bool) -> None:
         """Put these outputs in place, or drop them."""
         with self._signals.shield():
-            outputs, staged[:] = sorted(staged, key=lambda output: output.turn), []
+            outputs, staged[:] = _in_order(staged), []
             try:
                 for output in outputs if commit else ():
                     output.commit()
@@ -83,3 +92,12 @@ class Staging:
     def discard_all(self) -> None:
         """Also the outputs of threads that were left in the middle of their work."""
         self.settle(list(self._unsettled), commit=False)
+
+
+def _in_order(staged: Iterable[Staged]) -> list[Staged]:
+    outputs = sorted(staged, key=lambda output: (output.turn, not isinstance(output, Shared)))
+    firsts: dict[type, Shared] = {}
+    for output in outputs:
+        if isinstance(output, Shared) and (first := firsts.setdefault(type(output), output)) is not output:
+            first.absorb(output)
+    return outputs

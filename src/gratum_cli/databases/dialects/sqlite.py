@@ -4,7 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -158,16 +158,19 @@ class SQLite(Database):
     def autocommitting(self) -> Iterator[None]:
         yield
 
-    def checking_deferred(self) -> AbstractContextManager[None]:
-        return self._breaking_no_key("")
+    @contextmanager
+    def checking_deferred(self) -> Iterator[None]:
+        with self._breaking_no_key(""):
+            yield
 
-    def checking_own_deferred(self, table: TableName) -> AbstractContextManager[None]:
+    @contextmanager
+    def checking_own_deferred(self, table: TableName) -> Iterator[None]:
         defers = "name = :name COLLATE NOCASE AND sql LIKE '%deferred%'"
-        if self.run("PRAGMA defer_foreign_keys").scalar_one() or self.ask(
+        is_deferred = self.run("PRAGMA defer_foreign_keys").scalar_one() or self.ask(
             f"SELECT 1 FROM {self._catalogue(table)} WHERE {defers}", name=table.name
-        ):
-            return self._breaking_no_key("(:name)", name=table.name)
-        return nullcontext()
+        )
+        with self._breaking_no_key("(:name)", name=table.name) if is_deferred else nullcontext():
+            yield
 
     @contextmanager
     def _breaking_no_key(self, arguments: str, **parameters: str) -> Iterator[None]:

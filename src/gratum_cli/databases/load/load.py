@@ -44,7 +44,7 @@ class Load:
                 batch = _filled(batch, key, f"the key {key}", self.ctx)
             if newer := self.if_newer:
                 batch = with_versions(_filled(batch, newer, newer, self.ctx), newer, self.ctx)
-            self.spool.add(batch, keep_lines=self.may_refuse)
+            self.spool.add(batch, self.may_refuse)
             if len(self.spool.types) > fields:
                 fields = len(self._match(database, columns))
         if self.types:
@@ -145,7 +145,6 @@ class Load:
         upsert = self._upsert(database, targets) if self.keys else None
         Filler(database, self.table, targets, self.spool, upsert, self.alter, self.may_refuse).fill()
         if upsert:
-            upsert.end()
             self._skipped = len(upsert.skipped.difference(self.spool.refused))
         if emptied and len(self.spool.refused) == self.spool.rows and not self.allow_empty:
             raise Failure(f"every row was refused, so {self.table} was left as it is.")

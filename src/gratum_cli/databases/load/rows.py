@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from io import BytesIO
 
-from gratum_cli.engine import Batch, Column, Lines, Rejection, Table
+from gratum_cli.engine import Batch, Column, Rejection, Table
 from gratum_cli.engine.batches.column import Unpacked
 from gratum_cli.engine.profiling import Profiler
 from gratum_cli.engine.spool import Spool
@@ -18,21 +17,21 @@ class SpooledRows:
     def __init__(self) -> None:
         self.rows = 0
         self.refused: dict[int, Rejection] = {}  # by row number
-        self._spool, self._lines = Spool(), Spool()
+        self._spool, self._received = Spool(), Spool()
         self._profiler = Profiler(reads_text=True, depth=1, settles=True)
         self.types = self._profiler.types
 
-    def add(self, batch: Batch, keep_lines: bool) -> None:
-        """Columns do not tell in which order each line had its fields, so a row to reject needs its line."""
+    def add(self, batch: Batch, may_refuse: bool) -> None:
         spooled = {name: _Spooled(column, len(batch)) for name, column in batch.columns().items()}
         if batch:  # before the profiler decodes anything that would be written too
-            self._spool.put((batch.numbers, batch.origin, spooled))
-            self._lines.put(batch.json() if keep_lines and isinstance(batch, Lines) else None)
+            self._spool.put((batch.numbers, spooled))
+            if may_refuse:  # columns do not tell in which order each row had its fields
+                self._received.put(batch)
             self.rows += len(batch)
         self._profiler.see(spooled)
 
     def __iter__(self) -> Iterator[Rows]:
-        return (self.unrefused(numbers, columns) for numbers, _, columns in self._spool)
+        return (self.unrefused(numbers, columns) for numbers, columns in self._spool)
 
     def unrefused(self, numbers: Sequence[int], columns: dict[str, Column]) -> Rows:
         if not self.refused or self.refused.keys().isdisjoint(numbers):
@@ -42,14 +41,13 @@ class SpooledRows:
 
     def refusals(self) -> Iterator[tuple[Batch, dict[int, Rejection]]]:
         """The batches that have refused rows, as they came."""
-        for (numbers, origin, columns), lines in zip(self._spool, self._lines) if self.refused else ():
-            if found := {at: self.refused[n] for at, n in enumerate(numbers) if n in self.refused}:
-                batch = Lines(BytesIO(lines).readlines()) if lines else Table(columns, numbers)
-                yield batch.numbered(numbers, origin), found
+        for batch in self._received if self.refused else ():
+            if found := {at: self.refused[n] for at, n in enumerate(batch.numbers) if n in self.refused}:
+                yield batch, found
 
     def close(self) -> None:
         self._spool.close()
-        self._lines.close()
+        self._received.close()
 
 
 class _Spooled(Unpacked):

@@ -8,11 +8,12 @@ commit keeps that work, unless it had to give way. Then the rows that were not r
 
 from collections.abc import Hashable
 from contextlib import ExitStack, nullcontext
+from typing import Self
 
 from gratum_cli.databases.database import Database
 from gratum_cli.databases.holding import hold, reclaim
 from gratum_cli.databases.load.load import Load
-from gratum_cli.engine import Batches, Staged
+from gratum_cli.engine import Batches, Shared
 
 
 def stage(database: Database, load: Load, batches: Batches) -> None:
@@ -76,9 +77,18 @@ class _Transaction:
         self._open.close()
 
 
-class _Loads(Staged):
+class _Loads(Shared):
     def __init__(self) -> None:
         self.by_database: dict[Hashable, _Transaction] = {}
+
+    def absorb(self, other: Self) -> None:
+        for identity, theirs in other.by_database.items():
+            ours = self.by_database.setdefault(identity, theirs)
+            if ours is not theirs:
+                theirs.roll_back()
+                for load in theirs.loads:
+                    ours.add(load)
+        other.by_database = {}
 
     def replaces(self) -> set[Hashable]:
         return {
@@ -90,6 +100,8 @@ class _Loads(Staged):
     def commit(self) -> None:
         """One transaction for each database, and no commit until all have taken their rows."""
         work = list(self.by_database.values())
+        if not work:
+            return
         with work[0].loads[0].ctx.resumed(timed=False), ExitStack() as connections:
             for transaction in work:
                 connections.callback(transaction.roll_back)

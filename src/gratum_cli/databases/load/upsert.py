@@ -35,18 +35,14 @@ class Upsert:
         self.columns = {column.name: column for column in columns}
         self._has_policies = database.has_policies(table)
         self._compares_exactly = database.compares_exactly(table)
-        self._make_scratch(_ROWS, self.columns)
+        self._make_scratch(_ROWS, sorted(self.columns))
         self._make_scratch(_KEYS, keys, f", 0 AS {_PLACE}")
 
     def _make_scratch(self, scratch: TableName, names: Iterable[str], more: str = "") -> None:
         # The outer join copies the columns' types without their NOT NULL.
         picked = ", ".join(f"t.{self.database.quote(name)}" for name in names) + more
         joined = f"(SELECT 1) one LEFT JOIN {self.database.quote(self.table)} t ON 1 = 0"
-        self.database.create_scratch(scratch, f"SELECT {picked} FROM {joined} WHERE 1 = 0")
-
-    def end(self) -> None:
-        self.database.drop_scratch(_ROWS)
-        self.database.drop_scratch(_KEYS)
+        self.database.provide_scratch(scratch, f"SELECT {picked} FROM {joined} WHERE 1 = 0")
 
     def merged(self, chunk: Chunk, sparse: Mapping[str, bytes]) -> Iterator[Chunk]:
         """The rows as chunks in none of which a key repeats, so that the last value of each field wins."""
