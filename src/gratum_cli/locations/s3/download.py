@@ -15,7 +15,7 @@ from gratum_cli.locations.s3.client import Address, client, code_of, explaining
 
 _HEAD_BYTES = 2**20  # so a small object takes one request
 _RANGE_BYTES = 2**23
-_RANGES_AHEAD = 3
+_RANGES_AHEAD = 10
 _RETRIES = 2
 _CUT_OFF = (IncompleteReadError, ReadTimeoutError, ResponseStreamingError)
 

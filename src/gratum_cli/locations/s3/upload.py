@@ -13,7 +13,7 @@ from gratum_cli.locations.s3.client import Address, client, code_of, conditional
 
 _PART_BYTES = 2**23
 _PARTS_OF_A_SIZE = 1000  # then they double, since an object has at most 10,000
-_PARTS_AT_ONCE = 3
+_PARTS_AT_ONCE = 10
 
 
 class Upload(Output):
