@@ -67,6 +67,24 @@ def test_explode_loses_no_row():
     assert "-d splits it" in gratum("explode", "t", stdin=given).stderr
 
 
+@pytest.mark.parametrize("seed", range(40))
+def test_explode_gives_each_element_in_the_place_of_its_list(seed):
+    rng = random.Random(seed)
+    elements = [1.5, "t", '"t":', None, [], [[2]], {"k": "é"}, *[{"t": [3]}] * (seed % 2)]
+    given = [{"a": n, "t": rng.choices(elements, k=rng.randrange(4)), "z": "%s"} for n in range(30)]
+    for row in rng.sample(given, 3):
+        row["t"] = rng.choice([None, 7] if seed % 3 == 0 else [None])
+    del given[5]["t"]
+
+    def exploded(row):
+        if not isinstance(row.get("t"), list):
+            return [row]
+        return [row | {"t": element} for element in row["t"] or [None]]
+
+    found = in_batches(rng, ["explode", "t"], given)
+    assert json.dumps(found) == json.dumps([part for row in given for part in exploded(row)])
+
+
 def test_headers_lists_late_fields_too():
     found = in_batches(random.Random(0), ["headers"], [*TWELVE, {"z": {"a": 1}, "id": 0}])
     assert found == [{"field": "id"}, {"field": "z"}]

@@ -1,10 +1,11 @@
-from itertools import chain, repeat
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from typer import Argument, Option
 
 from gratum_cli.commands import command
 from gratum_cli.engine import Batch, Context, PureMap, Step
+from gratum_cli.engine.batches.exploding import elements, elements_of, exploded
 from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values.fields import spreads
@@ -31,17 +32,17 @@ def explode(
         raise UsageError(f"{field} is in several lists. Explode the outer one first.")
     separator = delimiter and delimiter.replace("\\t", "\t").replace("\\n", "\n")
 
-    def parts_of(value: Any) -> list[Any]:
+    def parts_of(value: Any, cell: Any) -> Sequence[Any]:
         if type(value) is list:
-            return value or [None]
-        return value.split(separator) if separator and type(value) is str else [value]
+            return elements_of(cell)
+        return value.split(separator) if separator and type(value) is str else [cell]
 
     def each(batch: Batch, ctx: Context) -> Batch:
         column = batch.column(field)
+        if not separator and (lists := elements(column)):
+            return exploded(batch, field, lists, as_cells=True)
         if not separator and str in column.kinds:
             ctx.note(f"text in {field} stays whole; -d splits it")
-        parts = list(map(parts_of, column.exact))
-        repeated = batch.take(list(chain.from_iterable(map(repeat, range(len(parts)), map(len, parts)))))
-        return repeated.set({field: list(chain.from_iterable(parts))}, create=False)
+        return exploded(batch, field, list(map(parts_of, column.values, column.cells)))
 
     return PureMap(each, needs=[field], types=keeps_but([field]))

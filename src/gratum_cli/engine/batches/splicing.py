@@ -7,6 +7,7 @@ rows have the field, each of those places is the field. Where that is not sure, 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import lru_cache, partial
+from io import BytesIO
 from itertools import compress, repeat
 from typing import Any, NamedTuple
 
@@ -106,6 +107,20 @@ def renamed(batch: Batch, names: Mapping[str, str]) -> bytes | None:
     for mark, key in keys.items():
         data = data.replace(mark, key)
     return data
+
+
+def repeated(batch: Batch, field: str, parts: Sequence[Sequence[msgspec.Raw]]) -> bytes | None:
+    """Each line once for each of its parts, which takes the field's place."""
+    if not ((places := _places(batch, [field])) and (pieces := _cut_out(batch.json(), places[0]))):
+        return None
+    lines = BytesIO((encode(places[0].key) + b":\0").join(pieces))
+    halves = map(bytes.partition, lines, repeat(b"\0"))
+    return b"".join(
+        [
+            head + (tail + head).join(cells) + tail if has_field else head
+            for (head, has_field, tail), cells in zip(halves, parts)
+        ]
+    )
 
 
 def _pays(fields: Collection[str]) -> bool:
