@@ -70,7 +70,7 @@ class Ranges:
     def __init__(self, stream: BinaryIO, name: str, size: int, rows: Divisible, sharing: Sharing) -> None:
         self._stream, self._name, self._size, self._rows, self._sharing = stream, name, size, rows, sharing
         self._start, self._end = stream.tell(), os.fstat(stream.fileno()).st_size
-        self._file = _locate(stream, name)
+        self._file = locate(stream, name)
 
     def read(self, ctx: Context, encoding: str | None) -> Iterator[bytes | Batch]:
         position, stream = self._start, self._stream
@@ -139,7 +139,7 @@ def _is_utf8(block: bytes) -> bool:
     return False
 
 
-def _locate(stream: BinaryIO, name: str) -> File | None:
+def locate(stream: BinaryIO, name: str) -> File | None:
     """Linux also tells the path of a file that was redirected to stdin."""
     for path in map(os.path.realpath, (name, f"/dev/fd/{stream.fileno()}")):
         with suppress(OSError):
