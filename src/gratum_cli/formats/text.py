@@ -6,11 +6,13 @@ from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, Protocol
 
+import stringzilla
+
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
 from gratum_cli.locations.chunks import chunks_of, stream_of
-from gratum_cli.values import MAX_ROW_BYTES, count_rare, show
+from gratum_cli.values import MAX_ROW_BYTES, show
 
 BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23
@@ -128,7 +130,7 @@ def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
 
 
 def count_lines(block: bytes) -> int:
-    feeds = count_rare(block, b"\n")
+    feeds = stringzilla.count(block, b"\n")
     return feeds + block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else feeds
 
 

@@ -13,7 +13,6 @@ from gratum_cli.values.json_values import (
     Number,
     Row,
     all_spelled,
-    count_rare,
     decode,
     decode_moved,
     decode_plain,
@@ -37,7 +36,7 @@ from gratum_cli.values.keys import as_number_key, key, typed_keys
 
 __all__ = [
     "MAX_DEPTH", "MAX_ROW_BYTES", "NUMBERS", "Number", "PLAIN_NUMBER", "Row", "SCALARS", "all_spelled",
-    "as_number_key", "count_rare", "decode", "decode_moved", "decode_plain", "decode_shallow",
+    "as_number_key", "decode", "decode_moved", "decode_plain", "decode_shallow",
     "decoder_for", "encode", "encode_lines", "free_name", "get", "is_blank", "is_plain_number",
     "is_too_deep", "key", "nearest", "parse_assignment", "parse_fields", "parse_value", "paths", "show",
     "spelled", "split_pair", "splits", "to_json_value", "to_number", "to_text", "typed", "typed_keys",

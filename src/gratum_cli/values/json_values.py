@@ -7,6 +7,7 @@ from decimal import ROUND_HALF_UP, Decimal, InvalidOperation, localcontext
 from typing import Any
 
 import msgspec
+import stringzilla
 
 from gratum_cli.errors import UsageError
 
@@ -99,13 +100,8 @@ def _decode_minus_zero(json: bytes) -> Any:
     return _decode_marked.decode(re.sub(text_or_zero, lambda found: found[1] or _MINUS_ZERO.encode(), json))
 
 
-def count_rare(text: bytes, byte: bytes) -> int:
-    """By `replace`, which skips from one to the next, where `count` looks at every byte."""
-    return len(text) - len(text.replace(byte, b""))
-
-
 def is_too_deep(line: bytes) -> bool:
-    if len(line) <= MAX_DEPTH or count_rare(line, b"{") + count_rare(line, b"[") <= MAX_DEPTH:
+    if len(line) <= MAX_DEPTH or stringzilla.count(line, b"{") + stringzilla.count(line, b"[") <= MAX_DEPTH:
         return False
     depth = 0
     for bracket in re.sub(rb"[^\[\]{}]+", b"", re.sub(rb'"(?:[^"\\]|\\.)*+"', b"", line)):

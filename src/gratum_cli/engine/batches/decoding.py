@@ -11,11 +11,12 @@ from operator import iadd, is_not
 from typing import Any
 
 import msgspec
+import stringzilla
 from msgspec.structs import astuple
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, record_type
-from gratum_cli.values import Row, count_rare, decode_shallow, encode, encode_lines, splits
+from gratum_cli.values import Row, decode_shallow, encode, encode_lines, splits
 
 _CACHED_ROWS = 128  # their cells stay in the processor's cache
 _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter
@@ -107,7 +108,7 @@ def all_columns(lines: list[bytes]) -> dict[str, Column]:
 def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterator[tuple[msgspec.Raw, ...]]:
     """Each row's cells, few of which are held. Raises ValidationError for other names or a nested object."""
     record = record_type(tuple(names), closed=True)
-    if not record or count_rare(text, b"{") != len(lines):
+    if not record or stringzilla.count(text, b"{") != len(lines):
         raise msgspec.ValidationError
     return map(astuple, _whole_records(lines, record))
 

@@ -8,6 +8,7 @@ from itertools import chain, islice, repeat
 from typing import Any
 
 import msgspec
+import stringzilla
 
 from gratum_cli.engine.batches import decoding, splicing
 from gratum_cli.engine.batches.batch import Batch
@@ -112,7 +113,7 @@ class Lines(Batch):
         return list(dict.fromkeys(chain.from_iterable(decoding.raw_rows(self._lines))))
 
     def may_nest(self) -> bool:
-        return self.json().count(b"{") > len(self)
+        return stringzilla.count(self.json(), b"{") > len(self)
 
     def raw_rows(self) -> list[Row]:
         self.demand.whole.add("rows")

@@ -10,12 +10,12 @@ from functools import lru_cache
 from typing import Any, TypeVar
 
 import msgspec
+import stringzilla
 
 from gratum_cli.errors import Failure
-from gratum_cli.values import count_rare, decode_moved, encode, show
+from gratum_cli.values import decode_moved, encode, show
 
 Value = TypeVar("Value")
-_GLANCE = 4096
 _escapes_colon = re.compile(rb"\\u003[aA]").search
 
 
@@ -33,7 +33,9 @@ def checked(document: bytes, value: Value) -> Value:
 def check(documents: Sequence[bytes], kept: bytes) -> None:
     """`kept` is all that was decoded from them, as JSON again. A dropped value took a colon along."""
     text = b"".join(documents)
-    if text != kept and (text.count(b":") != kept.count(b":") or _escapes_colon(text)):
+    if text != kept and (
+        stringzilla.count(text, b":") != stringzilla.count(kept, b":") or _escapes_colon(text)
+    ):
         _search(documents)
 
 
@@ -47,16 +49,10 @@ def check_whole(documents: Sequence[bytes]) -> None:
 
 def stand_only(counts: Mapping[str, int], text: bytes) -> bool:
     """Whether the text surely has each key no more often than that, however it is spelt."""
-    if b"\\" in text and _escapes_of("".join(counts)).search(text):
+    may_escape = stringzilla.contains(text, rb"\u") or stringzilla.contains(text, rb"\/")
+    if may_escape and _escapes_of("".join(counts)).search(text):
         return False
-    return all(_stands(encode(key), times, text) for key, times in counts.items())
-
-
-def _stands(key: bytes, times: int, text: bytes) -> bool:
-    """A letter that only this key has, as qty has q, is counted in a fifth of the time."""
-    start = text[:_GLANCE]
-    own = [bytes([letter]) for letter in key if start.count(letter) == start.count(key) > 0]
-    return any(count_rare(text, letter) == times for letter in own[:1]) or text.count(key) == times
+    return all(stringzilla.count(text, encode(key)) == times for key, times in counts.items())
 
 
 @lru_cache(maxsize=256)

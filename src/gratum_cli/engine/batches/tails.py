@@ -5,8 +5,10 @@ from io import BytesIO
 from itertools import repeat
 from operator import contains
 
+import stringzilla
+
 from gratum_cli.engine.batches.column import Column, encode_columns
-from gratum_cli.values import count_rare, encode, encode_lines
+from gratum_cli.values import encode, encode_lines
 
 _QUOTE = ord('"')
 
@@ -30,6 +32,6 @@ def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) 
     """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
     if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
         data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
-        if count_rare(data, b"\n") == len(lines):  # else some line ends in spaces
+        if stringzilla.count(data, b"\n") == len(lines):  # else some line ends in spaces
             return data
     return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])

@@ -12,6 +12,7 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import stringzilla
 
 from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, strings, text_scalar
 from gratum_cli.engine.batches.selection import Deferred
@@ -169,7 +170,7 @@ def _unspaced(block: bytes, separator: bytes) -> bytes:
 
 def _start_of_open_row(block: bytes) -> int:
     """Where the last row probably starts, if the block ends inside its quotes. Else 0."""
-    if block.count(b'"') % 2:
+    if stringzilla.count(block, b'"') % 2:
         start, quotes = len(block), 0
         while start and len(block) - start < _MAX_OPEN_BYTES:
             start, end = block.rfind(b"\n", 0, start - 1) + 1, start
