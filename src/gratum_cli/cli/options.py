@@ -18,7 +18,7 @@ def _option(*names: str, **details: Any) -> Any:
     return Option(*names, rich_help_panel=SHARED, **details)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Shared:
     rejects: Annotated[
         str | None,
@@ -74,7 +74,7 @@ class Shared:
         return [] if self.on_reject is None else scope.pipeline(self.on_reject, source=False, sink=True)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Imports:
     """For the commands that take code or pipelines."""
 

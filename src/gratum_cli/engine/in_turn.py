@@ -33,7 +33,7 @@ class InTurn(Step):
                 yield from ctx.run(pipeline, batches if pipeline[0].takes_rows else None)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class PerRow(Gather):
     """A pipeline that runs once for each row."""
 

@@ -12,7 +12,7 @@ from gratum_cli.errors import Failure
 Kind = TypeVar("Kind", bound=Shared)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Outputs:
     stdout: Callable[..., BinaryIO]  # takes `json_lines`: whether that is what will be written
     signals: Signals

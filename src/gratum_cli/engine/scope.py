@@ -16,7 +16,7 @@ class _Shared(dict[Hashable, Any]):
         return _Shared, ()  # it stays in this process
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, repr=False)
 class Scope:
     declare: Callable[[Words, "Scope", bool], Step]  # from the command line, which knows the commands
     variables: Mapping[str, Any] = field(default_factory=dict)

@@ -40,7 +40,7 @@ class Shared(Staged):
         """Take over all the work of one that was staged apart, so that they commit as one."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Receipt:
     """Whether a step's rows have arrived, or still wait in an output or were discarded with it."""
 

@@ -19,6 +19,7 @@ from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Allowance, 
 from gratum_cli.values.data_types import DataType, Types
 
 Batches = Iterator[Batch]
+# Every process pays for the methods that a dataclass generates, so those here go without eq and repr.
 
 
 class Hazard(Enum):
@@ -29,7 +30,7 @@ class Hazard(Enum):
     INPUT = auto()  # it reads a file, or runs a pipeline, of its own
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Settings:
     """What the command line says of a step, beside its own arguments."""
 
@@ -46,7 +47,7 @@ class Settings:
     hazards: Collection[Hazard] = ()
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Step(ABC):
     """Made by a command's declaration, which does no I/O on data, and run once."""
 
@@ -70,7 +71,7 @@ class Step(ABC):
         return self
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Source(Step):
     """Gives rows, and takes none."""
 
@@ -81,7 +82,7 @@ class Source(Step):
         return self.read(ctx)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Scan(Step):
     """Gives one batch for each that it takes, with the `numbers` of the rows that it came from.
 
@@ -111,7 +112,7 @@ class PureMap(Scan):
     """A scan that remembers nothing from row to row, so that any worker may take any batch."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Gather(Step):
     """Takes the whole stream, and gives rows when it likes: `work` is a generator."""
 
@@ -136,7 +137,7 @@ class Partial(Protocol):
         """Take in what another has released, as if its rows came now."""
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Fold(Step):
     """Adds the whole stream to a running result, and then gives the rows that `finish` makes of it."""
 
@@ -152,7 +153,7 @@ class Fold(Step):
         yield from self.finish(ctx)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Sink(Step):
     """Puts the rows somewhere. If it `gives_rows`, they are what `write` returns."""
 
@@ -168,7 +169,7 @@ def requiring(fields: Sequence[str], label: str) -> Step:
     return PureMap(lambda batch, ctx: batch, needs=fields, types=keeps, settings=Settings(label=label))
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Reading:
     """What a source and the steps below it tell each other."""
 

@@ -114,7 +114,7 @@ class Trail:
             self._origin.fail(f"cannot tell which of its rows {ctx.settings.command} {done}. {fix}")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Followed(Gather):
     """A step whose rows are followed. Its `work` passes them through `trail.give`."""
 

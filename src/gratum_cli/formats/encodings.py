@@ -10,9 +10,10 @@ _NARROW = (
     *("iso8859-2", "koi8-r", "mac-roman", "cp850", "cp866"),
 )
 _CELLS = re.compile(rb'[^\t\r\n,;"]+')  # other control codes stay, since they tell chardet of binary data
-_FOREIGN_WORD = re.compile(r"[0-9A-Za-z]{0,20}[^\x00-\x7f][^\x00-/:-@\[-`{-\x7f]{0,20}")
+# Every step loads this module and few need these two, so they are compiled when they are used.
+_FOREIGN_WORD = r"[0-9A-Za-z]{0,20}[^\x00-\x7f][^\x00-/:-@\[-`{-\x7f]{0,20}"
 # A pair of bytes in another encoding is often valid UTF-8 by chance, but seldom gives one of these.
-_MEANT_AS_UTF8 = re.compile(
+_MEANT_AS_UTF8 = (
     r"[0-9A-Za-z][\xa0-\u021b]|[\xa0-\u021b][0-9A-Za-z]"  # in a Latin word
     r"|(?<![^\x00-\x7f])[\xa0-\xff](?![^\x00-\x7f])"  # a Western letter or sign on its own
     r"|[\u03b1-\u03c9]{3}|[\u0391-\u03a9]{3}|[\u0410-\u044f]{3}"  # a word in Greek or Cyrillic
@@ -42,7 +43,7 @@ def detect(head: bytes, is_wide: bool) -> str | None:
 
 def telling_word(text: str) -> str | None:
     """One by which a person sees whether the text was decoded right."""
-    found = _FOREIGN_WORD.search(text)
+    found = re.search(_FOREIGN_WORD, text)
     return found[0] if found else None
 
 

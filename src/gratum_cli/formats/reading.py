@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _ARCHIVES = ("zip", "tar", "tgz", "7z")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class FileSet:
     files: list[str] | None = None
     source_field: str | None = None
@@ -55,7 +55,7 @@ class FileSet:
         return Source(read)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _FileReader:
     """What the files of a source have in common. The cells of CSV get their types afterwards."""
 

@@ -18,7 +18,7 @@ from gratum_cli.locations.compression import compressing
 from gratum_cli.values import Row, escape_controls
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Saving:
     format: Format
     options: WriteOptions
