@@ -283,3 +283,14 @@ def test_toml_then_holds_what_the_steps_give(steps):
     expected = rows("run", f"read a.toml | {steps}")
     made = edited("a.toml", text, steps)
     assert [tomllib.loads(made)] == expected and made.startswith("# c\n")
+
+
+def test_a_file_of_many_batches():
+    text = "a;b\n" + "".join(f'"x{at}";{at},50\n' for at in range(5000))
+    made = edited("a.csv", text, "rename-fields a=c | apply 'set-field d=0.5' --when 'b > 4999'")
+    assert made == text.replace("\n", ";\n").replace("a;b;", "c;b;d")[:-1] + "0,5\n"
+
+
+def test_a_file_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("gratum_cli.formats.in_place.files.MAX_BYTES", 3)
+    assert "read and save" in refused("a.txt", "long\n", "trim")

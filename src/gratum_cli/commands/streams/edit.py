@@ -14,7 +14,7 @@ from gratum_cli.formats.text import check_encoding
 
 @command(
     example="gratum edit orders.csv 'filter -v --eq status=void'",
-    holds="one whole file, several times over",
+    holds="one whole file of up to 256 MiB, in about twenty times its size",
     known_as=["sed", "in-place", "inplace", "sponge"],
 )
 def edit(

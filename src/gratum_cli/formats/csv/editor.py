@@ -3,13 +3,13 @@
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import pairwise, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Any
 
-from gratum_cli.engine import Batch, Column, Lines
+from gratum_cli.engine import BATCH_ROWS, Batch, Column, Lines
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import INFER_ROWS, Options
@@ -55,6 +55,30 @@ def edit(text: bytes, editing: Editing) -> bytes:
     return rewritten(lines, change, sheet.record, ends)
 
 
+class _Part:
+    """Some of the new rows, beside the old ones that they came from."""
+
+    def __init__(self, change: Change, indexes: list[int]) -> None:
+        self.indexes, self.origins = indexes, [change.origins[at] for at in indexes]
+        self.new: Batch = Lines([change.new[at] for at in indexes])
+        if indexes and self.new.may_nest():
+            self.new = self.new.with_rows(map(flatten, self.new.rows()))
+        self._old = Lines([b"{}\n" if at is None else change.old[at] for at in self.origins])
+
+    @cached_property
+    def _columns(self) -> list[dict[str, Column]]:
+        return [batch.columns() if batch else {} for batch in (self._old, self.new)]
+
+    def before(self, name: str) -> Column:
+        return self._filled(self._columns[0].get(name))
+
+    def after(self, name: str) -> Column:
+        return self._filled(self._columns[1].get(name))
+
+    def _filled(self, column: Column | None) -> Column:
+        return Column([None] * len(self.indexes)) if column is None else column.filled()
+
+
 class _Sheet:
     """The new records of one file."""
 
@@ -72,20 +96,18 @@ class _Sheet:
             for at, (line, origin) in enumerate(zip(change.new, change.origins))
             if origin is None or line != change.old[origin]
         ]
-        self._columns = _columns([change.new[at] for at in self._touched])
         kept = self._old_names if len(self._touched) < len(change.new) else []
         if not change.new:
             kept = change.header or self._old_names
-        self._names = list(dict.fromkeys([*kept, *self._columns]))
+        found = (name for part in self._parts() for name in part.new.names())
+        self._names = list(dict.fromkeys(chain(kept, found)))
         if not self._names:
             raise Failure("the steps left no field, and a CSV file needs one.")
         if kept and self._names != kept:  # the other rows need more cells too
             self._touched = list(range(len(change.new)))
-            self._columns = _columns(change.new)
-        self._origins = [change.origins[at] for at in self._touched]
-        self._old_columns = _columns([b"{}\n" if at is None else change.old[at] for at in self._origins])
-        self._nulls = Column([None] * len(self._touched))
-        self._sources = list(map(self._source, self._names))
+        first = next(self._parts(), _Part(change, []))
+        self._sources = [self._source(name, first) for name in self._names]
+        self._made = {at: record for part in self._parts() for at, record in self._records_of(part)}
 
     def header(self, text: str) -> str:
         if self._names == self._old_names:
@@ -103,20 +125,23 @@ class _Sheet:
         return self._joined([*made, *cells[len(self._old_names) :]])
 
     def record(self, at: int, text: bytes | None) -> bytes:
-        return self._new_records.get(at, text or b"")
+        return self._made.get(at, text or b"")
 
-    @cached_property
-    def _new_records(self) -> dict[int, bytes]:
+    def _parts(self) -> Iterator[_Part]:
+        for start in range(0, len(self._touched), BATCH_ROWS):
+            yield _Part(self._change, self._touched[start : start + BATCH_ROWS])
+
+    def _records_of(self, part: _Part) -> Iterator[tuple[int, bytes]]:
         """Made a column at a time, since most columns are kept whole. None stands for no cell."""
-        texts = ["" if at is None else self._records[at].decode() for at in self._origins]
-        cells = list(zip_longest(*map(self._cells, texts)))
-        cells += [(None,) * len(texts)] * (len(self._old_names) - len(cells))
+        texts = ["" if at is None else self._records[at].decode() for at in part.origins]
+        cells, none = list(zip_longest(*map(self._cells, texts))), (None,) * len(texts)
+        cells += [none] * (len(self._old_names) - len(cells))
         made = [
-            self._column(name, source, [None] * len(texts) if source is None else cells[source])
+            self._column(part, name, source, none if source is None else cells[source])
             for name, source in zip(self._names, self._sources)
         ]
         lines = map(self._line, zip(*made, *cells[len(self._old_names) :]), texts)
-        return dict(zip(self._touched, map(str.encode, lines)))
+        return zip(part.indexes, map(str.encode, lines))
 
     def _line(self, cells: Sequence[Any], was: str) -> str:
         if None in cells:
@@ -140,29 +165,26 @@ class _Sheet:
             cells = [cells[0].lstrip(" "), *rest]
         return self._separator.join(cells)
 
-    def _source(self, name: str) -> int | None:
+    def _source(self, name: str, part: _Part) -> int | None:
         """The old column of this name, or the one that was renamed to it."""
         if name in self._old_names:
             return self._old_names.index(name)
-        gone = (at for at, old in enumerate(self._old_names) if old not in self._names)
-        return next((at for at in gone if self._old(at).json == self._new(name).json), None)
+        gone = ((at, old) for at, old in enumerate(self._old_names) if old not in self._names)
+        return next((at for at, old in gone if part.before(old).json == part.after(name).json), None)
 
-    def _new(self, name: str) -> Column:
-        return self._columns.get(name, self._nulls)
-
-    def _old(self, source: int) -> Column:
-        return self._old_columns.get(self._old_names[source], self._nulls)
-
-    def _column(self, name: str, source: int | None, cells: Sequence[str | None]) -> Sequence[str | None]:
-        new = self._new(name)
+    def _column(
+        self, part: _Part, name: str, source: int | None, cells: Sequence[str | None]
+    ) -> Sequence[str | None]:
+        new = part.after(name)
         if source is None:
             return self._written(name, new, cells)
-        if self._old(source).json == new.json and None not in self._origins:
+        old = part.before(self._old_names[source])
+        if old.json == new.json and None not in part.origins:
             return cells
-        is_kept = map(_is_kept, self._old(source).exact, new.exact)
+        is_kept = map(_is_kept, old.exact, new.exact)
         return [
             was if kept and origin is not None else cell
-            for was, cell, kept, origin in zip(cells, self._written(name, new, cells), is_kept, self._origins)
+            for was, cell, kept, origin in zip(cells, self._written(name, new, cells), is_kept, part.origins)
         ]
 
     def _written(self, name: str, column: Column, old_cells: Sequence[str | None]) -> list[str]:
@@ -213,13 +235,6 @@ class _Sheet:
         numbers = (cell for _, value, cell in self._sample if type(value) in NUMBERS)
         comma = self._options.decimal_mark == "," or any("," in cell for cell in numbers)
         return WriteOptions(delimiter=self._separator, decimal_comma=comma)
-
-
-def _columns(lines: list[bytes]) -> dict[str, Column]:
-    batch: Batch = Lines(lines)
-    if lines and batch.may_nest():
-        batch = batch.with_rows(map(flatten, batch.rows()))
-    return {name: column.filled() for name, column in batch.columns().items()} if lines else {}
 
 
 def _is_kept(old: Any, new: Any) -> bool:

@@ -25,6 +25,7 @@ from gratum_cli.locations.chunks import chunks_of, limited
 from gratum_cli.locations.compression import compressing, decompressed, is_compressed
 from gratum_cli.values import show
 
+MAX_BYTES = 2**28  # its rows take some twenty times as much memory
 _UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
@@ -58,6 +59,10 @@ class Edit:
     def _stage(self, location: str, ctx: Context) -> bool:
         name, packed = shown(location), _packed(location, ctx)
         data = b"".join(limited(chunks_of(decompressed(io.BytesIO(packed), name, trust_name=True)), name))
+        if len(data) > MAX_BYTES:
+            raise Failure(
+                f"{name} has more than {MAX_BYTES >> 20} MiB, the limit for edit. Use read and save."
+            )
         if data != packed and not is_compressed(location):
             raise Failure(f"{name} is compressed, but its name does not say so. Add a suffix such as .gz.")
         text = b"".join(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding, len(data) + 1))
