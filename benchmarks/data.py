@@ -4,6 +4,7 @@ import csv
 import datetime
 import json
 import random
+from itertools import islice
 from pathlib import Path
 
 CITIES = [
@@ -101,6 +102,11 @@ def make(path: Path):
                 book.active.append(list(row))
             book.active.append([None if value == "" else value for value in row.values()])
         book.save(partial)
+    elif path.suffix == ".parquet":
+        import pyarrow.parquet
+
+        parts = iter(lambda: pyarrow.Table.from_pylist(list(islice(rows, 2**17))) or None, None)
+        pyarrow.parquet.write_table(pyarrow.concat_tables(parts), partial, row_group_size=2**17)
     else:
         with partial.open("w", encoding="utf-8", newline="") as file:
             if path.suffix == ".jsonl":

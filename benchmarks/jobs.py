@@ -18,6 +18,13 @@ WHOLE = " | ".join([*MAIN_STEPS, "sort total:desc", "save cities.csv"])
 SUM_BY_CITY = (
     "reduce inputs as $r ({}; .[$r.city] += $r.amount) | to_entries[] | {city: .key, amount_sum: .value}"
 )
+IN_PYARROW = """
+import json, sys, pyarrow.compute as pc, pyarrow.parquet as pq
+table = pq.read_table(sys.argv[1], columns=["city", "amount"])
+table = table.filter(pc.greater(table["amount"], 500))
+for row in table.group_by("city").aggregate([("amount", "sum")]).to_pylist():
+    print(json.dumps(row))
+"""
 HEAVY = "gratum add-field 'h=sum(k * id % 7 for k in range(300))' -j {} < @orders.jsonl"
 RULES = {
     "id": {"constraints": {"required": True, "unique": True}},
@@ -68,6 +75,12 @@ GROUPS = {
         csv_to_csv("CSV, filter, CSV", "filter 'amount > 500'", "FROM t WHERE amount > 500"),
         csv_to_csv("CSV, sort, CSV", "sort amount", "FROM t ORDER BY amount, id"),
         csv_to_csv("CSV, join to 50,000 rows, CSV", "join @customers-50000.csv -k customer", "FROM t JOIN '@customers-50000.csv' USING (customer)", compare="set"),
+    ],
+    "Parquet and query": [
+        Job("Parquet, filter, group-by in `run`", "gratum run \"parquet @remarks.parquet | filter 'amount > 500' | group-by city 'amount_sum=sum(amount)'\"", {"python with pyarrow": f"python -c '{IN_PYARROW}' @remarks.parquet"}, rows=4_000_000, compare=None),
+        *(Job(f"{name} to Parquet", f"gratum run '{form} @remarks.{form} | save out.parquet'", {"duckdb": duck(f"FROM '@remarks.{form}'", "FORMAT parquet").replace("/dev/stdout", "out.parquet")}, result="gratum parquet out.parquet | gratum remove-field gift,note")
+          for name, form in [("CSV", "csv"), ("JSON Lines", "jsonl")]),
+        Job("query with a GROUP BY", "gratum query 'SELECT city, sum(amount) AS total FROM stdin GROUP BY city' < @remarks.jsonl", {"gratum group-by": "gratum group-by city 'total=sum(amount)' < @remarks.jsonl"}, compare="set"),
     ],
     "Operators": without_slowest([
         on_lines("set-field", "set-field source=web", '.source = "web"', "put '$source = \"web\"'"),

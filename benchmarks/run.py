@@ -38,7 +38,7 @@ def with_inputs(command, rows):
             make(path)
         return path.name
 
-    return re.sub(r"@([a-z]+)(?:-(\d+))?\.(csv|jsonl|xlsx|txt|xml)", named, command)
+    return re.sub(r"@([a-z]+)(?:-(\d+))?\.(csv|jsonl|xlsx|txt|xml|parquet)", named, command)
 
 
 def execute(command, output=os.devnull):

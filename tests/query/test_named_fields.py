@@ -60,12 +60,12 @@ def test_the_same_result_from_fewer_fields(sql, fields, monkeypatch):
     loaded, tables = set(), []
     column, table = store.Store._column, narrowing.Table
     monkeypatch.setattr(store.Store, "_column", lambda self, field: loaded.add(field) or column(self, field))
-    monkeypatch.setattr(narrowing, "Table", lambda *parts: tables.append(parts) or table(*parts))
+    monkeypatch.setattr(narrowing, "Table", lambda *parts: tables.append(len(parts[1])) or table(*parts))
     narrow = gratum("run", "-q", "jsonl in*.jsonl | query -f q.sql")
     if fields is ALL:
         assert len(loaded) == 9
     else:
-        assert (loaded, len(tables)) == (fields, 2)
+        assert loaded == fields and sum(tables) >= 200
     monkeypatch.setattr(Mentions, "of", lambda *_: Mentions())
     whole = gratum("run", "-q", "jsonl in*.jsonl | query -f q.sql")
     assert (narrow.status, narrow.stdout, narrow.stderr) == (whole.status, whole.stdout, whole.stderr)

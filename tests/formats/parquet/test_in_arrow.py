@@ -3,6 +3,7 @@
 import gc
 import os
 import random
+import re
 import subprocess
 import sys
 from decimal import Decimal
@@ -15,6 +16,7 @@ from support import gratum, rows
 
 from gratum_cli.engine import Column
 from gratum_cli.engine.batches.arrow import converting
+from gratum_cli.engine.workers.sharing import Sharing
 from gratum_cli.formats.parquet import casting, columns, row_groups
 from gratum_cli.formats.parquet.cells import cells
 
@@ -180,6 +182,20 @@ def test_reading_gives_the_same_rows(monkeypatch, lazily):
             plain = gratum("run", "-q", f"parquet a.parquet | {steps}")
         assert (fast.status, fast.stdout) == (plain.status, plain.stdout), (seed, steps)
     assert len(direct) > 50
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_workers_sum_row_groups_up_as_the_source_does(seed, monkeypatch, lazily):
+    monkeypatch.setattr("gratum_cli.formats.parquet.reader._MANY_ROWS", 1)
+    monkeypatch.setattr("gratum_cli.formats.parquet.sharing._PART_ROWS", 600)
+    accepted = counting(monkeypatch, Sharing, "accept")
+    pq.write_table(awkward_table(random.Random(seed), 3000), "a.parquet", row_group_size=300)
+    job = (
+        "parquet a.parquet | filter 'whole > 5' | group-by key,coded 's=sum(money)' 'd=max(day)' 'n=count()'"
+    )
+    alone, shared = (gratum("run", job, env={"GRATUM_WORKERS": count}) for count in "12")
+    assert accepted and shared.rows and shared.stdout == alone.stdout
+    assert re.sub(r" *took .*", "", shared.stderr) == re.sub(r" *took .*", "", alone.stderr)
 
 
 def test_only_the_columns_in_use_are_read(lazily):

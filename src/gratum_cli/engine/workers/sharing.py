@@ -63,6 +63,10 @@ class Sharing:
         return bool(self._head or self._prints or self._render)
 
     @property
+    def folds(self) -> bool:
+        return bool(self._fold)
+
+    @property
     def part_bytes(self) -> int:
         return _FOLDED_PART_BYTES if self._fold else min(_PART_BYTES, _BYTES_AHEAD // self._ahead)
 

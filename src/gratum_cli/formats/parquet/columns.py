@@ -1,25 +1,44 @@
 """Parquet's arrays as columns, which are neither read nor converted until a step looks at them."""
 
-from collections.abc import Callable
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from gratum_cli.engine import Column
-from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, select, strings
+from gratum_cli.engine import Batch, Column, Context, Table
+from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, items, select, strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
 from gratum_cli.engine.batches.arrow.converting import as_json
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.errors import Failure
-from gratum_cli.formats.parquet.cells import cells, times
+from gratum_cli.formats.parquet.cells import cells, distinct_names, times
+from gratum_cli.formats.parquet.row_groups import Part, RowGroups, once
 from gratum_cli.formats.text import Note
 
 _T = TypeVar("_T")
 _MOST_PLACES = 5  # a float with more may be written with an exponent
+
+
+def tables(file: RowGroups, indexes: list[int], ctx: Context) -> Iterator[Batch]:
+    return (table(file, part, ctx) for index in indexes for part in file.parts(index))
+
+
+def table(file: RowGroups, part: Part, ctx: Context) -> Table:
+    columns = {
+        field: Stored(read, part.size, f"{file.name}: the column {field}", partial(_note, ctx, field)).column(
+            kind
+        )
+        for field, kind, read in zip(distinct_names(file.schema.names), file.schema.types, part.arrays)
+    }
+    return Table(columns, range(1, part.size + 1))
+
+
+def _note(ctx: Context, field: str, text: str) -> None:
+    ctx.note(f"{field}: {text}")
 
 
 class Stored(NamedTuple):
@@ -37,10 +56,13 @@ class Stored(NamedTuple):
         except (pa.ArrowException, ValueError, OverflowError) as error:
             raise Failure(f"{self.place} cannot be read ({error}).") from error
 
+    def selected(self, selection: Selection) -> "Stored":
+        return self._replace(read=once(lambda: select(self.read(), selection)), size=len(selection))
+
     def column(self, kind: pa.DataType) -> Column:
         plain = kind.value_type if types.is_dictionary(kind) else kind
         if types.is_string(plain) or types.is_large_string(plain):
-            return TextColumn(partial(self.made, _text), self.size)
+            return _StringColumn(self)
         if types.is_temporal(kind) and not types.is_duration(kind):
             return TextColumn(partial(self.made, times), self.size)
         if types.is_boolean(kind):
@@ -59,6 +81,26 @@ class _OtherColumn(Column):
         return self._stored.made(cells)
 
 
+class _StringColumn(TextColumn):
+    """Text that is stored as indexes into a dictionary is filtered and grouped as those."""
+
+    def __init__(self, stored: Stored) -> None:
+        super().__init__(partial(stored.made, _text), stored.size)
+        self._stored = stored
+
+    @cached_property
+    def coded(self) -> tuple[Column, Sequence[int]] | None:
+        array = self._stored.read()
+        if not (types.is_dictionary(array.type) and 2 * len(array.dictionary) < self.size):
+            return TextColumn(lambda: self.array, self.size).coded
+        coded = array.indices.dictionary_encode(null_encoding="encode")  # in the order of the rows
+        distinct = self._stored._replace(read=partial(array.dictionary.take, coded.dictionary))
+        return TextColumn(partial(distinct.made, _text), len(coded.dictionary)), items(coded.indices, "i")
+
+    def select(self, selection: Selection) -> Column:
+        return _StringColumn(self._stored.selected(selection))
+
+
 class _NumberColumn(JsonColumn):
     """Arithmetic takes the numbers as they are stored, with no text in between."""
 
@@ -75,8 +117,7 @@ class _NumberColumn(JsonColumn):
         return self.numbers.kinds() if self.size and self.numbers else frozenset(map(type, self.values))
 
     def select(self, selection: Selection) -> Column:
-        read = cache(lambda: select(self._stored.read(), selection))
-        return _NumberColumn(self._stored._replace(read=read, size=len(selection)))
+        return _NumberColumn(self._stored.selected(selection))
 
     def _decode(self) -> list[Any]:
         return super()._decode() if types.is_decimal(self._stored.read().type) else self._stored.made(cells)

@@ -7,44 +7,42 @@ from typing import BinaryIO
 import pyarrow as pa
 from pyarrow import types
 
-from gratum_cli.engine import Batch, Context, Table
+from gratum_cli.engine import Batch, Context
 from gratum_cli.formats.parquet.cells import distinct_names
-from gratum_cli.formats.parquet.columns import Stored
+from gratum_cli.formats.parquet.columns import table, tables
 from gratum_cli.formats.parquet.row_groups import Part, RowGroups
 from gratum_cli.formats.parquet.types import of_schema
 from gratum_cli.locations.chunks import as_seekable
 
 _MOST_CATEGORIES = 10_000
+_MANY_ROWS = 2**19  # from here on workers pay for their start
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
     file, done = RowGroups(as_seekable(stream, name), name), 0
     try:
-        for part in _parts(file):
-            if not done:
-                _tell_types(file, part, ctx)
-            yield _table(file, part, ctx).numbered(range(done + 1, done + part.size + 1), name)
-            done += part.size
+        for batch in _batches(file, stream, ctx):
+            yield batch.numbered(range(done + 1, done + len(batch) + 1), name)
+            done += len(batch)
     finally:
         if not file.is_lazy:
             file.close()
 
 
-def _parts(file: RowGroups) -> Iterator[Part]:
-    if not any(group.num_rows for group in file.groups):
-        yield Part(0, [partial(pa.nulls, 0, kind) for kind in file.schema.types])
-    for index in range(len(file.groups)):
-        yield from file.parts(index)
+def _batches(file: RowGroups, stream: BinaryIO, ctx: Context) -> Iterator[Batch]:
+    filled = [index for index, group in enumerate(file.groups) if group.num_rows]
+    empty = Part(0, [partial(pa.nulls, 0, kind) for kind in file.schema.types])
+    for at, part in enumerate(file.parts(filled[0]) if filled else [empty]):
+        if not at:
+            _tell_types(file, part, ctx)
+        yield table(file, part, ctx)
+    rest = filled[1:]
+    if ctx.reading.passes_through and sum(file.groups[index].num_rows for index in rest) >= _MANY_ROWS:
+        from gratum_cli.formats.parquet.sharing import shared_tables
 
-
-def _table(file: RowGroups, part: Part, ctx: Context) -> Table:
-    columns = {
-        field: Stored(read, part.size, f"{file.name}: the column {field}", partial(_note, ctx, field)).column(
-            kind
-        )
-        for field, kind, read in zip(distinct_names(file.schema.names), file.schema.types, part.arrays)
-    }
-    return Table(columns, range(1, part.size + 1))
+        yield from shared_tables(file, rest, stream, ctx)
+    else:
+        yield from tables(file, rest, ctx)
 
 
 def _tell_types(file: RowGroups, part: Part, ctx: Context) -> None:
@@ -57,7 +55,3 @@ def _tell_types(file: RowGroups, part: Part, ctx: Context) -> None:
             values = first.categories if first else read().dictionary[:_MOST_CATEGORIES].to_pylist()
             told[name] = found._replace(categories=tuple(values))
     ctx.reading.add_types(told)
-
-
-def _note(ctx: Context, field: str, text: str) -> None:
-    ctx.note(f"{field}: {text}")

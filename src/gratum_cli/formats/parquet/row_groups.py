@@ -5,7 +5,7 @@ import threading
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import cache, partial
+from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -16,6 +16,7 @@ from gratum_cli.locations.chunks import CHUNK_BYTES
 from gratum_cli.values import MAX_ROW_BYTES
 
 LAZY_BYTES = 2**21
+_CODE_BYTES = 3
 _BATCH_BYTES = 2**22
 _BATCH_CELLS = 2**19
 _USUAL_ROWS, _MOST_ROWS = 2**13, 2**15
@@ -24,6 +25,18 @@ _USUAL_ROWS, _MOST_ROWS = 2**13, 2**15
 class Part(NamedTuple):
     size: int
     arrays: list[Callable[[], pa.Array]]  # one for each field of the schema
+
+
+def once(read: Callable[[], pa.Array]) -> Callable[[], pa.Array]:
+    """Like `functools.cache`, which takes too long to set up for each column of each batch."""
+    kept: list[pa.Array] = []
+
+    def recall() -> pa.Array:
+        if not kept:
+            kept.append(read())
+        return kept[0]
+
+    return recall
 
 
 class RowGroups:
@@ -35,20 +48,34 @@ class RowGroups:
     def __init__(self, file: BinaryIO, name: str) -> None:
         self.name, is_local = name, isinstance(file, io.BufferedIOBase)
         self.close = weakref.finalize(self, file.close)
+        opened = partial(
+            pq.ParquetFile,
+            file,
+            buffer_size=CHUNK_BYTES,
+            pre_buffer=not is_local,  # a server is asked for a row group at once
+            coerce_int96_timestamp_unit="us",  # as nanoseconds, the year 9999 would wrap around
+            page_checksum_verification=True,
+        )
         with self.explaining():
-            self._parquet = pq.ParquetFile(
-                file,
-                buffer_size=CHUNK_BYTES,
-                pre_buffer=not is_local,  # a server is asked for a row group at once
-                coerce_int96_timestamp_unit="us",  # as nanoseconds, the year 9999 would wrap around
-                page_checksum_verification=True,
-            )
+            self._parquet = opened()
             self.schema, metadata = self._parquet.schema_arrow, self._parquet.metadata
             self.groups = list(map(metadata.row_group, range(metadata.num_row_groups)))
         names = self.schema.names  # Arrow finds a column by its name, in which a dot may lead into another
         are_clear = len(set(names)) == len(names) and not any("." in name for name in names)
         self.is_lazy = is_local and are_clear and file.seek(0, io.SEEK_END) >= LAZY_BYTES
+        if self.is_lazy and self.groups:
+            self._parquet = opened(metadata=metadata, read_dictionary=self._repeating_texts())
         self.lock = threading.Lock()  # branches run in threads
+
+    def _repeating_texts(self) -> list[str]:
+        """The columns of text that take so little room that they must have few values."""
+        texts = {field.name for field in self.schema if field.type == pa.string()}
+        first = self.groups[0]
+        return [
+            chunk.path_in_schema
+            for chunk in map(first.column, range(first.num_columns))
+            if chunk.path_in_schema in texts and chunk.total_uncompressed_size < _CODE_BYTES * first.num_rows
+        ]
 
     @contextmanager
     def explaining(self) -> Iterator[None]:
@@ -71,7 +98,7 @@ class RowGroups:
         chunks = [_Chunk(self, partial(self._batches, index, size, [name])) for name in self.schema.names]
         for start in range(0, rows, size):
             count = min(size, rows - start)
-            yield Part(count, [cache(partial(chunk.slice, start, count)) for chunk in chunks])
+            yield Part(count, [once(partial(chunk.slice, start, count)) for chunk in chunks])
 
     def _batches(self, index: int, size: int, names: list[str] | None) -> Iterator[pa.RecordBatch]:
         count, rows = 0, self.groups[index].num_rows
