@@ -54,3 +54,27 @@ def test_a_named_encoding_is_obeyed():
 def test_binary_data_is_no_text(start):
     result = gratum("lines", stdin=bytes(range(start, 256)) + bytes(range(256)) * 4)
     assert (result.status, result.stdout) == (1, "") and "does not look like text" in result.stderr
+
+
+@pytest.mark.parametrize("count", [1, 200])
+@pytest.mark.parametrize(
+    "cell",
+    ["12,50 €", "5\xa0€", "£", "§ 5", "½", "…", "2 × 3", "µg/m³", "20 °C", "m²", "Acme™", "5 à 7", "Ø 12"],
+)
+def test_a_western_file_with_only_signs_stays_western(cell, count):
+    assert rows("lines", stdin=f"{cell}\n".encode("cp1252") * count) == [{"line": cell}] * count
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize(
+    "lines", [["имя,город", "Иван,Москва"], ["名前\t都市", "太郎\t東京"], ["Όνομα", "Νίκος"]]
+)
+def test_utf16_with_no_bom_may_start_in_any_script(lines, encoding):
+    result = gratum("lines", stdin="\r\n".join([*lines, ""]).encode(encoding))
+    assert [row["line"] for row in result.rows] == lines and encoding in result.stderr
+
+
+@pytest.mark.parametrize("count", [1, 3, 300])
+@pytest.mark.parametrize("line", ["1,Ann\0", "1,Bo\0\0\0\0", "1,Köln\0,x", "1,Москва\0", "name\0a\0b"])
+def test_a_stray_nul_does_not_make_utf16(line, count):
+    assert rows("lines", stdin=f"{line}\n".encode() * count) == [{"line": line}] * count

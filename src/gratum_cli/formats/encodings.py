@@ -1,14 +1,17 @@
 """Which encoding a text that is not UTF-8 has, and whether some of it is UTF-8 after all."""
 
+import codecs
 import re
 
 # Each rare encoding among these would win some files that are in a common one.
 _WIDE = ("utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be")
-_NARROW = (
-    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
-    *("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs"),
-    *("iso8859-2", "koi8-r", "mac-roman", "cp850", "cp866"),
-)
+_LATIN = ("cp1250", "cp1252", "cp1254", "cp1257", "iso8859-2", "mac-roman", "cp850")
+_EAST_ASIAN = ("cp932", "euc_jis_2004", "cp949", "gb18030", "big5hkscs")
+# No letter of these is ASCII, so that their words are runs of other bytes.
+_OTHER_ALPHABETS = ("cp1251", "koi8-r", "cp866", "cp1253", "cp1255", "cp1256", "cp874")
+_NO_WORDS = rb"\xa0|\xb5[gmlsS]\b|\xb0[CF]\b|m[\xb2\xb3]"  # the no-break space, µg, °C and m³ in cp1252
+_RUN = rb"[\x80-\xff]{2}"
+_IN_WORD = rb"[\x80-\xff][@-\xff]|[A-Za-z][\x80-\xff]"
 _CELLS = re.compile(rb'[^\t\r\n,;"]+')  # other control codes stay, since they tell chardet of binary data
 # Every step loads this module and few need these two, so they are compiled when they are used.
 _FOREIGN_WORD = r"[0-9A-Za-z]{0,20}[^\x00-\x7f][^\x00-/:-@\[-`{-\x7f]{0,20}"
@@ -22,16 +25,31 @@ _MEANT_AS_UTF8 = (
 )
 
 
+def starts_wide(start: bytes) -> bool:
+    """Whether a text that starts so is UTF-16 or UTF-32."""
+    if b"\0" in start[:4] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return True
+    if start.find(b"\0", 0, 1000) < 0:
+        return False
+    import chardet  # the first letters are not Latin, or else the text has a stray NUL
+
+    return chardet.detect(start[:4096], compat_names=False)["encoding"] in _WIDE
+
+
 def detect(head: bytes, is_wide: bool) -> str | None:
     """chardet sees only the cells that are not ASCII, since the others drown them out."""
     from chardet import detect_all
 
     sample = head if is_wide else b"".join(cell + b"," for cell in _CELLS.findall(head) if not cell.isascii())
+    spaced = re.sub(_NO_WORDS, b" ", sample)
+    if not is_wide and not re.search(_IN_WORD, spaced):  # only signs, as in 5 €, and those tell no language
+        return "cp1252"
+    narrow = (*_LATIN, *_EAST_ASIAN, *(_OTHER_ALPHABETS if re.search(_RUN, spaced) else ()))
     guesses = detect_all(
         sample,
         ignore_threshold=True,
         compat_names=False,
-        include_encodings=_WIDE if is_wide else _NARROW,
+        include_encodings=_WIDE if is_wide else narrow,
         no_match_encoding=None,
         empty_input_encoding=None,
     )
@@ -51,4 +69,4 @@ def first_utf8_line(block: bytes) -> int | None:
     """The index of a line that was written as UTF-8, and is not just ASCII."""
     lines = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n").decode(errors="replace").split("\n")
     valid = [line for line in lines if not line.isascii() and "\ufffd" not in line]
-    return next(map(lines.index, filter(_MEANT_AS_UTF8.search, valid)), None)
+    return next(map(lines.index, filter(re.compile(_MEANT_AS_UTF8).search, valid)), None)

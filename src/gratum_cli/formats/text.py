@@ -10,13 +10,12 @@ import stringzilla
 
 from gratum_cli.engine import Batch, Context
 from gratum_cli.errors import Failure, UsageError
-from gratum_cli.formats.encodings import detect, first_utf8_line, telling_word
+from gratum_cli.formats.encodings import detect, first_utf8_line, starts_wide, telling_word
 from gratum_cli.locations.chunks import chunks_of, stream_of
 from gratum_cli.values import MAX_ROW_BYTES, show
 
 BLOCK_BYTES = 2**20
 _MAX_HEAD_BYTES = 2**23
-_WIDE_BOMS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _NOT_ASCII = bytes(range(0x80, 0x100))
 Note = Callable[[str], None]
 
@@ -140,7 +139,7 @@ def as_utf8(chunks: Iterator[bytes], name: str, note: Note, encoding: str | None
         yield from _decoded(chunks, encoding)
         return
     for at, head in enumerate(chunks):  # ASCII reads the same in every likely encoding
-        is_wide = not at and (b"\0" in head[:4] or head.startswith(_WIDE_BOMS))
+        is_wide = not at and starts_wide(head)
         if is_wide or not head.isascii():
             break
         yield head
