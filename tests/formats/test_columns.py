@@ -151,3 +151,16 @@ def test_a_live_table_that_realigns_for_a_phrase():
 def test_a_listing_of_several_folders_is_no_table():
     result = shell("mkdir a b; touch a/x b/y; ls -l a b | gratum columns")
     assert (result.status, "one folder" in result.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(("spaces", "padding"), [(" ", "\xa0"), ("  ", "\xa0 ")])
+def test_a_table_may_be_padded_with_no_break_spaces(spaces, padding):
+    table = "NAME   AGE  CITY\nAnn    31   New York\nBo     4    Oslo\n"
+    assert rows("columns", stdin=table.replace(spaces, padding)) == [
+        {"NAME": "Ann", "AGE": 31, "CITY": "New York"},
+        {"NAME": "Bo", "AGE": 4, "CITY": "Oslo"},
+    ]
+
+
+def test_a_no_break_space_in_a_cell_stays():
+    assert rows("columns", stdin="SIZE NAME\n1\xa0200 a\n") == [{"SIZE": "1\xa0200", "NAME": "a"}]

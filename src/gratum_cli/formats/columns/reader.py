@@ -21,6 +21,7 @@ from gratum_cli.values import show
 _SAMPLE_LINES = 2000
 _BULK_BYTES = 60_000  # nearly all that a pipe holds, so more is coming
 _MAX_PADDED_CELLS = 2**20
+_NO_BREAK = "\xa0".encode()
 _without_colours = partial(re.compile(rb"\x1b\[[0-9;]*[mK]").sub, b"")
 _is_rule = re.compile(r"[ \t]*+(?:[-=─━]{2,}+[ \t]*+|[-=] ++)*+[-=]?").fullmatch
 
@@ -36,9 +37,26 @@ class Options:
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
     options = options or Options()
     cutter = _Cutter(name, ctx, options)
-    batches = cutter.tables(map(_without_colours, read_blocks(stream, name, ctx.note, options.encoding)))
+    blocks = map(_without_colours, read_blocks(stream, name, ctx.note, options.encoding))
+    batches = cutter.tables(_with_plain_spaces(blocks, name, ctx))
     for batch in Reader(options.types).typed(batches, ctx):
         yield cutter.unpadded(batch)
+
+
+def _with_plain_spaces(blocks: Iterator[bytes], name: str, ctx: Context) -> Iterator[bytes]:
+    """A table from a web page may be padded with no-break spaces. In any other, they belong to a cell."""
+    for first in blocks:
+        if _NO_BREAK in first and _is_padded_with_no_breaks(first.decode()):
+            ctx.note(f"{name}: read no-break spaces as spaces")
+            yield from (block.replace(_NO_BREAK, b" ") for block in chain([first], blocks))
+        else:
+            yield from chain([first], blocks)
+
+
+def _is_padded_with_no_breaks(text: str) -> bool:
+    """Its first line has them beside other spaces, or has no others between its words."""
+    line = text.lstrip().partition("\n")[0].rstrip()
+    return bool(re.search("\xa0[ \xa0]| \xa0", line)) or ("\xa0" in line and not re.search("[ \t]", line))
 
 
 class _Cutter:
