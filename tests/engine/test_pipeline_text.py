@@ -179,6 +179,9 @@ def test_exchange_fills_in_the_name_of_a_file_that_a_step_is_made_from(step, tex
         ("load out/{n}.db t", "../prices"),
         ("load sqlite:///out/{n}.db t", "../prices"),
         ("concat out/{n}.csv", "../prices"),
+        ("save out/{x}.csv --var x={n}", "../prices"),
+        ("save out/{n}.csv --var n={n}", "../prices"),
+        ("branch 'save out/{y}.csv --var y={x}' --var x={n}", "../prices"),
     ],
 )
 def test_a_value_cannot_leave_the_folder_before_it(step, value, tmp_path, monkeypatch):

@@ -2,15 +2,16 @@
 
 import os
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from gratum_cli.commands import Role
 from gratum_cli.engine.scope import Scope
-from gratum_cli.engine.words import fill, placeholder_matches
+from gratum_cli.engine.words import fill, placeholder_matches, placeholders
 from gratum_cli.errors import UsageError
 from gratum_cli.locations import scheme_of
-from gratum_cli.values import show
+from gratum_cli.values import parse_assignment, show
 
 
 def confine(roles: Mapping[str | None, Role], given: Mapping[str, Any], scope: Scope) -> None:
@@ -22,12 +23,28 @@ def confine(roles: Mapping[str | None, Role], given: Mapping[str, Any], scope: S
                 _check(location, scope, writes=role is Role.OUTPUT)
 
 
+def passing_on(assignments: Sequence[str], scope: Scope) -> Scope:
+    """The scope of a step with these --var, not yet filled in. After `x={n}`, x is as much data as n."""
+    if not scope.outer_row:
+        return scope
+    names = {
+        parse_assignment(fill(text, scope.values))[0]
+        for text in assignments
+        if any(_is_data(name, scope) for name in placeholders(text))
+    }
+    return replace(scope, from_row=scope.from_row | names)
+
+
+def _is_data(name: str, scope: Scope) -> bool:
+    return name not in scope.variables or name in scope.from_row
+
+
 def _check(word: str, scope: Scope, writes: bool) -> None:
     location = fill(word, scope.values)
     if scheme_of(location).web:
         return
     for found in placeholder_matches(word):
-        if (name := found[1]) in scope.variables or found[0] == word:
+        if not _is_data(name := found[1], scope) or found[0] == word:
             continue
         start, end = (len(fill(word[:at], scope.values)) for at in found.span())
         if _climbs(location, start, end) if start else writes and _is_elsewhere(location):

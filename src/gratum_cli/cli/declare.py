@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperArgument
 
 from gratum_cli.cli import catalog
-from gratum_cli.cli.confinement import confine
+from gratum_cli.cli.confinement import confine, passing_on
 from gratum_cli.cli.folders import placed
 from gratum_cli.cli.options import Imports, Shared
 from gratum_cli.commands import Role
@@ -179,6 +179,7 @@ def declare(words: Words, scope: Scope, is_text: bool, matched: Mapping[str, Any
         given = found.split(words[1:])
         if is_text:
             own = found.filled({"var": given.get("var")}, scope.values)["var"] or ()
+            scope = passing_on(given.get("var") or (), scope)
             filling = scope.with_variables(dict(map(parse_assignment, own)))
             confine(found.roles, given, filling)
             given = found.filled(given, filling.values)

@@ -22,6 +22,7 @@ class Scope:
     variables: Mapping[str, Any] = field(default_factory=dict)
     imports: Sequence[str] = ()
     outer_row: Mapping[str, Any] = field(default_factory=dict)  # in exchange
+    from_row: frozenset[str] = frozenset()  # the variables that were given a value from that row
     folder: str = ""  # that paths start from, if not the working one
     hazards: set[Hazard] = field(default_factory=set)  # which its step's code adds to, when it is compiled
     shared: _Shared = field(default_factory=_Shared)  # by steps that work together, as on one workbook
