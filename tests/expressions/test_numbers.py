@@ -185,3 +185,25 @@ def test_fields_are_read_after_the_row_is_dropped():
     words = ["add-step", "--begin", "total = 0", code, "--end", "emit({'total': total})"]
     text = '{"a":1,"o":{"b":10}}\n{"a":2,"o":{"b":20}}'
     assert lines_of(*words, stdin=text) == ['{"a":2,"o":{"b":20}}', '{"total":33}']
+
+
+@pytest.mark.parametrize(
+    ("code", "text"),
+    [
+        ('"%.2f" % a', "2.68"),
+        ('"%.1f%%" % (a * 10)', "26.8%"),
+        ('"%s|%+08.2f|%-7.2f|%d|%.f|%f" % (a, a, -a, a, 2.5, a)', "2.675|+0002.68|-2.68  |2|3|2.675000"),
+        ('"%(x).2f %(x)s" % {"x": a}', "2.68 2.675"),
+        ('"%.2f" % (a + 12345678901234567)', "12345678901234569.68"),
+        ('"%.2f" % float(a)', "2.67"),
+        ('"%*d" % (3, 7)', "  7"),
+    ],
+)
+def test_percent_formats_round_as_f_strings_do(code, text):
+    assert exact_rows("add-field", f"t={code}", stdin='{"a":2.675}\n')[0]["t"] == text
+
+
+@pytest.mark.parametrize("source", ["csv", "jsonl"])
+def test_minus_zero_among_whole_numbers_is_copied_as_it_is(source):
+    text = "k,a\n1,-0\n2,5\n" if source == "csv" else '{"k":1,"a":-0}\n{"k":2,"a":5}\n'
+    assert lines_of("run", f"{source} | group-by k 'f=first(a)'", stdin=text)[0] == '{"k":1,"f":-0}'

@@ -27,6 +27,7 @@ from gratum_cli.values.decimals import settle, to_decimal
 
 _PLAIN_NUMBERS = frozenset({int, float})
 _padding = re.compile(r"(?s)(?:(?:(\D)|\d)?[<>=^])?[-+ ]?z?#?(\d*)").match
+_PERCENT_FORM = r"%(?:\(([^()]*)\))?([-+ 0#]*)(\d*)(?:\.(\d*))?[hlL]?(.)"
 
 
 class OperandError(TypeError):
@@ -270,3 +271,26 @@ def formatted(value: Any, conversion: int, form: str) -> str:
     elif type(value) is int and form.endswith(("f", "F", "%")):  # which Python would make a float of
         value = spelled(str(value))
     return format(value, form)
+
+
+def percent(template: str, values: Any) -> str:
+    """`template % values`, in which `%.2f` shows a decimal as an f-string does."""
+    values = settle(values)
+    as_floats: str = template % values  # which raises if the two do not fit
+    forms = [found[5] for found in re.finditer(_PERCENT_FORM, template)]
+    if "f" not in forms or not all(form.isalpha() or form == "%" for form in forms):  # such as %*d
+        return as_floats
+    in_turn = iter(values if type(values) is tuple else [values])
+
+    def shown(found: re.Match[str]) -> str:
+        name, flags, width, places, form = found.groups()
+        if form == "%":
+            return form
+        value = next(in_turn) if name is None else values[name]
+        if form != "f" or type(value) not in (int, Number):
+            return str(found[0] % ((value,) if name is None else values))
+        sign = "+" if "+" in flags else " " * (" " in flags)
+        layout = f"<{sign}" if "-" in flags else sign + "0" * ("0" in flags)
+        return formatted(value, -1, f"{layout}{width}.{6 if places is None else places or 0}f")
+
+    return re.sub(_PERCENT_FORM, shown, template)

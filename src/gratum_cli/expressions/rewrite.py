@@ -165,7 +165,7 @@ class Rewriter(ast.NodeTransformer):
             both_fields = _is_field(left) and _is_field(right)
             return operations.add_fields if both_fields else operations.add
         if isinstance(sign, ast.Mult | ast.Mod) and _is_words(left):
-            return operations.on_literal(_ARITHMETIC[type(sign)])
+            return operations.on_literal(operator.mul if isinstance(sign, ast.Mult) else operations.percent)
         return operations.arithmetic(_ARITHMETIC[type(sign)])
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.stmt:

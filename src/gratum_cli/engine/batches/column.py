@@ -91,7 +91,9 @@ class Column:
 
     @cached_property
     def exact(self) -> list[Any]:
-        may_differ = not self.kinds.isdisjoint((float, list, dict)) or {int, str} <= self.kinds  # as -0 does
+        may_differ = not self.kinds.isdisjoint((float, list, dict)) or (
+            int in self.kinds and 0 in self.values and b"-0" in self.json
+        )
         if not may_differ or encode(self.values) == self.json:
             return self.values
         values: list[Any] = decoder_for(self.json)(self.json)
