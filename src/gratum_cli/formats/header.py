@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from itertools import pairwise, takewhile
 from typing import Any, NamedTuple
 
 from gratum_cli.errors import Failure
@@ -55,8 +56,20 @@ def two_headers(origin: str, unit: str, first: int, second: int) -> Failure:
 
 
 def _heads(row: Cells, under: Sequence[Cells], title_width: int) -> bool:
+    if not (_may_be_names(row) or (_is_scale(row) and under and not any(map(_is_scale, under)))):
+        return False
     wide = sum(len(below) > title_width for below in under)
-    return _may_be_names(row) and (2 * wide > len(under) or not under)
+    table = list(takewhile(lambda below: len(below) == len(row), under))  # footnotes may outnumber its rows
+    return 2 * wide > len(under) or not under or (len(table) == wide > 1 and names_numbers(row, table))
+
+
+def _is_scale(row: Cells) -> bool:
+    """Whether it ends in whole numbers at even steps, as ages, months and wavelengths do in a header."""
+    texts = [to_text(cell).strip() for cell in row[1:]]
+    if len(texts) < 3 or not all(text.isdecimal() and len(text) < 10 for text in texts):
+        return False
+    step, *others = {int(right) - int(left) for left, right in pairwise(texts)}
+    return step > 0 and not others
 
 
 def _may_be_names(row: Cells) -> bool:
@@ -129,6 +142,11 @@ def _has_second_row(rows: Sequence[Cells]) -> bool:
         return False
     names = [second if at and is_blank(first) else None for at, (first, second) in enumerate(zip(*rows[:2]))]
     return names_numbers(names, rows[2:])
+
+
+def looks_like_data(row: Cells, under: Sequence[Cells]) -> bool:
+    """Whether a header has a number that is no likely name, and no word of it stands out from its column."""
+    return not (_may_be_names(row) or _is_scale(row) or names_figures(row, under))
 
 
 def names_numbers(row: Cells, under: Sequence[Cells]) -> bool:

@@ -218,3 +218,30 @@ def test_a_broken_cell_is_rejected_whole(broken):
 
 def test_the_empty_cells_of_a_single_column():
     assert rows("csv", "--keep-empty", stdin="n\n1\n\n4\n") == [{"n": 1}, {"n": None}, {"n": 4}]
+
+
+def test_footnotes_may_outnumber_the_rows_under_a_title():
+    text = "Table 12411\nPeople, by sex;;\n;m;f\n2021;41;42\n2022;43;44\n_____\nSource: office\nAs of May\n"
+    assert rows("csv", stdin=text)[:2] == [
+        {"col1": "2021", "m": 41, "f": 42},
+        {"col1": "2022", "m": 43, "f": 44},
+    ]
+
+
+def test_a_header_under_a_title_may_be_a_scale():
+    text = "Spectrum export\n\nnm,400,410,420\ns1,0.2,0.3,0.5\n"
+    assert rows("csv", stdin=text) == [{"nm": "s1", "400": 0.2, "410": 0.3, "420": 0.5}]
+
+
+@pytest.mark.parametrize(
+    ("header", "is_doubted"),
+    [
+        ("01/02/2024,-12.50,7,9", True),
+        ("day,2021,2022,2024", False),
+        ("day,1,2,3", False),
+        ("day,sum,7,5", False),
+    ],
+)
+def test_a_header_that_looks_like_data_gets_a_note(header, is_doubted):
+    result = gratum("csv", stdin=f"{header}\n01/03/2024,100.00,5,1\n")
+    assert len(result.rows) == 1 and ("--no-header" in result.stderr) == is_doubted

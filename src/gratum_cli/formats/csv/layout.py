@@ -17,7 +17,7 @@ from gratum_cli.formats.csv.formulas import unguard
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.reading import MAX_HEAD_LINES, Reading, is_remark, read_head
 from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_readings
-from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, two_headers
+from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, looks_like_data, two_headers
 from gratum_cli.formats.names import joined_header
 from gratum_cli.formats.text import Note
 from gratum_cli.values import show
@@ -146,6 +146,8 @@ def _assumptions(
             f"skipped {titles} title line{'s' * (titles > 1)}, and took line {line} for the header; "
             "--skip N names another"
         )
+    if options.has_header and looks_like_data(reading.header.cells, [row.cells for row in reading.rows]):
+        yield f"took line {line} for the header, though it looks like data; see --no-header and --columns"
     wider = sum(not is_empty(row.cells[reading.width :]) for row in reading.rows)
     if options.has_header and 2 * wider > len(reading.rows):
         yield f"most rows are wider than line {line}; if that is no header, see --skip N and --columns"
