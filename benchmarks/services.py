@@ -57,6 +57,7 @@ COUNTING = {
     "PostgreSQL": ("$DB", "SELECT generate_series(1, $ROWS) AS i, 'some text' AS name", {"server": POSTGRES}),
     "MariaDB": ("$DB", "SELECT seq AS i, concat('row ', seq) AS name FROM seq_1_to_$ROWS", {"server": MARIADB}),
 }  # fmt: skip
+# Also run before a save, since the first large upload to a new server is slow.
 UPLOAD = """python -c 'import boto3; boto3.client("s3").upload_file("@orders.jsonl", "ready", "a.jsonl")'"""
 DOWNLOAD = """python -c 'import boto3; boto3.client("s3").download_file("ready", "a.jsonl", "copy")'"""
 # dlt has a virtual environment of its own, and runs in the Python beside its command.
@@ -74,7 +75,7 @@ JOBS = [
     Job("post, 1,000 rows in a request", "gratum post $API/rows --batch 1000 < @orders.jsonl", {"jq and curl": "split -l 1000 --filter 'jq -sc . | curl -s --data-binary @- $API/rows' @orders.jsonl"}, rows=200_000, compare=None, server=slow_api),
     Job("read 200 MB over SFTP", "gratum jsonl $REMOTE/@orders.jsonl > copy", {"sftp": "sftp -q -F $GRATUM_SSH_CONFIG test:$PWD/@orders.jsonl copy"}, rows=1_250_000, before="rm -f copy", result="cat copy", compare="bytes", server=sftp_server),
     Job("read 200 MB from S3", "gratum jsonl s3://ready/a.jsonl > copy", {"python with boto3": DOWNLOAD, "gratum from a pipe": "cat @orders.jsonl | gratum jsonl > copy"}, rows=1_250_000, before=f"rm -f copy; {UPLOAD}", result="cat copy", compare="bytes", server=s3_server),
-    Job("save 200 MB to S3", "gratum save s3://ready/a.jsonl < @orders.jsonl", {"python with boto3": UPLOAD}, rows=1_250_000, result=f"{DOWNLOAD}; cat copy", compare="bytes", server=s3_server),
+    Job("save 200 MB to S3", "gratum save s3://ready/a.jsonl < @orders.jsonl", {"python with boto3": UPLOAD}, rows=1_250_000, before=UPLOAD, result=f"{DOWNLOAD}; cat copy", compare="bytes", server=s3_server),
 ]  # fmt: skip
 EXCHANGE = Job(
     "exchange -j 16, requests of 100 ms",

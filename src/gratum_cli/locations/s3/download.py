@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
+from itertools import pairwise
 from typing import Any, BinaryIO, cast
 
 from botocore.exceptions import ClientError, IncompleteReadError, ReadTimeoutError, ResponseStreamingError
@@ -43,8 +44,10 @@ class _Object:
         yield self._head
         pool, coming = ThreadPoolExecutor(_RANGES_AHEAD), deque[Future[bytes]]()
         try:
-            for start in range(len(self._head), self.size, _RANGE_BYTES):
-                coming.append(pool.submit(self._fetch, start, start + _RANGE_BYTES))
+            # A server is fastest where the ranges are those of the parts that were uploaded.
+            edges = [len(self._head), *range(_RANGE_BYTES, self.size, _RANGE_BYTES), self.size]
+            for start, end in pairwise(edges) if len(self._head) < self.size else ():
+                coming.append(pool.submit(self._fetch, start, end))
                 if len(coming) == _RANGES_AHEAD:
                     yield coming.popleft().result()
             while coming:
