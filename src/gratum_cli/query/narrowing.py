@@ -1,12 +1,13 @@
 """Rows cut down to the fields that a query names, which workers can do."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from gratum_cli.engine import Batch, Table
 from gratum_cli.engine.batches.arrow.converting import has_only, in_arrow
 
 
-class Narrowing(NamedTuple):
+@dataclass(frozen=True)
+class Narrowing:
     known: tuple[str, ...]
     used: tuple[str, ...]
 

@@ -3,8 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -110,7 +111,8 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
     return of_schema(survey.schema(note))
 
 
-class _Parsing(NamedTuple):
+@dataclass(frozen=True)
+class _Parsing:
     """Makes a table of lines that are like those before them. A flat format writes absent as null."""
 
     kinds: dict[str, type | None]
