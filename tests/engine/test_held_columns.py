@@ -120,7 +120,7 @@ def test_sort(seed, monkeypatch):
     monkeypatch.setattr(sorting, "MERGED_AT_ONCE", rng.choice([2, 3, 64]))
     monkeypatch.setattr(sorting, "BLOCK_BYTES", rng.choice([200, 900, 10**6]))
     monkeypatch.setattr(sorting, "PACKED_RUN_BYTES", rng.choice([1, 600, 10**6]))
-    found = given(sort("--memory", rng.choice(["1", "3K", "9M"])), mixed(rng, lines, 1 if plain else 0.8))
+    found = given(sort("--memory", rng.choice(["1", "9K", "9M"])), mixed(rng, lines, 1 if plain else 0.8))
     assert text(found) == expected
     if plain:
         assert all_in_arrow(found)
@@ -152,15 +152,37 @@ def test_join(seed, monkeypatch):
 @pytest.mark.parametrize("seed", range(60))
 def test_keys_are_looked_up_as_in_a_dict(seed, monkeypatch):
     rng = random.Random(seed)
-    whole = ["7", "0", "-3", "10", "12345678901234567890123", "null"]
+    whole = ["7", "0", "-3", "10", "2", "-99999999", "null", *["12345678901234567890123"] * (seed % 3 == 0)]
     cells = rng.choices(pool := rng.choice([whole, TEXTS, NUMBERS, [*whole, "-0"], ODD]), k=50)
     lines = Lines([b'{"k":%b}\n' % cell.encode() for cell in cells])
-    known = ["7", "0", "-0", "-3", "7.0", "null", "a", "é", "12345678901234567890123", ("7",), "true"]
-    index = key_index.KeyIndex({key: at for at, key in enumerate(rng.sample(known, rng.randrange(12)))}, -1)
+    known = [
+        "7",
+        "0",
+        "-0",
+        "-3",
+        "1",
+        "2",
+        "07",
+        "7.0",
+        "null",
+        "a",
+        "é",
+        "12345678901234567890123",
+        ("7",),
+        "true",
+    ]
+    index = key_index.KeyIndex({key: at for at, key in enumerate(rng.sample(known, rng.randrange(15)))}, -1)
     expected = index.find(lines, ["k"])
     if pool in (whole, TEXTS):
         monkeypatch.delattr(key_index, "row_keys")
     assert index.find(Table({"k": from_array(as_array(lines.column("k")))}), ["k"]) == expected
+
+
+def test_close_numbers_are_looked_up_in_arrow_however_many(monkeypatch):
+    monkeypatch.delattr(key_index, "row_keys")
+    index = key_index.KeyIndex({str(n): n + 10 for n in range(-4, 1000, 2)}, -1)
+    column = from_array(strings(["-6", "-4", "5", "null", "998", "999"]).view(pa.binary()))
+    assert index.find(Table({"k": column}), ["k"]) == [-1, 6, -1, -1, 1008, -1]
 
 
 def test_a_spilled_block_takes_only_its_own_room():

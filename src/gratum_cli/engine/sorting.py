@@ -21,6 +21,7 @@ MERGED_AT_ONCE = 64
 BLOCK_BYTES = 2**19
 # Columns this short stay in the processor's cache. Runs and a merge beat one long sort.
 PACKED_RUN_BYTES = 2**24
+_RUNS_OF_WORKING_ROOM = 7  # for the copies that sorting and merging make
 _PACKED_BLOCKS_IN_BATCH = 4
 _BLOCKS_AHEAD = 3
 _LINE_OVERHEAD = 48  # Python's own bytes for each line
@@ -73,8 +74,7 @@ class Sorter:
     def _end_run(self) -> None:
         size, rows = self._held_bytes, self._release()
         self._has_packed |= isinstance(rows[0], Packed)
-        # A run that is being sorted takes room twice.
-        if isinstance(rows[0], Packed) and size + 2 * PACKED_RUN_BYTES < self._room:
+        if isinstance(rows[0], Packed) and size + _RUNS_OF_WORKING_ROOM * PACKED_RUN_BYTES < self._room:
             self._room -= size
             self._runs.append(iter(list(self._sorted(rows))))
         else:

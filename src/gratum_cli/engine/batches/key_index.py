@@ -11,8 +11,6 @@ from gratum_cli.engine.batches.comparing import row_keys
 if TYPE_CHECKING:
     from gratum_cli.engine.batches.arrow.lookup import Lookup
 
-MOST_KEYS_FOR_A_ROW = 6  # Arrow hashes the whole table anew for each batch
-
 
 class KeyIndex:
     def __init__(self, table: Mapping[Any, int], default: int) -> None:
@@ -20,8 +18,7 @@ class KeyIndex:
         self._table, self._default = table, default
 
     def find(self, batch: Batch, fields: Sequence[str]) -> list[int]:
-        is_small = len(self._table) <= MOST_KEYS_FOR_A_ROW * len(batch)
-        in_arrow = is_small and len(fields) == 1 and batch.in_arrow(fields)
+        in_arrow = len(fields) == 1 and batch.in_arrow(fields)
         if in_arrow and (found := self._in_arrow.find(batch.column(fields[0]))):
             return found
         return list(map(self._table.get, row_keys(batch, fields), repeat(self._default)))
