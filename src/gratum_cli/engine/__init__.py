@@ -46,7 +46,9 @@ __all__ = [
     "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Shared", "Sink", "Source", "Staged", "Step",
     "Table", "batches_of", "column_keys", "conceal", "drain", "ending_with", "floats_are_exact",
     "keys_against", "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
-    "split_pipelines", "widen", # Modules, which are loaded only where they are used: "batches", "chain",
+    "split_pipelines", "widen",
+    # Modules, which are loaded only where they are used:
+    "batches", "chain",
     "channel", "commits", "exchange", "feed", "joining", "passing", "patterned", "picking", "profiling",
     "sort_keys", "sorting", "spool", "template", "trail", "workers",
 ]  # fmt: skip

@@ -41,11 +41,9 @@ class Sum(Function):
         self._totals += [None] * (groups - len(self._totals))
 
     def add(self, groups: list[int], column: Column) -> None:
-        if column.numbers and (subtotals := column.numbers.subtotals(groups)):
-            groups, terms = subtotals
-        elif column.numbers and self._add_units(groups, column.numbers):
+        if column.numbers and self._add_units(groups, column.numbers):
             return
-        elif column.kinds <= {int}:
+        if column.kinds <= {int}:
             terms = column.values
         elif self._add_floats(groups, column):
             return

@@ -3,8 +3,6 @@
 Each is held as a whole number of units, such as cents, in a float, where arithmetic is exact up to a limit.
 """
 
-from decimal import Decimal
-from operator import sub
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -13,8 +11,6 @@ import pyarrow.compute as pc
 from gratum_cli.engine.batches.arrow.arrays import (
     characters,
     float_scalar,
-    integers,
-    items,
     select,
     text_scalar,
 )
@@ -23,7 +19,6 @@ from gratum_cli.engine.batches.selection import Selection
 MAX_UNITS = 1e15  # below this, a float is true to a decimal wherever its point is
 MAX_SCALE = 15
 MAX_WRITTEN_SCALE = 6  # past this, Arrow writes small numbers with an exponent
-_GLANCE = 400
 
 
 class Numbers(NamedTuple):
@@ -90,34 +85,6 @@ class Numbers(NamedTuple):
             shortened = pc.binary_slice(longest.view(pa.binary()), 0, -surplus).view(pa.string())
             texts = pc.if_else(pc.equal(self.places, float_scalar(places)), shortened, texts)
         return pc.coalesce(texts, text_scalar("null")) if texts.null_count else texts
-
-    def subtotals(self, groups: list[int]) -> tuple[list[int], list[Any]] | None:
-        """The same sums in fewer terms, and the group of each. There must be no nulls."""
-        if len(groups) < _GLANCE or 2 * len(set(groups[:_GLANCE])) > _GLANCE:
-            return None
-        if _largest(self.units) * len(groups) >= 2**62:
-            return None
-        numbered = integers(groups)
-        order = pc.sort_indices(numbered)
-        runs = pc.run_end_encode(numbered.take(order))
-        lasts = [end - 1 for end in items(runs.run_ends, "i")]
-
-        def sums_of(array: Any) -> list[int]:
-            running = items(pc.cumulative_sum(array.cast(pa.int64()).take(order)), "q")
-            ends = list(map(running.__getitem__, lasts))
-            return list(map(sub, ends, [0, *ends]))
-
-        totals, scale = sums_of(self.units), self.scale
-        if not scale:
-            return runs.values.to_pylist(), totals
-        places = [scale] * len(totals)
-        if not self.has_even_places:  # the most in each group: a running maximum that each group outbids
-            step = MAX_SCALE + 1
-            bids = pc.add(pc.multiply(numbered, float_scalar(step)), self.places).cast(pa.int64())
-            most = items(pc.cumulative_max(bids.take(order)), "q")
-            places = [most[last] % step for last in lasts]
-        terms = [Decimal(f"{total // 10 ** (scale - own)}e-{own}") for total, own in zip(totals, places)]
-        return runs.values.to_pylist(), terms
 
 
 def _largest(floats: Any) -> float:

@@ -1,0 +1,26 @@
+import random
+from collections import defaultdict
+from decimal import Decimal
+
+import pytest
+
+from gratum_cli.engine.batches.arrow import unit_sums
+from gratum_cli.engine.batches.arrow.arrays import strings
+from gratum_cli.engine.batches.arrow.numeric import Numbers
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_sums_and_their_places_are_those_of_decimals(seed, monkeypatch):
+    chance, sorts, by_group = random.Random(seed), [], unit_sums._by_group
+    monkeypatch.setattr(unit_sums, "_by_group", lambda *arrays: sorts.append(1) or by_group(*arrays))
+    known, most = chance.choice([1, 7, 500]), chance.randrange(4)
+    sums, expected = unit_sums.UnitSums(most), defaultdict(int)
+    for size in (3, 2000, 50, 1500):
+        groups = [chance.randrange(known) for _ in range(size)]
+        places = [chance.randint(most * (seed % 2), most) for _ in groups]
+        texts = [f"{chance.uniform(-1000, 1000):.{own}f}" for own in places]
+        assert sums.add(groups, Numbers.parse(strings(texts)), known + 1)
+        for group, text in zip(groups, texts):
+            expected[group] += Decimal(text)
+    assert len(sorts) == 2
+    assert [str(total) for total in sums.terms()[1]] == [str(expected[group]) for group in sorted(expected)]
