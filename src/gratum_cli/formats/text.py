@@ -129,7 +129,7 @@ def invalid_text(error: UnicodeError, name: str, lines_before: int) -> Failure:
 
 
 def count_lines(block: bytes) -> int:
-    feeds = stringzilla.count(block, b"\n")
+    feeds: int = stringzilla.count(block, b"\n")
     return feeds + block.count(b"\r") - block.count(b"\r\n") if b"\r" in block else feeds
 
 

@@ -113,7 +113,7 @@ class Lines(Batch):
         return list(dict.fromkeys(chain.from_iterable(decoding.raw_rows(self._lines))))
 
     def may_nest(self) -> bool:
-        return stringzilla.count(self.json(), b"{") > len(self)
+        return bool(stringzilla.count(self.json(), b"{") > len(self))
 
     def raw_rows(self) -> list[Row]:
         self.demand.whole.add("rows")
