@@ -227,3 +227,9 @@ def test_a_value_that_does_not_fit_its_type_fails_the_save(format, by):
     assert (result.status, Path("out").exists()) == (1, False)
     assert "row 3: d" in result.stderr
     assert gratum("save", f"out/o.{format}", "--type", "d=date", *by, stdin=table[:2]).status == 0
+
+
+def test_empty_bytes_are_not_null():
+    table = [{"i": 1, "k": ""}, {"i": 2, "k": None}, {"i": 3, "k": "/w=="}]
+    assert save(table, "--type", "k=bytes").status == 0
+    assert read() == table

@@ -130,7 +130,7 @@ def test_workers_give_the_same_report(monkeypatch):
     monkeypatch.setattr("gratum_cli.quality.suite.WORKERS_FROM_BYTES", 1)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     shares, real = [], Suite._shares
-    monkeypatch.setattr(Suite, "_shares", lambda self: shares.extend(real(self)) or shares)
+    monkeypatch.setattr(Suite, "_shares", lambda *given: shares.extend(real(*given)) or shares)
     assert (check(suite, *words).status, saved("r.jsonl"), len(saved("bad.jsonl"))) == alone
     assert type(shares[0][0]).__name__ == "Spread"
 

@@ -33,7 +33,6 @@ class Asserts(Rule):
             self.found |= self._before
             if summary.result(self._before):
                 return []
-            reason = self.masked_reason
         except Rejected as error:
-            reason = error.rejection.reason
-        return [Finding(f"{reason} ({values_found(self.found)})")]
+            return [Finding(error.rejection.reason)]  # which shows the values
+        return [Finding(f"{self.masked_reason} ({values_found(self.found)})")]

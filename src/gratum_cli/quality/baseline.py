@@ -23,10 +23,10 @@ class Baseline:
             raise UsageError("--update-baseline needs --baseline FILE.")
         if path and (path == "-" or "://" in path):
             raise UsageError("--baseline takes the path of a file on this machine.")
-        self._path, self._updates = path and literal(path), updates
+        self.path, self._updates = path and literal(path), updates
         self._datasets: dict[str, dict[str, Any]] = {}
-        if self._path and os.path.exists(self._path):
-            self._datasets = _parsed(read(self._path), self._path)
+        if self.path and os.path.exists(self.path):
+            self._datasets = _parsed(read(self.path), self.path)
 
     def values(self, dataset: str) -> dict[str, Any]:
         """By the text of each aggregate."""
@@ -34,12 +34,12 @@ class Baseline:
 
     def update(self, reports: Iterable[Report], ctx: Context) -> None:
         """Stage the new values. Those of other data sets and rules stay."""
-        if not (self._updates and self._path):
+        if not (self._updates and self.path):
             return
         for report in reports:
             if report.measured:
                 self._datasets[redact(report.dataset)] = self.values(report.dataset) | report.measured
-        output = open_output(self._path, ctx)
+        output = open_output(self.path, ctx)
         document = encode({"version": VERSION, "datasets": self._datasets})
         output.stream.write(msgspec.json.format(document) + b"\n")
         output.finish()

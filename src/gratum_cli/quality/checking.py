@@ -4,6 +4,7 @@ import glob
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
@@ -18,16 +19,39 @@ __all__ = ["Baseline", "Builder", "Data", "Entry", "Reporting", "check_step"]
 
 
 def check_step(
-    paths: Iterable[str], entries: Iterable[Entry], given: Data, builder: Builder, reporting: Reporting
+    paths: Sequence[str], entries: Iterable[Entry], given: Data, builder: Builder, reporting: Reporting
 ) -> Step:
     """The rules of these files, and then those of the entries, for the data that they name or are given."""
     plans = [_plan(path, given, builder.read) for path in dict.fromkeys(paths)]
     common = [*(entry for plan in plans for entry in plan.entries), *entries]
     datasets = [dataset for plan in plans for dataset in plan.datasets]
     reporting.validate(gives_rows=not datasets)
-    if not datasets:
-        return Gate(_completed(Dataset(ONLY, given), common, (), builder.read), builder, reporting).step()
+    if datasets:
+        step = _suite_step(datasets, common, given, builder, reporting)
+    else:
+        step = Gate(_completed(Dataset(ONLY, given), common, (), builder.read), builder, reporting).step()
+    schemas = (
+        os.path.join(entry.folder, entry.value)
+        for entry in chain(common, *(dataset.entries for dataset in datasets))
+        if entry.key == "schema"
+    )
+    sources = [given, *(dataset.data for dataset in datasets), *builder.keys.sources]
+    inputs = chain(paths, schemas, filter(None, [builder.baseline.path]), *(data.paths for data in sources))
+    _spare(inputs, reporting)
+    return step
 
+
+def _spare(inputs: Iterable[str], reporting: Reporting) -> None:
+    """A report is written whatever happens, so it must not be what the check reads."""
+    read = _real(inputs) if reporting.files else set()
+    for kind, file in reporting.files.items():
+        if file != "-" and os.path.realpath(file) in read:
+            raise UsageError(f"the check reads {file}, and --{kind} would replace it. Name another file.")
+
+
+def _suite_step(
+    datasets: Sequence[Dataset], common: Sequence[Entry], given: Data, builder: Builder, reporting: Reporting
+) -> Step:
     from gratum_cli.quality.suite import Suite
 
     builder.named = {dataset.name: dataset.data for dataset in datasets}
@@ -35,10 +59,10 @@ def check_step(
         raise UsageError("two data sets have the same name. Give each its own.")
     if given.pipeline:
         raise UsageError("these rules name their own data, so leave out --from.")
+    datasets = [_completed(each, common, given.csv, builder.read) for each in datasets]
     chosen = _having(given.paths, datasets) if given.paths else datasets
-    return Suite(
-        [_completed(each, common, given.csv, builder.read) for each in chosen], builder, reporting
-    ).step()
+    names = {dataset.name for dataset in chosen}
+    return Suite(chosen, [each for each in datasets if each.name not in names], builder, reporting).step()
 
 
 def _plan(path: str, given: Data, read: ReadText) -> Plan:

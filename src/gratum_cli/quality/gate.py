@@ -2,15 +2,17 @@
 
 import os
 import sys
+from collections.abc import Sequence
 from contextlib import suppress
 
 from gratum_cli.engine import Batches, Context, Gather, Step
-from gratum_cli.engine.passing import forgets, keeps
+from gratum_cli.engine.passing import keeps
 from gratum_cli.errors import UsageError
 from gratum_cli.quality.building import Builder
 from gratum_cli.quality.inspection import Inspection
 from gratum_cli.quality.plan import Dataset
 from gratum_cli.quality.reporting import Reporting, say
+from gratum_cli.values.data_types import Types, agreed
 
 
 def _stdin_is_null() -> bool:
@@ -24,13 +26,17 @@ class Gate:
         data, rules = builder.build(dataset)
         self._builder, self._reporting, self._has_rules = builder, reporting, bool(rules)
         self._readers = data.readers(builder.scope)
+        self._key_readers = {source: source.readers(builder.scope) for source in builder.keys.sources}
         self._inspection = Inspection(rules, dataset.name, " ".join(self._readers), reporting.no_values)
         self._report = self._inspection.report
 
     def step(self) -> Step:
         needs, touches = self._inspection.needs, self._inspection.touches
-        given, types = not self._readers, forgets if self._readers else keeps
+        given, types = not self._readers, self._types_read if self._readers else keeps
         return Gather(self._run, needs=needs, touches=touches, takes_rows=given, drains=True, types=types)
+
+    def _types_read(self, given: Types, nested: Sequence[Types]) -> Types:
+        return agreed(nested[sum(map(len, self._key_readers.values())) :])
 
     def _run(self, batches: Batches, ctx: Context) -> Batches:
         inspection, builder = self._inspection, self._builder
@@ -38,8 +44,8 @@ class Gate:
         with self._reporting.written([self._report], ctx):
             try:
                 with inspection.auditing(ctx):
-                    for source in builder.keys.sources:
-                        builder.keys.read(source, builder.scope, ctx)
+                    for source, readers in self._key_readers.items():
+                        builder.keys.read(source, readers, ctx)
                     rows = inspection.read(self._readers, ctx) if self._readers else self._given(batches, ctx)
                     yield from inspection.valid(rows, ctx, ctx.fail)
             finally:

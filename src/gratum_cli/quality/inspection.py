@@ -1,20 +1,18 @@
 """Runs the rules of one data set over its rows, and fills in its report."""
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from time import perf_counter
 
 from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Rejection, Rejections, Step, Table
-from gratum_cli.errors import Abandoned, Failure, UsageError, as_failure
+from gratum_cli.errors import Abandoned, UpstreamFailure, as_failure
 from gratum_cli.formats import is_delimited
 from gratum_cli.quality.input_rules import Header, counted
+from gratum_cli.quality.masking import PlainFailure, masked
 from gratum_cli.quality.plan import Entry
 from gratum_cli.quality.report import Outcome, Report, printable
 from gratum_cli.quality.rules import Finding, Rule
 from gratum_cli.values import show, splits
-
-_QUOTED = re.compile(r'"(?:[^"\\…]|\\.)*["…]')
 
 
 class _Violation(Rejection):
@@ -47,8 +45,8 @@ class Inspection:
             raise
         except Exception as error:
             failure = as_failure(error)
-            if self._no_values and not isinstance(failure, UsageError):
-                failure = Failure(_QUOTED.sub("a value", str(failure)))
+            if self._no_values and not isinstance(failure, UpstreamFailure):
+                failure = masked(failure)
             failure.args = (printable(str(failure)),)
             self.report.error = str(failure)
             raise failure from failure.__cause__
@@ -58,6 +56,8 @@ class Inspection:
 
     def valid(self, batches: Batches, ctx: Context, fail: Callable[[str], None]) -> Batches:
         """The rows that may go on. `fail` hears of each rule that fails with no row to reject."""
+        for rule in self._rules:
+            rule.missing_ok = ctx.missing_ok
         for batch in batches:
             self.report.rows += len(batch)
             valid = ctx.reject(batch, self._judge(batch))
@@ -87,7 +87,7 @@ class Inspection:
             for header in self._headers if empty else ():
                 header.expect(file)
             if empty and self.needs and not ctx.missing_ok and is_delimited(file):
-                raise Failure(f"{file} is empty: it has no header with {show(self.needs[0])}.")
+                raise PlainFailure(f"{file} is empty: it has no header with {show(self.needs[0])}.")
         watch.end()
 
     def require(self, header: Sequence[str], file: str, ctx: Context) -> None:

@@ -48,6 +48,10 @@ class Data:
     def with_options(self, csv: Sequence[str]) -> "Data":
         return replace(self, csv=tuple(dict.fromkeys([*self.csv, *csv])))
 
+    def covers(self, other: "Data") -> bool:
+        """Whether these are the other's rows, read with all of its options."""
+        return set(other.csv) <= set(self.csv) and replace(other, csv=self.csv, strict=self.strict) == self
+
     def readers(self, scope: Scope) -> dict[str, list[Step]]:
         """The steps that read each part, by its name. A strict reader repairs nothing in a CSV file."""
         if self.pipeline:

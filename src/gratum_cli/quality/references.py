@@ -12,6 +12,7 @@ from gratum_cli.engine import (
     Rejection,
     Rejections,
     Scope,
+    Step,
     requiring,
     row_keys,
 )
@@ -39,25 +40,29 @@ class Keys:
         self.errors: dict[Data, str] = {}  # why some could not be read
 
     def of(self, target: Target) -> set[Any]:
-        """A set that `read` fills."""
+        """A set that `read` or `add` fills."""
         return self._wanted.setdefault(target.data, {}).setdefault(target._replace(label=""), set())
 
     @property
     def sources(self) -> list[Data]:
         return list(self._wanted)
 
-    def read(self, data: Data, scope: Scope, ctx: Context) -> None:
-        wanted = self._wanted[data]
-        fields = [field for target in wanted for field in target.fields]
-        for name, steps in data.readers(scope).items():
-            for batch in ctx.run([*steps, requiring(fields, name)]):
-                for target, keys in wanted.items():
-                    view = batch
-                    if target.typed:
-                        from gratum_cli.quality.contracts.views import typed_view
+    def read(self, source: Data, readers: Mapping[str, list[Step]], ctx: Context) -> None:
+        for name, steps in readers.items():
+            for batch in ctx.run([*steps, requiring(self.fields(source), name)]):
+                self.add(source, batch)
 
-                        view = typed_view(batch, target.typed)
-                    keys.update(row_keys(view, target.fields))
+    def fields(self, source: Data) -> list[str]:
+        return [field for target in self._wanted[source] for field in target.fields]
+
+    def add(self, source: Data, batch: Batch) -> None:
+        for target, keys in self._wanted[source].items():
+            view = batch
+            if target.typed:
+                from gratum_cli.quality.contracts.views import typed_view
+
+                view = typed_view(batch, target.typed)
+            keys.update(row_keys(view, target.fields))
 
 
 class References(Rule):
@@ -70,11 +75,11 @@ class References(Rule):
         self._complaint = f"is no {theirs} in {target.label}"
         name = f"references {self._key}={target.label}:{theirs}"
         super().__init__(name, f"{self._key} {self._complaint}", fields)
-        self._target, self._partial = target, partial
+        self.source, self._partial = target.data, partial
         self._keys, self._errors = keys.of(target), keys.errors
 
     def judge(self, batch: Batch) -> Rejections:
-        if self._target.data in self._errors:
+        if self.source in self._errors:
             return {}
         keys = row_keys(batch, self.needs, blank_matches=self._partial)
         blanks = (None, (None,) * len(self.needs))
@@ -90,7 +95,7 @@ class References(Rule):
         }
 
     def judge_input(self, rows: int, ended: bool) -> list[Finding]:
-        if not (ended and (error := self._errors.get(self._target.data))):
+        if not (ended and (error := self._errors.get(self.source))):
             return []
         self.masked_reason = None
         return [Finding(f"the keys cannot be read: {error.rstrip('.')}")]

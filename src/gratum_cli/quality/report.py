@@ -72,6 +72,14 @@ class Report:
         return "warn" if outcome.violations else "skip" if self.error or outcome.skipped else "pass"
 
     @property
+    def unreadable(self) -> Outcome:
+        return self.outcomes[0]
+
+    @property
+    def rows_read(self) -> int:
+        return self.rows + self.unreadable.rows
+
+    @property
     def remarkable(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.violations or outcome.skipped]
 

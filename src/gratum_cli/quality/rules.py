@@ -42,6 +42,7 @@ class Rule:
         self.name, self.masked_reason = name, masked_reason
         self.needs = self.touches = needs
         self.texts: Sequence[str] = ()  # fields that it wants as text, which any cell of a CSV file is
+        self.missing_ok = False  # known once the check runs
         # These are known once the input has ended:
         self.skipped: str | None = None  # why it says nothing of the data
         self.found: dict[str, Any] = {}  # the value of each aggregate in it

@@ -15,6 +15,7 @@ from gratum_cli.values.data_types import DataType, Types, of_values, parse_type
 
 # A folder's name cannot tell 7 from "7", so this file does. Most other programs skip it, as it is hidden.
 DESCRIPTION = ".gratum-partitions"
+TEXTS = ("text", "bytes")  # in which empty is not null
 _VERSION = 1
 _NUMBERS = ("integer", "unsigned", "decimal", "float")
 _is_number = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
@@ -81,7 +82,7 @@ def suggested(field: str, partitions: Iterable[Partition]) -> DataType | None:
 
 def value_of(text: str | None, kind: DataType | None) -> Any:
     """What a folder's name stands for. Text that another program put among numbers stays text."""
-    if not kind or kind.name == "text":
+    if not kind or kind.name in TEXTS:
         return text
     if not text:
         return None

@@ -11,6 +11,7 @@ from gratum_cli.formats import extension_of, format_of, load
 from gratum_cli.formats.appending import under
 from gratum_cli.formats.datasets.contents import (
     DESCRIPTION,
+    TEXTS,
     Contents,
     File,
     describe,
@@ -202,7 +203,7 @@ def _keys(batch: Batch, fields: Sequence[str]) -> Iterable[Hashable]:
 
 
 def _text(value: object, kind: DataType | None) -> str | None:
-    return None if value is None or (value == "" and kind and kind.name != "text") else to_text(value)
+    return None if value is None or (value == "" and kind and kind.name not in TEXTS) else to_text(value)
 
 
 def _no_other_field() -> Failure:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, time
 from typing import Any
 
 from openpyxl.cell import WriteOnlyCell
@@ -13,7 +13,8 @@ from gratum_cli.values.data_types import DataType
 from gratum_cli.values.digits import fits_spreadsheet
 
 # Excel has no time zones, and nothing finer than a millisecond.
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(:\d\d(\.\d{3}(?:000)?)?)?)?", re.ASCII)
+_CLOCK = re.compile(r"(?:[01]\d|2[0-3]):[0-5]\d(:[0-5]\d(\.\d{3}(?:000)?)?)?", re.ASCII)
+_MOMENT = re.compile(rf"\d{{4}}-\d\d-\d\d(?:[T ]{_CLOCK.pattern})?", re.ASCII)
 _FIRST_SOUND_DAY = datetime(1900, 3, 1)  # before it, Excel's calendar is a day out
 _CONTROLS = r"\x00-\x08\x0b-\x1f\ufffe\uffff"
 # What XML cannot hold, text that looks like the escape for that, and spaces alone, which would be dropped.
@@ -22,6 +23,10 @@ _TEXTS = ("text", "bytes", "uuid")
 _SPELT_BARE = ("integer", "unsigned", "decimal", "float", "boolean")  # in JSON
 _EXACT_DIGITS = 15
 _GENERAL_DIGITS = 11  # longer whole numbers would show as 1.23E+11
+
+
+def _clock_format(found: re.Match[str]) -> str:
+    return "hh:mm" + ":ss" * bool(found[1]) + ".000" * bool(found[2])
 
 
 class Cells:
@@ -36,6 +41,8 @@ class Cells:
         if kind and kind.name in _TEXTS:
             return self._as_text
         make = self._from_text if kind and kind.name in _SPELT_BARE else self.of
+        if kind and kind.name == "time":
+            make = self._as_time
         if format is None and kind and kind.name == "decimal" and 0 < (kind.places or 0) <= _EXACT_DIGITS:
             format = "0." + "0" * (kind.places or 0)
         if format is None:
@@ -51,6 +58,12 @@ class Cells:
 
     def _as_text(self, value: Any) -> Any:
         return self.text(text) if (text := to_text(value)) else None
+
+    def _as_time(self, value: Any) -> Any:
+        """Only in a column of times, since 10:30 may as well be a score or a length."""
+        if type(value) is str and (found := _CLOCK.fullmatch(value)):
+            return self._cell("n", repr(to_excel(time.fromisoformat(value))), _clock_format(found))
+        return self.of(value)
 
     def _from_text(self, value: Any) -> Any:
         """In a column of numbers or booleans, "12" is a number and "true" a boolean."""
@@ -93,7 +106,7 @@ class Cells:
             return None
         if moment < _FIRST_SOUND_DAY:
             return None
-        format = "yyyy-mm-dd" + " hh:mm" * (len(text) > 10) + ":ss" * bool(found[1]) + ".000" * bool(found[2])
+        format = "yyyy-mm-dd" + f" {_clock_format(found)}" * (len(text) > 10)
         return self._cell("n", repr(to_excel(moment)), format)
 
     def _cell(self, data_type: str, content: str, format: str | None = None) -> Any:

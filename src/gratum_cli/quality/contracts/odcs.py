@@ -16,7 +16,7 @@ from gratum_cli.quality.contracts.constraints import HasColumns
 from gratum_cli.quality.contracts.odcs_columns import Property
 from gratum_cli.quality.contracts.odcs_model import Document, Element, Relationship, Texts
 from gratum_cli.quality.contracts.odcs_quality import quality_entry
-from gratum_cli.quality.contracts.translating import constraint, csv_options, unchecked, unique
+from gratum_cli.quality.contracts.translating import constraint, csv_options, misspelt, unchecked, unique
 from gratum_cli.quality.fields import Field
 from gratum_cli.quality.plan import Data, Dataset, Entry, Plan
 from gratum_cli.quality.references import Target
@@ -27,6 +27,7 @@ class _Table:
     element: Element
     properties: list[Property]
     data: Data
+    written: dict[str, Any]
 
     @property
     def fields(self) -> dict[str, Field]:
@@ -41,6 +42,12 @@ class _Table:
         return any(f"{name}.".startswith(f"{own.lower()}.") for own in names)
 
 
+def _misspelt(element: dict[str, Any]) -> Iterator[Entry]:
+    yield from misspelt(element, Element, element.get("name", "items"))
+    for inner in filter(None, [*element.get("properties", ()), element.get("items")]):
+        yield from _misspelt(inner)
+
+
 class Contract:
     def __init__(self, document: dict[str, Any], path: str) -> None:
         if not str(document.get("apiVersion")).startswith("v3."):
@@ -49,9 +56,12 @@ class Contract:
         old = self._document.api_version.startswith("v3.0")
         self._tables = [
             _Table(
-                table, [Property(p, old) for p in table.properties if p.semantic_type != "measure"], Data()
+                table,
+                [Property(p, old) for p in table.properties if p.semantic_type != "measure"],
+                Data(),
+                written,
             )
-            for table in self._document.schema
+            for table, written in zip(self._document.schema, document.get("schema", ()))
         ]
         if not any(table.properties or table.element.quality for table in self._tables):
             raise UsageError(f"{path}, in schema: it has no properties, so nothing would be checked.")
@@ -105,6 +115,7 @@ class Contract:
         element, fields = table.element, table.fields
         place = f"{self._path}, in {element.name}"
         yield Entry("csv", table.options)
+        yield from _misspelt(table.written)
         yield constraint(HasColumns, [field.name for field in fields.values()])
         key = [each.field for each in table.properties if each.element.primary_key]
         for each in table.properties:

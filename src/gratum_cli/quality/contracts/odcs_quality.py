@@ -99,8 +99,8 @@ def _library(
     match metric, own, arguments:
         case "rowCount", _, _:
             return constraint(RowCount, _threshold(check, place))
-        case "duplicateValues", _, {"properties": [_, *_] as names} if all(str(n) in fields for n in names):
-            typed = [fields[str(name)] for name in names]
+        case "duplicateValues", _, {"properties": [_, *_] as names}:
+            typed = [fields.get(name, Field(name)) for name in map(str, names)]
             parts = [constraint(Unique, [field.name for field in typed])]
         case "duplicateValues", Field(name), {} if not arguments:
             parts = [constraint(Unique, [name])]

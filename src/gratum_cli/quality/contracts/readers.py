@@ -28,6 +28,7 @@ STRING_FORMATS = ("email", "uri", "uuid", "hostname", "ipv4", "ipv6")  # as JSON
 def _format_test(format: str) -> Callable[[str], bool]:
     import jsonschema_rs
 
+    format = {"email": "idn-email", "uri": "iri"}.get(format, format)  # real addresses have accents
     return jsonschema_rs.validator_for({"format": format}, validate_formats=True).is_valid
 
 

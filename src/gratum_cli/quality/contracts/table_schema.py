@@ -13,6 +13,7 @@ from gratum_cli.quality.contracts.translating import (
     constraint,
     csv_options,
     field_entries,
+    misspelt,
     required,
     unchecked,
     unique,
@@ -80,6 +81,7 @@ class Table:
 
     def __init__(self, document: Any, data: Data, name: str, place: str) -> None:
         self._schema, self._name, self._place = msgspec.convert(document, _Schema), name, place
+        self._document = document
         self._fields = {field.name: self._typed(field) for field in self._schema.fields}
         if len(self._fields) < len(self._schema.fields) or not self._fields:
             raise UsageError(f"{place}, in fields: list each column once.")
@@ -111,6 +113,9 @@ class Table:
         """`others` are the tables of its package."""
         schema = self._schema
         yield Entry("csv", self._options)
+        yield from misspelt(self._document, _Schema, "the schema")
+        for described in self._document["fields"]:
+            yield from misspelt(described, _Field, described["name"])
         yield constraint(Header, self.names, *_MATCHES[schema.fields_match])
         yield constraint(NoBlankRows, self.names, typed=list(self._fields.values()))
         key = self._named(schema.primary_key, "primaryKey")

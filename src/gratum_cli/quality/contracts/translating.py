@@ -2,8 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from functools import partial
 from typing import Any
+
+from msgspec import Struct
 
 from gratum_cli.errors import UsageError
 from gratum_cli.quality.contracts.constraints import BOUNDS, among, bound, fits, length, multiple
@@ -16,6 +19,7 @@ from gratum_cli.values import NUMBERS, show, to_text
 
 _NUMERIC = ("integer", "number", "year")
 _ORDERED = (*_NUMERIC, "date", "datetime", "date or time", "time", "yearmonth")
+_ALIKE = 0.85  # requierd is like required, but physicalType is not like physicalName
 _SIZED = ("string", "any", "array", "object")
 
 
@@ -25,6 +29,15 @@ def constraint(rule: Callable[..., Rule], *arguments: Any, typed: Sequence[Field
 
 def unchecked(name: str, why: str) -> Entry:
     return Entry("unchecked", why, name)
+
+
+def misspelt(written: Mapping[str, Any], model: type[Struct], owner: str) -> Iterator[Entry]:
+    """The standards allow keys of one's own, so a misspelt constraint would pass in silence."""
+    known = model.__struct_encode_fields__
+    lacking = {name.casefold(): name for name in known if name not in written}
+    for name in written:
+        if name not in known and (near := get_close_matches(name.casefold(), lacking, 1, _ALIKE)):
+            yield unchecked(f"{name} of {owner}", f"it knows no such key, but it knows {lacking[near[0]]}")
 
 
 def unique(fields: Sequence[Field]) -> Entry:

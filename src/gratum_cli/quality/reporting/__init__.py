@@ -20,16 +20,16 @@ class Reporting:
     no_values: bool = False
 
     def validate(self, gives_rows: bool) -> None:
-        for kind, file in self._files.items():
+        for kind, file in self.files.items():
             if file == "-" and gives_rows:
                 raise UsageError(f"stdout carries the valid rows, so give --{kind} a file.")
-        if len(set(self._files.values())) < len(self._files):
+        if len(set(self.files.values())) < len(self.files):
             raise UsageError("give --junit, --markdown and --report a file each.")
         if self.report:
             _format_of(self.report)
 
     @property
-    def _files(self) -> dict[str, str]:
+    def files(self) -> dict[str, str]:
         files = {"junit": self.junit, "markdown": self.markdown, "report": self.report}
         return {kind: file for kind, file in files.items() if file}
 
@@ -41,7 +41,7 @@ class Reporting:
                 kind: open_output(file, ctx)
                 if literal(file) == "-"
                 else opened.enter_context(open_unstaged(literal(file), ctx))
-                for kind, file in self._files.items()
+                for kind, file in self.files.items()
             }
             try:
                 yield
@@ -57,7 +57,7 @@ class Reporting:
         from gratum_cli.quality.reporting import junit, markdown, rows
 
         if kind == "report":
-            rows.write(reports, _format_of(self._files[kind]), self._files[kind], output.stream, ctx)
+            rows.write(reports, _format_of(self.files[kind]), self.files[kind], output.stream, ctx)
         else:
             output.stream.write((junit if kind == "junit" else markdown).render(reports))
 
