@@ -147,3 +147,11 @@ def test_addresses_may_have_accents():
 def test_an_assertion_that_raises_shows_its_values_once():
     result = gratum("check", "--assert", "int(max(v)) > 0", "--report", "r.jsonl", stdin=[{"v": "x"}])
     assert result.status == 1 and saved("r.jsonl")[1]["examples"][0].count("max(v) is") == 1
+
+
+@pytest.mark.parametrize("others", [1, 600_000])
+def test_a_contract_allows_no_extra_cell_even_if_it_is_empty(others):
+    Path("a.csv").write_text("a,b\n" + "1,x\n" * others + "2,y,\n")
+    Path("c.json").write_text('{"fields": [{"name": "a"}, {"name": "b"}]}')
+    result = check('[[dataset]]\npath = "a.csv"\nschema = "c.json"')
+    assert result.status == 1 and "the row has 3 cells, not 2" in result.stderr

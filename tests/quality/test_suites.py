@@ -124,6 +124,7 @@ def test_workers_give_the_same_report(monkeypatch):
     suite = (
         BOTH
         + '[[dataset]]\npath = "data/customers.csv"\nassert = ["sum(id) / 4 > 3"]\nrequired = ["email"]\n'
+        + '[[dataset]]\nname = "again"\npath = "data/orders.csv"\nreferences = {id = "people:id"}\n'
     )
     words = ("--rejects", "bad.jsonl")
     alone = check(suite, *words).status, saved("r.jsonl"), len(saved("bad.jsonl"))

@@ -87,7 +87,7 @@ class Suite:
         unseen = {name for source in sources for name in keys.fields(source)}
 
         def take_keys(batch: Batch) -> Batch:
-            unseen.difference_update(list(filter(batch.has, unseen)))
+            unseen.difference_update([name for name in unseen if batch.has(name)])
             for source in sources:
                 keys.add(source, batch)
             return batch

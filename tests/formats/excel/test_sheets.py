@@ -1,6 +1,6 @@
 import shutil
 import subprocess
-from datetime import datetime
+from datetime import datetime, time
 from pathlib import Path
 
 import openpyxl
@@ -133,3 +133,14 @@ def test_what_libreoffice_shows(tmp_path):
         "m-c.csv": "c;7.00;n/a;;0.123456789010",
         "m-All.csv": "2",
     }
+
+
+def test_a_column_of_times_has_cells_of_that_type():
+    table = [{"at": at, "score": "10:30"} for at in ("00:00:00", "23:59:59.999", "01:02:03.000004")]
+    assert gratum("save", "m.xlsx", "--type", "at=time", stdin=table).status == 0
+    assert sheets()["Sheet1"][1:] == [
+        (time(0), "10:30"),
+        (time(23, 59, 59, 999_000), "10:30"),
+        ("01:02:03.000004", "10:30"),  # finer than Excel's clock
+    ]
+    assert rows("xlsx", "m.xlsx") == table

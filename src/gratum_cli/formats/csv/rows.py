@@ -138,7 +138,7 @@ class Rows:
         elif empty and not self._options.keep_empty:
             self._empty.append(line)
             return
-        elif not _all_empty(cells[width:]) or (len(cells) < width and self._refuses_short(text)):
+        elif self._refuses_extra(cells[width:]) or (len(cells) < width and self._refuses_short(text)):
             problem = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, not {width}"
         if problem:
             raw = text.rstrip(b"\r\n").decode()
@@ -149,6 +149,9 @@ class Rows:
             self._padded, self._first_padded = self._padded + 1, self._first_padded or line
         self._good += [*cells[:width], *[None] * (width - len(cells))]
         self._numbers.append(line)
+
+    def _refuses_extra(self, cells: list[str]) -> bool:
+        return bool(cells) if self._options.strict and self._options.verbatim else not _all_empty(cells)
 
     def _refuses_short(self, text: bytes) -> bool:
         return self._options.strict or text.startswith(b"#")  # a comment must not pass for a row
