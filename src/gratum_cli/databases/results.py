@@ -72,9 +72,13 @@ def _distinct(names: list[str]) -> list[str]:
 def _cells(values: Sequence[Any], read: Callable[[Any], Any] | None) -> list[Any]:
     if read:
         return [None if value is None else read(value) for value in values]
-    kinds = set(map(type, values)) - _PLAIN
-    if not kinds or (kinds == {float} and _all_finite(values)):
+    kinds = set(map(type, values))
+    if kinds <= _PLAIN or (kinds - _PLAIN == {float} and _all_finite(values)):
         return list(values)
+    if kinds <= {Decimal, type(None)}:
+        json = ",".join(map(str, values)).replace("None", "null").encode()
+        if not json.translate(None, b"0123456789-.,nul"):  # no exponent, NaN or Infinity
+            return list(map(msgspec.Raw, json.split(b",")))
     return list(map(_cell, values))
 
 

@@ -31,10 +31,21 @@ def suits(known: DataType, values: ColumnType, columns: Iterable[Column], has_in
         whole_digits = max(1, known.size - (known.places or 0))
         if values.precision.whole_digits > whole_digits:
             return False
+    if _plainly_holds(known, values):
+        return True
     try:
         return all(_holds(known, values, column, has_infinity) for column in columns)
     except adapters.UnstorableValue:
         return False
+
+
+def _plainly_holds(known: DataType, values: ColumnType) -> bool:
+    """Whether that is known without reading the rows again."""
+    if known.name == "integer":
+        return values.kinds == {"integer"} and values.precision.fits_int64 and known.size in (None, 64)
+    if known.name == "decimal":
+        return values.kinds <= NUMBER_KINDS and known.places is None
+    return known.name == "date" and values.kinds == {"date"}
 
 
 def _holds(known: DataType, values: ColumnType, column: Column, has_infinity: bool) -> bool:
