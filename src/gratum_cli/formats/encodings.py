@@ -29,11 +29,12 @@ def starts_wide(start: bytes) -> bool:
     """Whether a text that starts so is UTF-16 or UTF-32."""
     if b"\0" in start[:4] or start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return True
-    if start.find(b"\0", 0, 1000) < 0:
+    start = start[:4096]
+    if 2 * max(start.count(b"\n\0"), start.count(b"\0\n")) <= start.count(b"\n"):
         return False
-    import chardet  # the first letters are not Latin, or else the text has a stray NUL
+    import chardet  # the first letters are not Latin, or else the lines are padded with NUL
 
-    return chardet.detect(start[:4096], compat_names=False)["encoding"] in _WIDE
+    return chardet.detect(start, compat_names=False)["encoding"] in _WIDE
 
 
 def detect(head: bytes, is_wide: bool) -> str | None:
