@@ -18,6 +18,7 @@ _VARIABLES = {
     "GRATUM_REJECTS": "Every step appends its rejected rows to this JSON Lines file.",
     "GRATUM_MAX_REJECTS, GRATUM_QUIET, GRATUM_STATS": "Those options, for a whole pipe.",
     "GRATUM_WORKERS": "How many processes read a large file. If 1, the step reads it alone.",
+    "GRATUM_FRAMES": "If 0, the steps of a pipe pass each other only JSON Lines, and no Arrow frames.",
     "GRATUM_ASCII": "If 1, JSON on stdout has non-ASCII text as escapes, as it has on Windows.",
     "GRATUM_ENDING": "If inline, a failing step tells the next with white space after its rows.",
     "TMPDIR": "Where temporary files go.",
