@@ -18,7 +18,7 @@ from gratum_cli.values import MAX_ROW_BYTES
 LAZY_BYTES = 2**21
 _CODE_BYTES = 3
 _BATCH_BYTES = 2**22
-_BATCH_CELLS = 2**19
+_BATCH_CELLS = 2**18
 _USUAL_ROWS, _MOST_ROWS = 2**13, 2**15
 
 

@@ -18,6 +18,7 @@ from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values.data_types import DataType, Types
 
 _GROUP_BYTES = 2**23
+_DICTIONARY_BYTES = 2**17  # in a row group of that size, a larger one costs both time and room
 
 
 class _Part(NamedTuple):
@@ -48,9 +49,12 @@ def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note
         schema = survey.schema(note)
         if not schema.names and next(parts, None):
             raise Failure("the rows have no fields, and Parquet holds no rows without a column.")
-        with pq.ParquetWriter(pa.PythonFile(stream, "w"), schema) as writer:
+        has_categories = any(map(pa.types.is_dictionary, schema.types))  # whose order is in the dictionary
+        limit = None if has_categories else _DICTIONARY_BYTES
+        with pq.ParquetWriter(pa.PythonFile(stream, "w"), schema, dictionary_pagesize_limit=limit) as writer:
             for group in _row_groups(parts, schema, layout.types):
                 writer.write_table(pa.Table.from_batches(group, schema))
+                group.clear()  # before the next is made
 
 
 def _row_groups(parts: Iterator[_Part], schema: Any, declared: Types) -> Iterator[list[Any]]:
