@@ -1,6 +1,7 @@
 """The entry point."""
 
 import gc
+import os
 import sys
 
 from gratum_cli import ending
@@ -9,6 +10,8 @@ from gratum_cli import ending
 def main() -> None:
     # Before any slow import: a step that is killed while it starts must not look finished.
     ending.announce(1)
+    # Arrow's own pool holds 40 MB more, and its Parquet code heeds no other way to choose one.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     gc.disable()
     from gratum_cli.cli.app import app
 
