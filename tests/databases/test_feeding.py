@@ -240,3 +240,17 @@ def test_the_loads_of_an_exchange_commit_together(db, jobs):
     inner = f"range {{i}} | add-field 'half=i / 2' | load '{db.url}' u --mode upsert -k i --reject-refused"
     rows("run", f"range 5 | exchange -j {jobs} {shlex.quote(inner)} | go")
     assert db.values("SELECT * FROM u ORDER BY i") == [(row["i"], row["i"] / 2) for row in rows("range", "5")]
+
+
+def test_after_a_failed_part_nothing_is_recorded_or_moved(sqlite):
+    sqlite.sql(CHECKED)
+    Path("in").mkdir()
+    for n in range(5):
+        Path(f"in/{n}").write_text("x" * (n != 3))
+    load = f"add-field 'id=int(name)' 'q=size' | clip id,q | load {sqlite.url} t --mode upsert -k id"
+    job = ("run", "--state", "s.json", f"files in | unseen name | move done | {load} --commit-every 2")
+    assert gratum(*job).status == 1 and sqlite.values("SELECT id FROM t") == [(0,), (1,)]
+    assert len(list(Path("in").iterdir())) == 5 and not Path("s.json").exists()
+    Path("in/3").write_text("x")
+    rows(*job)
+    assert len(sqlite.sql("SELECT * FROM t")) == len(list(Path("done").iterdir())) == 5

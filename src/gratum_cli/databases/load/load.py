@@ -36,9 +36,9 @@ class Load:
     spool: SpooledRows = field(default_factory=SpooledRows)
     _new: Mapping[str, NewColumn] = field(default_factory=dict)
 
-    def take(self, database: Database, batches: Batches) -> None:
+    def take(self, database: Database, columns: list[TableColumn] | None, batches: Batches) -> None:
         """Spool the rows, and fail at the first field that the table cannot take."""
-        columns, fields = self._try_target(database), 0
+        fields = 0
         for batch in batches:
             for key in self.keys:
                 batch = _filled(batch, key, f"the key {key}", self.ctx)
@@ -76,7 +76,7 @@ class Load:
                     for at, why in culprits(len(numbers), partial(why_not, name, columns[name], numbers)):
                         self.spool.refused[numbers[at]] = Rejection(INVALID_FORMAT, why)
 
-    def _try_target(self, database: Database) -> list[TableColumn] | None:
+    def try_target(self, database: Database) -> list[TableColumn] | None:
         """Fail before any row is read, where that can be known. Gives the columns that the table has."""
         database.check_name(self.table.name)
         database.check_writable()

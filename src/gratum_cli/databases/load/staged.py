@@ -6,6 +6,7 @@ Only a running step can reject rows, so with --reject-refused a load rehearses w
 commit keeps that work, unless it had to give way. Then the rows that were not refused are written again.
 """
 
+import threading
 from collections.abc import Hashable
 from contextlib import ExitStack, nullcontext
 from typing import Self
@@ -15,12 +16,16 @@ from gratum_cli.databases.holding import hold, reclaim
 from gratum_cli.databases.load.load import Load
 from gratum_cli.engine import Batches, Shared
 
+_rehearsing = threading.Lock()  # MySQL shows a rehearsal's tables to the loads of other threads
+
 
 def stage(database: Database, load: Load, batches: Batches) -> None:
     load.ctx.outputs.withhold()
     database.note = load.ctx.note
     try:
-        load.take(database, batches)
+        with _rehearsing:
+            columns = load.try_target(database)
+        load.take(database, columns, batches)
     except BaseException:
         load.spool.close()
         raise
@@ -45,8 +50,9 @@ class _Transaction:
         self.loads.append(load)
 
     def rehearse(self) -> None:
-        self._write(alone=True, timed=False)
-        hold(self.database.identity, self._open)
+        with _rehearsing:
+            self._write(alone=True, timed=False)
+            hold(self.database.identity, self._open)
 
     def prepare(self, alone: bool) -> None:
         if not (alone and reclaim(self.database.identity, self._open)):
