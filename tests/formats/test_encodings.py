@@ -59,7 +59,22 @@ def test_binary_data_is_no_text(start):
 @pytest.mark.parametrize("count", [1, 200])
 @pytest.mark.parametrize(
     "cell",
-    ["12,50 €", "5\xa0€", "£", "§ 5", "½", "…", "2 × 3", "µg/m³", "20 °C", "m²", "Acme™", "5 à 7", "Ø 12"],
+    [
+        "12,50 €",
+        "5\xa0€",
+        "£",
+        "§ 5",
+        "½",
+        "…",
+        "2 × 3",
+        "µg/m³",
+        "20 °C",
+        "m²",
+        "Acme™",
+        "5 à 7",
+        "Ø 12",
+        "R²",
+    ],
 )
 def test_a_western_file_with_only_signs_stays_western(cell, count):
     assert rows("lines", stdin=f"{cell}\n".encode("cp1252") * count) == [{"line": cell}] * count

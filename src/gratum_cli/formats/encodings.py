@@ -51,7 +51,7 @@ def detect(head: bytes, is_wide: bool) -> str | None:
         ignore_threshold=True,
         compat_names=False,
         include_encodings=_WIDE if is_wide else narrow,
-        no_match_encoding=None,
+        no_match_encoding=None if is_wide else "cp1252",
         empty_input_encoding=None,
     )
     # On a few Western words the guesses are close, and the commonest encoding must not lose by chance.
