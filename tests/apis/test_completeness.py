@@ -77,6 +77,7 @@ def test_a_server_that_stays_at_its_short_last_page(web):
         {"has_more": True},
         {"pageInfo": {"hasNextPage": True}},
         {"isLast": False},
+        {"exceededTransferLimit": True},
         {"total": 2},
         {"meta": {"pagination": {"total_count": "2"}}},
         {"@odata.count": 2},
@@ -139,6 +140,12 @@ def test_one_request_whose_answer_says_that_there_is_more(web):
     result = gratum("http", web.url, "--path", "data")
     assert result.status == 1 and "has_more" in result.stderr
     assert rows("http", web.url, "--path", "data", "--max-pages", 1) == [A]
+
+
+def test_one_request_whose_answer_names_a_next_page(web):
+    web.routes["/"] = {"value": [A], "@odata.nextLink": "/two"}
+    result = gratum("http", web.url, "--path", "value")
+    assert (result.status, result.rows) == (0, [A]) and "--next @odata.nextLink" in result.stderr
 
 
 def test_graphql_pages_until_an_error(web):

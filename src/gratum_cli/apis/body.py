@@ -54,7 +54,7 @@ class Reading:
             file.seek(0)
             remarks = Remarks(transfer, b"" if is_list else self.text(transfer, file.read(), ctx), self.path)
             remarks.check()
-            more = remarks.more()
+            more, onward = remarks.more(), remarks.next_field()
             del remarks  # it holds the whole body
             file.seek(0)
             yield from self.parse(transfer, file, ctx)
@@ -63,6 +63,8 @@ class Reading:
                 f"{more[0]} says that there are more rows. Fetch them with --paginate, --next, --page-param "
                 "or --offset-param, or take this page alone with --max-pages 1"
             )
+        if self.path and onward and not more and not first_page_only:
+            ctx.note(f"read only the first page, though it has {onward}; --next {onward} fetches the others")
 
     def _may_remark(self, transfer: "Transfer") -> bool:
         """Whether the body may be one JSON object. A stream of lines is not waited for."""

@@ -16,7 +16,9 @@ if TYPE_CHECKING:
 
 # Names are compared in lower case and without punctuation, so has_more is also hasMore.
 _ABOUT_PAGES = r"(response)?meta(data)?|(page)?info|pagination|paging|pages?|links|cursor"
-_MORE = r"hasmore\w*|hasnext(page)?|more(results|records|itemsincollection)?|istruncated"
+_MORE = (
+    r"hasmore\w*|hasnext(page)?|more(results|records|itemsincollection)?|istruncated|exceededtransferlimit"
+)
 _LAST = r"islast(page)?|last(page)?"
 _NEXT = r"(odata)?next(page|records)?(url|uri|link|token|cursor)?"
 _TOTAL = r"total(count|results|items|size|records|elements|entries|rows)?|odatacount"
