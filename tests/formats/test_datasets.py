@@ -233,3 +233,20 @@ def test_empty_bytes_are_not_null():
     table = [{"i": 1, "k": ""}, {"i": 2, "k": None}, {"i": 3, "k": "/w=="}]
     assert save(table, "--type", "k=bytes").status == 0
     assert read() == table
+
+
+@pytest.mark.parametrize(
+    ("kind", "first", "again"),
+    [
+        ("date", "2024-01-01", "2024-01-01T00:00:00"),
+        ("boolean", True, 1),
+        ("boolean", False, "FALSE"),
+        ("timestamptz", "2024-01-01T10:00:00+00:00", "2024-01-01T10:00:00.000Z"),
+        ("timestamp", "2024-01-01T10:00:00.5", "2024-01-01 10:00:00.500"),
+        ("uuid", "035c6e45-5b82-4f16-93fe-642a9c4077f1", "035C6E45-5B82-4F16-93FE-642A9C4077F1"),
+    ],
+)
+def test_another_spelling_replaces_the_same_partition(kind, first, again):
+    assert save([{"i": 1, "k": first}], "--type", f"k={kind}").status == 0
+    assert save([{"i": 2, "k": again}]).status == 0
+    assert read() == [{"i": 2, "k": first}]

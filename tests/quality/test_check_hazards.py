@@ -155,3 +155,18 @@ def test_a_contract_allows_no_extra_cell_even_if_it_is_empty(others):
     Path("c.json").write_text('{"fields": [{"name": "a"}, {"name": "b"}]}')
     result = check('[[dataset]]\npath = "a.csv"\nschema = "c.json"')
     assert result.status == 1 and "the row has 3 cells, not 2" in result.stderr
+
+
+def test_a_folder_of_csv_files_is_read_strictly():
+    Path("lake/k=a").mkdir(parents=True)
+    Path("lake/k=a/part-0.csv").write_text("id,n\n1,2\n")
+    assert gratum("check", "lake", "--required", "k").status == 0
+    Path("lake/k=a/part-1.csv").write_text("id,n\n3\n")
+    result = gratum("check", "lake", "--required", "k")
+    assert result.status == 1 and "the row has 1 cell, not 2" in result.stderr
+
+
+def test_a_missing_file_has_an_annotation():
+    Path("s.toml").write_text('[[dataset]]\npath = "a.csv"')
+    result = gratum("check", "-f", "s.toml", env={"GITHUB_ACTIONS": "true"})
+    assert "::error title=a.csv::a.csv: No such file" in result.stderr

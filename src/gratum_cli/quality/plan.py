@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Protocol
 
 from gratum_cli.engine import Scope, Source, Step, batches_of
 from gratum_cli.formats import is_delimited, readable
+from gratum_cli.locations import files_below
 from gratum_cli.quality.fields import Field
 from gratum_cli.values import decode
 
@@ -63,7 +64,7 @@ class Data:
 
     def _command(self, path: str) -> list[str]:
         format = readable(self.format or "")
-        if self.strict and (format.delimited if format else is_delimited(path)):
+        if self.strict and (format.delimited if format else is_delimited(path) or _has_delimited_parts(path)):
             return ["csv", "--strict", "--missing-ok", *self.csv]
         return ["read", f"--format={self.format}"] if format else ["read"]
 
@@ -79,6 +80,12 @@ class Dataset:
 class Plan:
     entries: list[Entry] = field(default_factory=list)  # for all data sets, or for the rows that are given
     datasets: list[Dataset] = field(default_factory=list)
+
+
+def _has_delimited_parts(folder: str) -> bool:
+    """Whether it is a partitioned data set of CSV files."""
+    files = files_below(folder) if os.path.isdir(folder) else ()
+    return any("=" in os.path.dirname(file) and is_delimited(file) for file in files)
 
 
 def as_text(fields: Sequence[str]) -> list[str]:

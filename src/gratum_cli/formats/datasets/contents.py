@@ -1,7 +1,7 @@
 """What a data set holds now: its files, and the types of its partition fields."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,16 +10,18 @@ from gratum_cli.engine.profiling import Profiler
 from gratum_cli.errors import Failure
 from gratum_cli.formats.datasets.folders import Partition, partition_of
 from gratum_cli.locations import below, files_below, has_file, open_input
-from gratum_cli.values import decode, encode, is_blank, is_plain_number
+from gratum_cli.values import decode, encode, is_blank, is_plain_number, key, to_text
 from gratum_cli.values.data_types import DataType, Types, of_values, parse_type
 
 # A folder's name cannot tell 7 from "7", so this file does. Most other programs skip it, as it is hidden.
 DESCRIPTION = ".gratum-partitions"
-TEXTS = ("text", "bytes")  # in which empty is not null
+_TEXTS = ("text", "bytes")  # in which empty is not null
 _VERSION = 1
 _NUMBERS = ("integer", "unsigned", "decimal", "float")
 _is_number = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?").fullmatch
 _BOOLEANS = {"true": True, "false": False}
+_TIMES = ("time", "timestamp", "timestamptz")
+_IDLE_ZEROS = re.compile(r"(?<=:\d\d)(\.0+|(\.\d*?[1-9])0+)(?!\d)")
 
 
 class File(NamedTuple):
@@ -82,10 +84,27 @@ def suggested(field: str, partitions: Iterable[Partition]) -> DataType | None:
 
 def value_of(text: str | None, kind: DataType | None) -> Any:
     """What a folder's name stands for. Text that another program put among numbers stays text."""
-    if not kind or kind.name in TEXTS:
+    if not kind or kind.name in _TEXTS:
         return text
     if not text:
         return None
     if kind.name in _NUMBERS and _is_number(text):
         return decode(text)
     return _BOOLEANS.get(text, text) if kind.name == "boolean" else text
+
+
+def text_of(value: Any, kind: DataType | None) -> str | None:
+    """For a folder's name, a value that fits the type. Other programs know only the type's own spelling."""
+    if value is None or (value == "" and kind and kind.name not in _TEXTS):
+        return None
+    text = to_text(value)
+    if kind and kind.name == "boolean":
+        return {"1": "true", "0": "false"}.get(text, text.lower())
+    return text[:10] if kind and kind.name == "date" else text  # midnight fits a date
+
+
+def identity_of(text: str | None, kind: DataType | None) -> Hashable:
+    """The same for spellings of one partition, such as 1.5 and 1.50, or Z and +00:00."""
+    if text and kind and kind.name in _TIMES:
+        return _IDLE_ZEROS.sub(r"\2", text.replace(" ", "T").replace("Z", "+00:00"))
+    return key(value_of(text.lower() if text and kind and kind.name == "uuid" else text, kind))

@@ -11,13 +11,13 @@ from gratum_cli.formats import extension_of, format_of, load
 from gratum_cli.formats.appending import under
 from gratum_cli.formats.datasets.contents import (
     DESCRIPTION,
-    TEXTS,
     Contents,
     File,
     describe,
+    identity_of,
     suggested,
+    text_of,
     type_of,
-    value_of,
 )
 from gratum_cli.formats.datasets.folders import Partition, folder_of
 from gratum_cli.formats.fitting import fitting, is_same
@@ -26,7 +26,7 @@ from gratum_cli.formats.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import Output, below, has_file, remove, try_output
 from gratum_cli.locations.compression import suffix_of
-from gratum_cli.values import Row, key, show, to_text
+from gratum_cli.values import Row, show, to_text
 from gratum_cli.values.data_types import DataType, Types
 
 
@@ -115,14 +115,16 @@ class DataSet:
         return types
 
     def _write_partitions(self, groups: Groups, types: Types, saving: Saving) -> list[Row]:
-        def identity(partition: Partition) -> Hashable:  # 1.5 and 1.50 are one partition
-            return tuple(key(value_of(text, types.get(field))) for field, text in partition.items())
+        def identity(partition: Partition) -> Hashable:
+            return tuple(identity_of(text, types.get(field)) for field, text in partition.items())
 
         old, new = defaultdict[Hashable, list[File]](list), dict[Hashable, tuple[Partition, list[Hashable]]]()
         for file in self._old:
             old[identity(file.partition)].append(file)
         for group, values in groups.values.items():
-            partition = {field: _text(value, types.get(field)) for field, value in zip(self._fields, values)}
+            partition = {
+                field: text_of(value, types.get(field)) for field, value in zip(self._fields, values)
+            }
             new.setdefault(identity(partition), (partition, []))[1].append(group)
         files, stale = [], list[str]()
         for found, (partition, members) in new.items():
@@ -200,10 +202,6 @@ def _keys(batch: Batch, fields: Sequence[str]) -> Iterable[Hashable]:
         return [value if k is None else k for k, value in zip(keys, column.values)] if None in keys else keys
 
     return zip(*(of(batch.column(field)) for field in fields))
-
-
-def _text(value: object, kind: DataType | None) -> str | None:
-    return None if value is None or (value == "" and kind and kind.name not in TEXTS) else to_text(value)
 
 
 def _no_other_field() -> Failure:

@@ -8,6 +8,8 @@ from gratum_cli.quality.rules import Finding
 
 
 def annotations(report: Report) -> Iterator[str]:
+    if report.error:
+        yield f"::error title={_percent(report.subject, ':,')}::{_percent(report.error)}"
     for outcome in report.outcomes:
         level = "error" if report.status(outcome) == "fail" else "warning"
         for reason, number, origin in outcome.first:
