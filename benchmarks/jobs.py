@@ -1,19 +1,20 @@
 """The jobs, by group."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import services
 from job import Job, duck, on_lines
 
 MAIN_STEPS = [
-    "csv @orders.csv",
+    "csv @remarks.csv",
     "filter 'amount > 500'",
     "add-field 'total=qty * amount'",
     "group-by city 'total=sum(total)'",
 ]
 MAIN_MILLER = "mlr --icsv {} filter '$amount > 500' then put '$total = $qty * $amount' then stats1 -a sum -f total -g city then rename total_sum,total"
-MAIN_SQL = "SELECT city, sum(qty * amount) AS total FROM '@orders.csv' WHERE amount > 500 GROUP BY city"
+MAIN_SQL = "SELECT city, sum(qty * amount) AS total FROM '@remarks.csv' WHERE amount > 500 GROUP BY city"
 WHOLE = " | ".join([*MAIN_STEPS, "sort total:desc", "save cities.csv"])
 SUM_BY_CITY = (
     "reduce inputs as $r ({}; .[$r.city] += $r.amount) | to_entries[] | {city: .key, amount_sum: .value}"
@@ -38,11 +39,12 @@ SCHEMA = {"fields": [{"name": name, "type": "string", **RULES.get(name, {})} for
 
 
 def core_steps():
+    on_remarks = partial(on_lines, shape="remarks")
     return [
-        on_lines("filter", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500"),
-        on_lines("add-field", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t"),
-        on_lines("sort", "sort amount", "sort_by(.amount)[]", "sort -nf amount", "SELECT * FROM t ORDER BY amount, id", slurp="-s"),
-        on_lines("group-by", "group-by city 'amount_sum=sum(amount)'", SUM_BY_CITY, "stats1 -a sum -f amount -g city", "SELECT city, sum(amount) AS amount_sum FROM t GROUP BY city", slurp="-n", compare="set"),
+        on_remarks("filter", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500"),
+        on_remarks("add-field", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t"),
+        on_remarks("sort", "sort amount", "sort_by(.amount)[]", "sort -nf amount", "SELECT * FROM t ORDER BY amount, id", slurp="-s"),
+        on_remarks("group-by", "group-by city 'amount_sum=sum(amount)'", SUM_BY_CITY, "stats1 -a sum -f amount -g city", "SELECT city, sum(amount) AS amount_sum FROM t GROUP BY city", slurp="-n", compare="set"),
     ]  # fmt: skip
 
 
@@ -64,12 +66,12 @@ def without_slowest(jobs):
 
 GROUPS = {
     "The main job": [
-        Job("csv, filter, add-field, group-by, sort, save in `run`", f'gratum run "{WHOLE}"', {"mlr": MAIN_MILLER.format("--ocsv") + " then sort -nr total @orders.csv > cities.csv", "duckdb": duck(MAIN_SQL + " ORDER BY total DESC", "FORMAT csv") + " > cities.csv"}, rows=5_000_000, result="cat cities.csv", compare="csv"),
-        Job("its first four steps in a shell pipe", " | ".join(f"gratum {step}" for step in MAIN_STEPS), {"mlr": MAIN_MILLER.format("--ojsonl") + " @orders.csv"}, " | ".join(MAIN_STEPS), rows=5_000_000),
+        Job("csv, filter, add-field, group-by, sort, save in `run`", f'gratum run "{WHOLE}"', {"mlr": MAIN_MILLER.format("--ocsv") + " then sort -nr total @remarks.csv > cities.csv", "duckdb": duck(MAIN_SQL + " ORDER BY total DESC", "FORMAT csv") + " > cities.csv"}, rows=4_000_000, result="cat cities.csv", compare="csv"),
+        Job("its first four steps in a shell pipe", " | ".join(f"gratum {step}" for step in MAIN_STEPS), {"mlr": MAIN_MILLER.format("--ojsonl") + " @remarks.csv"}, " | ".join(MAIN_STEPS), rows=4_000_000),
     ],
     "JSON Lines": [
         *core_steps(),
-        Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @orders.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @orders.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
+        Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @remarks.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @remarks.jsonl", "duckdb": duck("SELECT * FROM '@remarks.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @remarks.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
     ],
     "CSV to CSV in `run`": [
         csv_to_csv("CSV, filter, CSV", "filter 'amount > 500'", "FROM t WHERE amount > 500"),
