@@ -205,6 +205,12 @@ def test_only_the_columns_in_use_are_read(lazily):
     assert lazily == {"whole", "key", "money"}
 
 
+def test_a_query_takes_batches_that_a_filter_has_emptied():
+    pq.write_table(awkward_table(random.Random(1)), "a.parquet")
+    job = "parquet a.parquet | filter \"key == 'none'\" | query 'SELECT count(*) AS n FROM (FROM stdin)'"
+    assert rows("run", job) == [{"n": 0}]
+
+
 def test_a_column_can_be_read_late_and_in_any_order(lazily):
     pq.write_table(pa.table({"a": range(1000)}), "a.parquet")
     with open("a.parquet", "rb") as file:
@@ -225,6 +231,7 @@ def test_damage_shows_once_its_column_is_read(lazily):
 
 @pytest.mark.parametrize("words", [["save", "a.parquet"], ["query", "SELECT sum(a) FROM stdin"]])
 def test_pandas_is_not_imported(words):
+    pytest.importorskip("numpy")  # without it, Arrow does not look for pandas
     Path("pandas.py").write_text("open('imported', 'w')\nraise ImportError")
     subprocess.run(
         [sys.executable, "-m", "gratum_cli", *words],

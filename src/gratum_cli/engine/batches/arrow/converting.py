@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import one_value, strings, text_scalar
-from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
+from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn, as_json_array
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column, record_type
 
@@ -22,7 +22,7 @@ _has_minus_zero = re.compile(rb"-0[,}\s]").search
 
 def in_arrow(column: Column) -> Column:
     """Every value keeps its spelling. What is absent becomes null."""
-    if column.in_arrow:
+    if isinstance(column, ArrowColumn) and column.size:
         return column
     array = as_json_array(column) if column.cells else strings([])
     return JsonColumn(lambda: array, len(array))
