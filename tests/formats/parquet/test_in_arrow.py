@@ -211,6 +211,13 @@ def test_a_query_takes_batches_that_a_filter_has_emptied():
     assert rows("run", job) == [{"n": 0}]
 
 
+def test_many_columns_are_read_together(lazily):
+    table = pa.table({f"c{at}": range(at, at + 400) for at in range(50)})
+    pq.write_table(table, "a.parquet", row_group_size=350)
+    assert rows("parquet", "a.parquet") == table.to_pylist()
+    assert "all" in lazily and len(lazily) == 41
+
+
 def test_a_column_can_be_read_late_and_in_any_order(lazily):
     pq.write_table(pa.table({"a": range(1000)}), "a.parquet")
     with open("a.parquet", "rb") as file:

@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import BinaryIO, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -16,6 +16,7 @@ from gratum_cli.locations.chunks import CHUNK_BYTES
 from gratum_cli.values import MAX_ROW_BYTES
 
 LAZY_BYTES = 2**21
+_MOST_READERS = 40  # of single columns, each of which takes longer to start in a wide file
 _CODE_BYTES = 3
 _BATCH_BYTES = 2**22
 _BATCH_CELLS = 2**18
@@ -27,11 +28,11 @@ class Part(NamedTuple):
     arrays: list[Callable[[], pa.Array]]  # one for each field of the schema
 
 
-def once(read: Callable[[], pa.Array]) -> Callable[[], pa.Array]:
+def once(read: Callable[[], Any]) -> Callable[[], Any]:
     """Like `functools.cache`, which takes too long to set up for each column of each batch."""
-    kept: list[pa.Array] = []
+    kept: list[Any] = []
 
-    def recall() -> pa.Array:
+    def recall() -> Any:
         if not kept:
             kept.append(read())
         return kept[0]
@@ -95,10 +96,22 @@ class RowGroups:
             for batch in self._batches(index, size, None):
                 yield Part(len(batch), [partial(batch.column, at) for at in range(len(self.schema))])
             return
-        chunks = [_Chunk(self, partial(self._batches, index, size, [name])) for name in self.schema.names]
+        chunks: dict[int, _Chunk] = {}
+        everything = _Chunk(self, partial(self._batches, index, size, None))
+
+        def read(at: int, start: int, count: int, whole: Callable[[], pa.RecordBatch]) -> pa.Array:
+            if at not in chunks:
+                if len(chunks) >= _MOST_READERS:
+                    return whole().column(at)
+                chunks[at] = _Chunk(self, partial(self._batches, index, size, [self.schema.field(at).name]))
+            return chunks[at].slice(start, count).column(0)
+
         for start in range(0, rows, size):
             count = min(size, rows - start)
-            yield Part(count, [once(partial(chunk.slice, start, count)) for chunk in chunks])
+            whole = once(partial(everything.slice, start, count))
+            yield Part(
+                count, [once(partial(read, at, start, count, whole)) for at in range(len(self.schema))]
+            )
 
     def _batches(self, index: int, size: int, names: list[str] | None) -> Iterator[pa.RecordBatch]:
         count, rows = 0, self.groups[index].num_rows
@@ -117,23 +130,23 @@ class RowGroups:
 
 
 class _Chunk:
-    """One column of a row group. It can only be read from its start, and most often is asked for in order."""
+    """Columns of a row group. They can only be read from the start, and most often are wanted in order."""
 
     def __init__(self, file: RowGroups, batches: Callable[[], Iterator[pa.RecordBatch]]) -> None:
         self._file, self._from_start = file, batches
         self._batches: Iterator[pa.RecordBatch] | None = None
         self._position = 0
 
-    def slice(self, start: int, size: int) -> pa.Array:
+    def slice(self, start: int, size: int) -> pa.RecordBatch:
         with self._file.lock:
             batches, position = self._batches, self._position
             if batches is None or position > start:
                 batches, position = self._from_start(), 0
             self._batches, pieces = None, []  # so that after a failure it starts anew, and fails again
             while position < start + size:
-                array = next(batches).column(0)
-                if position + len(array) > start:
-                    pieces.append(array.slice(max(0, start - position)))
-                position += len(array)
+                batch = next(batches)
+                if position + len(batch) > start:
+                    pieces.append(batch.slice(max(0, start - position)))
+                position += len(batch)
             self._batches, self._position = batches, position
-        return (pa.concat_arrays(pieces) if len(pieces) > 1 else pieces[0]).slice(0, size)
+        return (pa.concat_batches(pieces) if len(pieces) > 1 else pieces[0]).slice(0, size)
