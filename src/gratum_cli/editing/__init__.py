@@ -12,5 +12,5 @@ from gratum_cli.editing.changes import (
 __all__ = [
     "apply_changes", "changing", "each_value", "reshaped", "with_defaults", "without_room",
     # Modules, which are loaded only where they are used:
-    "changes", "converting", "day_order", "filling", "renaming", "replacements",
+    "changes", "converting", "day_order", "filling", "names", "renaming", "replacements",
 ]  # fmt: skip

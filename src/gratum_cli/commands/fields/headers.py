@@ -1,6 +1,6 @@
 from gratum_cli.commands import command
-from gratum_cli.engine import Batches, Context, Gather, Step, Table
-from gratum_cli.engine.batches.matching import new_names
+from gratum_cli.editing.names import listing_names
+from gratum_cli.engine import Step
 
 
 @command(
@@ -11,14 +11,4 @@ def headers() -> Step:
 
     It lists every top-level field that any row has, in first-seen order. For nested ones, flatten first.
     """
-
-    def work(batches: Batches, ctx: Context) -> Batches:
-        seen: dict[str, None] = {}
-        for batch in batches:
-            new = new_names(batch, seen)
-            yield Table({"field": new}, range(len(seen) + 1, len(seen) + len(new) + 1))
-            seen |= dict.fromkeys(new)
-            if ctx.reading.knows_columns:
-                return
-
-    return Gather(work)
+    return listing_names()
