@@ -2,6 +2,7 @@
 
 import errno
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -193,3 +194,25 @@ def test_remove(here):
     for _ in range(2):
         locations.remove(f"{here}/in/a.csv")
     assert names("in") == "bc"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a pipe tell")
+@pytest.mark.parametrize(
+    "above", [f"files in | gratum {LOAD}", f"files in | gratum {LOAD} -j 2", f'run "files in | {LOAD}"']
+)
+def test_committed_files_are_moved_although_the_shell_pipe_fails(above):
+    result = shell(f"gratum {above} | gratum move done")
+    assert (result.status, names("in"), names("done"), loaded()) == (1, "b", "ac", [1, 3])
+    assert result.stderr.count("Keep such rows") == 1
+
+
+def test_files_that_are_not_committed_stay_when_the_shell_pipe_fails():
+    result = shell(f"gratum files in | gratum {LOAD.replace('--isolate', '')} | gratum move done")
+    assert (result.status, names("in")) == (1, "abc")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a pipe tell")
+def test_files_stay_if_their_rows_go_to_a_later_process():
+    result = shell("""gratum run "files in | move done | exchange 'csv {path}'" | gratum save o.csv""")
+    assert (result.status, names("in"), names(".")) == (1, "abc", "")
+    assert "into the pipeline of run" in result.stderr

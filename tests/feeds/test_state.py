@@ -4,6 +4,7 @@ import json
 import os
 import random
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -96,6 +97,9 @@ def test_a_reader_that_leaves_early_leaves_the_state_alone():
         ("filter 'id > 1' | rename-fields id=k | as-int v --max-rejects 1", [2]),
         ("add-field 'id=id + 1' | as-int v --max-rejects 1", [2]),
         ("sort id:desc | clip v | as-int v --max-rejects 1", [2]),
+        ("add-field id=id+1 | sort id | as-int v --max-rejects 1", [2]),
+        ("add-field id=6-id | sort id | limit 2", [1, 2, 3]),
+        ("add-field id=id+1 | branch 'as-int v | go' --max-rejects 1", [2]),
         ("clip v | apply 'as-int v' --when 'v != \"9\"' --max-rejects 1", [2]),
         ("branch 'as-int v | go' --max-rejects 1", [2]),
         ("add-field -j 2 'n=int(v)' --max-rejects 1", [2]),
@@ -117,6 +121,7 @@ def test_only_rows_that_arrived_are_recorded(below, again):
     "below",
     [
         "clip v | sort v | as-int v --max-rejects 1",
+        "set-field id=1 | sort v | as-int v --max-rejects 1",
         "apply -j 2 'as-int v' --max-rejects 1",
         "exchange 'range 3' --keep id | limit 2",
     ],
@@ -237,3 +242,24 @@ def test_a_crash_repeats_work_but_never_skips_it(steps):
     script = f'exec gratum run --state s.json --initial last=0 "jsonl in.jsonl | {steps} | save out/$$.jsonl"'
     kills = kill_and_rerun(script, 1, commits, kills=12, before=more_rows, after_kill=state_is_not_ahead)
     assert kills and arrived() == {row["id"] for row in data}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there can a pipe tell")
+def test_the_state_is_not_written_while_a_later_process_may_fail():
+    job = "gratum run --state s.json 'range 3 | unseen i'"
+    result = shell(f"{job} | gratum save o.csv")
+    assert (result.status, os.listdir()) == (1, []) and "into the pipeline of run" in result.stderr
+    assert [len(shell(f"{job} | cat").rows) for _ in range(2)] == [3, 0]
+
+
+def test_a_pattern_must_match_the_same_fields_in_every_run():
+    assert ids("unseen '*' | as-int v --max-rejects 1") == [1, 3, 4, 5]
+    assert ids("clip v,id | unseen '*'") == [2]
+    assert ids("unseen '*'", stdin=[]) == []
+    result = run("set-field w=1 | unseen '*'")
+    assert result.status == 1 and "--as '*=id,v'" in result.stderr
+    assert ids("set-field w=1 | unseen id,v --as '*=id,v'") == []
+
+
+def test_a_real_name_with_brackets_is_no_pattern():
+    assert [len(run("unseen 'no [1]'", stdin=[{"no [1]": 1}]).rows) for _ in range(2)] == [1, 0]

@@ -11,6 +11,8 @@ from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.handover import give_committed
+from gratum_cli.engine.in_turn import gives_committed_rows
 from gratum_cli.engine.inputs import widen
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
@@ -40,6 +42,8 @@ class StandardStreams:
     def serve(self, step: Step) -> None:
         self._prints_rows = step.gives_rows
         self.session.inputs.in_shell_pipe |= step.gives_rows and self._stdout.is_pipe
+        if self._stdout.is_pipe and gives_committed_rows(step):
+            give_committed()
 
     def input(self) -> BinaryIO:
         if sys.stdin is None or sys.stdin.isatty():

@@ -92,4 +92,5 @@ def _isolated(steps: list[Step], ctx: Context) -> Batches:
 
 
 def _rejected(command: str | None, reason: str) -> Rejected:
+    reason = reason.partition(" Keep such rows with --rejects")[0]  # the exchange gives that advice itself
     return Rejected((f"{command}: {reason}" if command else reason).rstrip("."), RUNTIME_ERROR)

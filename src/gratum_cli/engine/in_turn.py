@@ -23,11 +23,11 @@ class InTurn(Step):
     ) -> None:
         gives_rows = any(pipeline[-1].gives_rows for pipeline in pipelines)
         super().__init__(takes_rows=pipelines[0][0].takes_rows, gives_rows=gives_rows)
-        self._pipelines, self._around = pipelines, around
+        self.pipelines, self._around = pipelines, around
 
     def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
         with self._around(ctx):
-            for at, pipeline in enumerate(self._pipelines):
+            for at, pipeline in enumerate(self.pipelines):
                 if at and not ctx.outputs.commit(at_end=True):
                     return
                 yield from ctx.run(pipeline, batches if pipeline[0].takes_rows else None)
@@ -39,3 +39,14 @@ class PerRow(Gather):
 
     replaces_rows: bool = True  # it gives the rows of that pipeline, rather than its own
     commits: bool = False  # the pipeline ends in a sink, which has committed when the row goes on
+
+
+def unspread(step: Step) -> Step:
+    """The step itself, if it is spread over workers."""
+    return getattr(step, "local", step)
+
+
+def gives_committed_rows(step: Step) -> bool:
+    if isinstance(step, InTurn):
+        return len(step.pipelines) == 1 and gives_committed_rows(step.pipelines[0][-1])
+    return isinstance(step := unspread(step), PerRow) and step.commits

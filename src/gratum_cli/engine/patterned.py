@@ -8,6 +8,7 @@ from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Sink, Step
+from gratum_cli.engine.trail import Followed
 from gratum_cli.values import paths
 
 Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name
@@ -55,6 +56,18 @@ def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], 
         with Spool() as spool:
             seen = _once_known(batches, matcher, spool, ctx)
             yield from whole().run(seen, ctx)
+
+    if isinstance(step, Followed):  # `run` and the steps below hold on to this very step
+        trail, own_work = step.trail, step.work
+
+        def followed(batches: Batches, ctx: Context) -> Batches:
+            with Spool() as spool:
+                seen = _once_known(batches, matcher, spool, ctx)
+                trail.fields = whole().needs
+                yield from own_work(seen, ctx)
+
+        step.work, step.patterns = followed, patterns
+        return step
 
     made: Step
     if isinstance(step, Scan) and step.skips_absent:

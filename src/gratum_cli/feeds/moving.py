@@ -17,6 +17,7 @@ from gratum_cli.engine import (
 from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.trail import Followed, Trail
 from gratum_cli.errors import Failure, UsageError
+from gratum_cli.feeds.delivery import refuse_later_steps
 from gratum_cli.locations import Listing, entries, literal, move_into, scheme_of, why_unmovable
 
 
@@ -39,6 +40,8 @@ def moving(folder: str, field: str) -> Step:
                     yield from rows
             else:
                 yield from moves.taking(batches)
+                if trail.hands_work_on:
+                    refuse_later_steps(ctx, "the files")
         finally:
             ctx.inputs.set_aside.remove(folder)
 

@@ -12,6 +12,7 @@ import msgspec
 from gratum_cli.engine import Context, InTurn, Scope, Staged, Step
 from gratum_cli.engine.trail import Followed
 from gratum_cli.errors import Failure, UsageError
+from gratum_cli.feeds.delivery import refuse_later_steps
 from gratum_cli.locations import Output, literal, open_unstaged
 from gratum_cli.values import decode, encode
 
@@ -43,6 +44,11 @@ class State(Staged):
         self._seen = content.seen
         self._growing: dict[str, Callable[[], list[Any]]] = {}
         self._lock = ExitStack()
+
+    @property
+    def names(self) -> list[str]:
+        """Of the lists of keys."""
+        return list(self._seen)
 
     def seen(self, name: str) -> list[Any]:
         keys = decode(bytes(self._seen[name])) if name in self._seen else []
@@ -83,6 +89,7 @@ class State(Staged):
             except GeneratorExit:
                 ctx.note(f"{self.path} was left as it is, because the reader of the rows stopped early")
                 raise
+            refuse_later_steps(ctx, "the state")
             ctx.outputs.stage(self)
             self._lock = lock.pop_all()
 

@@ -2,22 +2,28 @@
 
 from collections.abc import Hashable, Sequence
 from itertools import compress
+from shlex import quote
 from typing import Any
 
 from gratum_cli.engine import DUPLICATE, MISSING_DATA, Batches, Context, Step, redact, row_keys
 from gratum_cli.engine.trail import Trail
-from gratum_cli.feeds.state import Stateful
+from gratum_cli.errors import Failure
+from gratum_cli.feeds.state import State, Stateful
 from gratum_cli.values import NUMBERS, encode, key
 
 _DIGEST = "sha256:"  # stands for a key that holds a secret
 
 
-def unseen_rows(fields: Sequence[str], name: str) -> Step:
-    trail, listed = Trail(fields), ", ".join(fields)
-    blank = (None,) * len(fields) if fields[1:] else None
+def unseen_rows(named: Sequence[str], label: str) -> Step:
+    trail = Trail(named)
 
     def run(batches: Batches, ctx: Context) -> Batches:
-        state = step.bound_state()
+        state, name = step.bound_state(), label
+        if list(trail.fields) != list(named):
+            trail.fields = sorted(trail.fields)
+            name = _name_of_matches(label, trail.fields, state)
+        fields, listed = trail.fields, ", ".join(trail.fields)
+        blank = (None,) * len(fields) if fields[1:] else None
         stored = state.seen(name)
         seen = {found if type(found) is str else _as_key(found) for found in stored}
         has_digests = f'"{_DIGEST}'.encode() in encode(stored)
@@ -35,8 +41,20 @@ def unseen_rows(fields: Sequence[str], name: str) -> Step:
             yield trail.give(batch, list(compress(keys, fresh)))
         trail.is_complete = True
 
-    step = Stateful(run, trail, entries=[f"the keys of {name} (see unseen --as)"], needs=fields)
+    step = Stateful(run, trail, entries=[f"the keys of {label} (see unseen --as)"], needs=named)
     return step
+
+
+def _name_of_matches(label: str, fields: Sequence[str], state: State) -> str:
+    """Keys of other fields could not be compared, so every row would pass for new."""
+    name = f"{label}={','.join(fields)}"
+    for earlier in state.names:
+        if earlier.startswith(f"{label}=") and earlier != name:
+            raise Failure(
+                f"the state has keys of {earlier}, but now it is {name}. Name the earlier fields in that "
+                f"order, with --as {quote(earlier)}."
+            )
+    return name
 
 
 def _as_key(stored: Any) -> Hashable:
