@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from itertools import compress, filterfalse
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
@@ -12,7 +13,7 @@ from gratum_cli.engine import IGNORE_ROW, Batch, Context, Lines
 from gratum_cli.errors import Failure
 from gratum_cli.formats.text import Note, read_blocks
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.values import PLAIN_NUMBER, Row, encode, show, to_text
+from gratum_cli.values import PLAIN_NUMBER, Row, decode_shallow, encode, show, to_text
 from gratum_cli.values.nesting import NestingError, flatten
 
 if TYPE_CHECKING:
@@ -24,24 +25,45 @@ _pairs = re.compile(rf"{_PAIR}|[^ \t]").findall  # what is no pair has no key
 _spaced_pairs = re.compile(rf"([ \t]*){_PAIR}").finditer
 _is_literal = re.compile(f"{PLAIN_NUMBER}|true|false|null").fullmatch
 _is_bare = re.compile(r'[^\s="\\\x00-\x1f\x7f-\x9f\ufeff]+').fullmatch
+# What JSON spells in the same way, with one space between the pairs.
+_BARE, _INSIDE = rb'[^\0- ="\\]', rb'[^\0-\x1f"\\]*+(?:\\["\\nrt][^\0-\x1f"\\]*+)*+'
+_is_usual = re.compile(rb'(?:%b++=(?:"%b"|%b*+)(?: (?!$)|$))++' % (_BARE, _INSIDE, _BARE)).fullmatch
+_split_at_quotes = re.compile(rb'"(%b)"' % _INSIDE).split
+_split_at_literals = re.compile(rb'(":)"(%b|true|false|null)"' % PLAIN_NUMBER.encode()).split
 _ESCAPE = re.compile(r'(?:\\x[0-9a-fA-F]{2})+|(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a-fA-F]{5}|\\[abfnrtv"\\]')
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
     done = 0
     for block in read_blocks(stream, name, ctx.note):
-        lines, rows, numbers = block.splitlines(), [], []
-        for number, line in enumerate(map(bytes.decode, lines), done + 1):
-            if not line.strip():
-                ctx.reject_text(line, number, "the line is blank", name, IGNORE_ROW)
+        lines = block.splitlines()
+        rows, numbers = _translated(lines), range(done + 1, done + len(lines) + 1)
+        for at in list(filterfalse(rows.__getitem__, range(len(lines)))):
+            if not (line := lines[at].decode()).strip():
+                ctx.reject_text(line, numbers[at], "the line is blank", name, IGNORE_ROW)
                 continue
             try:
-                rows.append(_row(line))
-                numbers.append(number)
+                rows[at] = encode(_row(line)) + b"\n"
             except ValueError as error:
-                ctx.reject_text(line, number, str(error), name)
+                ctx.reject_text(line, numbers[at], str(error), name)
         done += len(lines)
-        yield Lines.of(rows).numbered(numbers, name)
+        yield Lines(list(filter(None, rows)), list(compress(numbers, rows)), name)
+
+
+def _translated(lines: list[bytes]) -> list[bytes]:
+    """The usual lines as JSON, by replacing the marks in all of them at once. Any other gives no bytes."""
+    usual = list(map(_is_usual, lines))
+    if not any(usual):
+        return [b""] * len(lines)
+    pieces = _split_at_quotes(b"\n".join(compress(lines, usual)))
+    bare = b"\0".join(pieces[::2])
+    json = b'{"%b"}\n' % bare.replace(b"=", b'":"').replace(b" ", b'","').replace(b"\n", b'"}\n{"')
+    pieces[::2] = b"".join(_split_at_literals(json)).split(b"\0")
+    rows = io.BytesIO(b"".join(pieces)).readlines()
+    if sum(map(len, map(decode_shallow, rows))) < bare.count(b"="):  # a key stands twice
+        return [b""] * len(lines)
+    made = iter(rows)
+    return rows if all(usual) else [next(made) if found else b"" for found in usual]
 
 
 def _row(line: str) -> Row:
