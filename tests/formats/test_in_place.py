@@ -294,3 +294,20 @@ def test_a_file_of_many_batches():
 def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr("gratum_cli.formats.in_place.files.MAX_BYTES", 3)
     assert "read and save" in refused("a.txt", "long\n", "trim")
+
+
+@pytest.mark.parametrize("format", ["csv", "jsonl"])
+@pytest.mark.parametrize("steps", [*BUSY, "apply 'remove-field word' --when 'NR == 1'", "clip mark"])
+def test_a_file_with_no_form_of_its_own_is_edited_as_any_other(format, steps, monkeypatch):
+    table = [{"word": word, "mark": f"m{at}", "n": at / 4 or None} for at, word in enumerate(WORDS)]
+    text = gratum("to", format, stdin=table).stdout
+    made = edited(f"a.{format}", text, steps)
+    monkeypatch.setattr("gratum_cli.formats.csv.plain_edits.form_of", lambda *given: None)
+    monkeypatch.setattr("gratum_cli.formats.json.editor.written_anew", lambda *given: None)
+    assert made == edited(f"a.{format}", text, steps)
+
+
+def test_a_large_plain_file():
+    text = "a,b\r\n" + "".join(f'"x,{at}",{at}.50\r\n' for at in range(150_000))
+    made = edited("a.csv", text, "filter 'b > 1' | set-field c=z")
+    assert made == text.replace('b\r\n"x,0",0.50', "b,c").replace(".50\r", ".50,z\r")

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, pairwise, zip_longest
+from itertools import chain, islice, pairwise, tee, zip_longest
 from typing import Any
 
 from gratum_cli.engine import BATCH_ROWS, Batch, Column, Lines
 from gratum_cli.errors import Failure
+from gratum_cli.formats.csv import plain_edits
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import INFER_ROWS, Options
 from gratum_cli.formats.csv.reader import Reader
@@ -18,6 +19,7 @@ from gratum_cli.formats.csv.records import csv_cells
 from gratum_cli.formats.in_place.change import Change, Editing, row_of
 from gratum_cli.formats.in_place.records import rewritten, split_end
 from gratum_cli.formats.names import field_names
+from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, Row, to_text
 from gratum_cli.values.nesting import flatten
@@ -33,12 +35,20 @@ def edit_tsv(text: bytes, editing: Editing) -> bytes:
 def edit(text: bytes, editing: Editing) -> bytes:
     name, ctx, options = editing.name, editing.ctx, replace(editing.csv, encoding="utf-8")
     reader = Reader(options)
-    change = editing.change(reader.typed(reader.cells(io.BytesIO(text), name, ctx), ctx))
+    tried, batches = tee(reader.typed(reader.cells(io.BytesIO(text), name, ctx), ctx))
+    start = list(islice(tried, 1))  # now, since the reader best explains a file that is no CSV
     whole = text if text.endswith((b"\n", b"\r")) else text + b"\n"
-    if not (found := find_layout(iter([whole]), name, options, lambda note: None)):
+    found = find_layout(
+        read_blocks(io.BytesIO(whole), name, plain_edits.hush, "utf-8"), name, options, plain_edits.hush
+    )
+    form = found and plain_edits.form_of(text, found[0].dialect, options, chain(start, tried))
+    change = editing.change(batches)
+    if not found:
         if change.new:
             raise Failure(f"{name} is empty, so it has no form to keep. Write it with save.")
         return text
+    if form and (made := plain_edits.written(change, form)):
+        return made
     layout, lines = found[0], text.splitlines(keepends=True)
     first = layout.first_line - 1
     ends = {  # only a row that the next does not follow at once can have several lines

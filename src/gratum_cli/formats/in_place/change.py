@@ -5,9 +5,10 @@ origin can cost a quote or a space, but never a value.
 """
 
 from collections import defaultdict, deque
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 from gratum_cli.engine import Batch, Context, Scan, Step
 from gratum_cli.formats.csv.options import Options
@@ -16,12 +17,37 @@ from gratum_cli.values import Row, decoder_for, encode
 Origins = list[int | None]
 
 
-class Change(NamedTuple):
-    old: list[bytes]  # the rows as JSON
-    numbers: list[int]  # the line of each
-    new: list[bytes]
-    origins: Origins  # for each new row
-    header: list[str]  # where no row is left, the names of the columns, if the steps tell them
+class Change:
+    """Rows are turned into JSON, and followed through the steps, only for an editor that asks."""
+
+    def __init__(self, before: list[Batch], after: list[Batch], traces: list[Callable[[], Origins]]) -> None:
+        """`traces` give, for each step, the origins of its rows among those that it took."""
+        self.before, self.after, self._traces = before, after, traces
+
+    @cached_property
+    def old(self) -> list[bytes]:
+        return _lines(self.before)
+
+    @cached_property
+    def new(self) -> list[bytes]:
+        return _lines(self.after)
+
+    @cached_property
+    def numbers(self) -> list[int]:
+        """The line of each old row."""
+        return [number for batch in self.before for number in batch.numbers]
+
+    @cached_property
+    def origins(self) -> Origins:
+        origins = Origins(range(len(self.numbers)))
+        for trace in self._traces:
+            origins = [None if at is None else origins[at] for at in trace()]
+        return origins
+
+    @property
+    def header(self) -> list[str]:
+        """The names of the new columns, if the steps tell them."""
+        return next((batch.names() for batch in self.after if batch.has_header), [])
 
 
 @dataclass
@@ -37,19 +63,18 @@ class Editing:
 
     def change(self, batches: Iterable[Batch]) -> Change:
         """The steps run one at a time, so that rows can be followed through each."""
-        batches = list(batches)
-        old, numbers = _lines(batches), [number for batch in batches for number in batch.numbers]
-        self.ctx.count_read(len(old))
-        lines, origins = old, Origins(range(len(old)))
+        before = after = list(batches)
+        self.ctx.count_read(sum(map(len, before)))
+        traces: list[Callable[[], Origins]] = []
         for step in self.steps:
-            batches = list(self.ctx.run([step], batches))
-            taken, lines = lines, _lines(batches)
-            found = _numbered(batches) if isinstance(step, Scan) else _recognised(taken, lines)
-            origins = [None if at is None else origins[at] for at in found]
-        if old and not lines and not self.allow_empty:
+            taken, after = after, list(self.ctx.run([step], after))
+            if isinstance(step, Scan):
+                traces.append(partial(_numbered, [batch.numbers for batch in after]))
+            else:
+                traces.append(partial(_recognised, taken, after))
+        if any(before) and not any(after) and not self.allow_empty:
             self.ctx.outputs.refuse_empty(self.name)
-        header = next((batch.names() for batch in batches if batch.has_header and not lines), [])
-        return Change(old, numbers, lines, origins, header)
+        return Change(before, after, traces)
 
 
 def row_of(line: bytes) -> Row:
@@ -78,12 +103,13 @@ def _lines(batches: Iterable[Batch]) -> list[bytes]:
     return [line for batch in batches if batch for line in batch.lines()]
 
 
-def _numbered(batches: Iterable[Batch]) -> Origins:
-    return [number - 1 for batch in batches for number in batch.numbers]
+def _numbered(batches: Iterable[Sequence[int]]) -> Origins:
+    return [number - 1 for numbers in batches for number in numbers]
 
 
-def _recognised(old: list[bytes], new: list[bytes]) -> Origins:
+def _recognised(taken: list[Batch], given: list[Batch]) -> Origins:
     """After a step that does not number its rows: whole, or by the fields that were there before."""
+    old, new = _lines(taken), _lines(given)
     if set(new) <= set(old):
         return matched(old, new)
     before, after = list(map(row_of, old)), list(map(row_of, new))

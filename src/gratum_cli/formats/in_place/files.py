@@ -1,7 +1,7 @@
 """The bytes of the files that are edited: their format, compression and encoding."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from gratum_cli.engine import Context, Step
@@ -10,6 +10,7 @@ from gratum_cli.formats import FORMATS, Format, extension_of, load
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.encodings import detect
 from gratum_cli.formats.in_place.change import Editing
+from gratum_cli.formats.in_place.records import consists_of
 from gratum_cli.formats.saving import writing_to
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.locations import (
@@ -25,7 +26,7 @@ from gratum_cli.locations.chunks import chunks_of, limited
 from gratum_cli.locations.compression import compressing, decompressed, is_compressed
 from gratum_cli.values import show
 
-MAX_BYTES = 2**28  # its rows take some twenty times as much memory
+MAX_BYTES = 2**28  # its rows take up to twenty times as much memory
 _UNICODE = ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
 
 
@@ -58,14 +59,16 @@ class Edit:
 
     def _stage(self, location: str, ctx: Context) -> bool:
         name, packed = shown(location), _packed(location, ctx)
-        data = b"".join(limited(chunks_of(decompressed(io.BytesIO(packed), name, trust_name=True)), name))
+        data = _joined(
+            limited(chunks_of(decompressed(io.BytesIO(packed), name, trust_name=True)), name), packed
+        )
         if len(data) > MAX_BYTES:
             raise Failure(
                 f"{name} has more than {MAX_BYTES >> 20} MiB, the limit for edit. Use read and save."
             )
         if data != packed and not is_compressed(location):
             raise Failure(f"{name} is compressed, but its name does not say so. Add a suffix such as .gz.")
-        text = b"".join(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding, len(data) + 1))
+        text = _joined(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding, len(data) + 1), data)
         format = self.format or _format_of(location, text)
         if self.path and not format.document:
             raise UsageError(f"--path is for JSON, YAML and TOML, but {name} is read as {format.name}.")
@@ -87,12 +90,15 @@ class Edit:
             with compressing(output.stream, location) as stream:
                 stream.write(new)
             output.finish()
-        if _packed(location, ctx) != packed:
-            raise Failure(f"another program wrote to {name} meanwhile, so it was left as it is.")
+        with open_packed(location, ctx) as stream:
+            if not consists_of(packed, chunks_of(stream)):
+                raise Failure(f"another program wrote to {name} meanwhile, so it was left as it is.")
         return True
 
     def _encoded(self, new: bytes, text: bytes, data: bytes, name: str) -> bytes:
         """In the encoding, with or without a BOM, that turns the old text into the old bytes."""
+        if text == data and not self.csv.encoding:
+            return new
         for encoding in self._encodings(data):
             for bom in ("", "\ufeff"):
                 if (bom + text.decode()).encode(encoding, "ignore") != data:
@@ -123,6 +129,12 @@ def _give_up(ctx: Context) -> None:
 def _packed(location: str, ctx: Context) -> bytes:
     with open_packed(location, ctx) as stream:
         return b"".join(limited(chunks_of(stream), shown(location)))
+
+
+def _joined(parts: Iterable[bytes], likely: bytes) -> bytes:
+    """With no second copy of the same bytes."""
+    held = list(parts)
+    return likely if consists_of(likely, held) else b"".join(held)
 
 
 def _check_editable(format: Format | None, name: str) -> None:

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from gratum_cli.engine import drain
+from gratum_cli.engine import Batch, drain
 from gratum_cli.formats.in_place.change import Editing, same
 from gratum_cli.formats.in_place.documents import are_alike, changed, members
-from gratum_cli.formats.in_place.records import by_row, line_end_of, rewritten
+from gratum_cli.formats.in_place.records import by_row, line_end_of, rewritten, written_anew
 from gratum_cli.formats.json import lines_reader, reader
 from gratum_cli.formats.json.lines import decode_document, escape_non_ascii
-from gratum_cli.values import Row, decode_moved, encode
+from gratum_cli.values import Row, decode_moved, encode, encode_lines
 
 # It only finds where a value ends, so numbers stay text.
 _scan = json.JSONDecoder(parse_int=str, parse_float=str).raw_decode
@@ -41,7 +41,6 @@ def edit(text: bytes, editing: Editing) -> bytes:
 
 
 def edit_lines(text: bytes, editing: Editing) -> bytes:
-    lines = text.splitlines(keepends=True)
     style = _Style(text, one_line=True)
 
     def spell(row: Row, old: Row, line: str) -> str:
@@ -49,16 +48,23 @@ def edit_lines(text: bytes, editing: Editing) -> bytes:
         return _within(line, style.patched(line.strip() or "{}", old, row, ""))
 
     change = editing.change(lines_reader.read(io.BytesIO(text), editing.name, editing.ctx))
+    is_compact = style.is_plain and all(map(_is_compact, change.before))
+    if is_compact and (made := written_anew(text, change, lambda batch: batch.json())):
+        return made
     patched = by_row(change, spell)
 
     def record(at: int, old: bytes | None) -> bytes:
-        """A line that is spelt as gratum would spell it has no form to lose. That is ten times as quick."""
+        """As `written_anew`, for each line of a file in which some have a form of their own."""
         new = change.new[at][:-1]
         if old == new or (style.is_plain and old and encode(decode_moved(old)) == old):
             return new
         return patched(at, old)
 
-    return rewritten(lines, change, record)
+    return rewritten(text.splitlines(keepends=True), change, record)
+
+
+def _is_compact(batch: Batch) -> bool:
+    return encode_lines(map(decode_moved, batch.lines())) == batch.json()
 
 
 def _within(text: str, new: str) -> str:
