@@ -94,15 +94,14 @@ SOURCES = {
     "xlsx": "rows.xlsx",
     "xml": "rows.xml",
 }
-# These need files, state, keys or a server, which their own tests have.
-ELSEWHERE = {"edit", "move", "remember", "unseen"} | {
-    "decrypt-pgp",
-    "encrypt-pgp",
-    "etl",
-    "http",
-    "mongo",
-    "post",
-    "ssh",
+# These need keys or a server, which their own tests have.
+ELSEWHERE = {"decrypt-pgp", "encrypt-pgp", "etl", "http", "mongo", "post", "ssh"}
+# These leave something behind, and most are steps of run --state. What they leave has "out" in its name.
+LASTING = {
+    "edit": "edit rows.jsonl 'add-field out=<id>'",
+    "move": "jsonl rows.jsonl | set-field path=empty.jsonl | move out --field <path>",
+    "remember": "jsonl rows.jsonl | remember 'last=max(<id>)'",
+    "unseen": "jsonl rows.jsonl | unseen s,<id>",
 }
 NO_ROWS_OUT = {"format", "go", "load", "plot", "save", "table"}
 ONE_ROW_OF_NOTHING = {"count", "reduce"}
@@ -138,7 +137,7 @@ def committed():
 
 
 def test_every_command_is_entered():
-    assert sorted([*STEPS, *SOURCES, *ELSEWHERE]) == sorted(catalog.modules())
+    assert sorted([*STEPS, *SOURCES, *LASTING, *ELSEWHERE]) == sorted(catalog.modules())
 
 
 ROLES = {
@@ -262,3 +261,63 @@ def test_a_failure_upstream(name):
         "table",
     }:
         assert result.stdout == ""
+
+
+lasting = pytest.mark.parametrize("name", LASTING)
+
+
+def lasting_words(name, field=r"\1"):
+    line = re.sub(r"<([a-z]+)>", field, LASTING[name])
+    state = [] if name == "move" else ["--state", "out.json"]
+    return shlex.split(line) if name == "edit" else ["run", *state, line]
+
+
+def has_left_something():
+    return bool(committed()) or '"out"' in Path("rows.jsonl").read_text(encoding="utf-8")
+
+
+@lasting
+def test_a_lasting_step_with_empty_input(name):
+    Path("rows.jsonl").write_text("")
+    result = gratum(*lasting_words(name))
+    assert (result.status, result.stdout) == (0, ""), result.stderr
+
+
+@lasting
+def test_a_lasting_step_gives_only_rows_and_text_is_unharmed(name):
+    result = gratum(*lasting_words(name))
+    assert result.status == 0 and has_left_something(), result.stderr
+    assert "==> " in result.stderr and "==>" not in result.stdout
+    assert [row["s"] for row in (saved("rows.jsonl") if name == "edit" else result.rows)] == [TEXT] * 3
+
+
+@lasting
+@pytest.mark.parametrize("line", ['{"id": 4, "s', "[4]"], ids=["broken", "no-object"])
+def test_a_bad_line_leaves_nothing_behind_unless_it_is_allowed(name, line):
+    Path("rows.jsonl").write_text(jsonl(ROWS[:2]) + line + "\n" + jsonl(ROWS[2:]), encoding="utf-8")
+    failed = gratum(*lasting_words(name))
+    assert (failed.status, has_left_something()) == (1, False)
+    assert "INVALID_FORMAT: 1" in failed.stderr
+    allowed = gratum(*lasting_words(name), "--rejects", "bad.jsonl", "--max-rejects", 1)
+    assert (allowed.status, has_left_something()) == (0, True), allowed.stderr
+    assert [row["raw"] for row in saved("bad.jsonl") if "raw" in row] == [line]
+
+
+@lasting
+def test_a_lasting_step_with_an_unknown_field(name):
+    result = gratum(*lasting_words(name, field=r"\1_zz"))
+    assert (result.status, has_left_something()) == (2, False), result.stderr
+    assert "_zz" in result.stderr.splitlines()[-1]
+
+
+@lasting
+def test_a_lasting_step_is_quiet_at_a_closed_pipe(name):
+    result = shell(f"exec 3> >(:); wait $!; gratum {shlex.join(lasting_words(name))} -q >&3")
+    assert (result.status, result.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("name", [name for name in LASTING if name != "edit"])
+def test_a_failure_upstream_leaves_nothing_behind(name):
+    *head, line = lasting_words(name)
+    result = gratum(*head, line.replace("rows.jsonl", "rows.jsonl missing.jsonl"))
+    assert (result.status, has_left_something()) == (1, False)
