@@ -69,6 +69,10 @@ CASES = [
     ("a.csv", "a,b\n1,2,3\n4,5\n", ("set-field a=0", "--max-rejects", "1"), {"4": "0"}),
     ("a.csv", "Q1,\na,b\n7,8\n", ("set-field 'Q1 b=9'", "--header-rows", "2"), {"8": "9"}),
     ("a.csv", "a,b\n", "rename-fields a=c", {"a": "c"}),
+    ("a.csv", 'a,b\n"x,1\ny",2\n', ("set-field 'b=p\"q'", "--no-quotes"), {"1": 'p"q', "2": 'p"q'}),
+    ("a.csv", "a,b\n'x,y',1\nz,2\n", ('replace-values b "1=it\'s" \'2="\'', "--quote", "'"), {"1": "'it''s'", "2": '"'}),
+    ("a.csv", 'a,b\n"x\\",y",1\np\\,q,2\n', ("replace-values b '1=\"' '2=c\\'", "--escape", "\\"), {"1": '"\\""', "2": "c\\\\"}),
+    ("a.csv", "a,b\np\\,q,2\n", ("set-field b=r,s", "--escape", "\\", "--no-quotes"), {"2": "r\\,s"}),
     ("a.tsv", "a\tb\nx,y\t1\n", "set-field b=2", {"1": "2"}),
     ("a.json", '{\n\t"a": 1e3,\n\t"b": [1, 2]\n}', "set-field b.1=5", {"2": "5"}),
     ("a.json", '{\r\n    "a": 1\r\n}\r\n', "set-field b:=[2]", {"1": '1,\r\n    "b": [\r\n        2\r\n    ]'}),
@@ -311,3 +315,21 @@ def test_a_large_plain_file():
     text = "a,b\r\n" + "".join(f'"x,{at}",{at}.50\r\n' for at in range(150_000))
     made = edited("a.csv", text, "filter 'b > 1' | set-field c=z")
     assert made == text.replace('b\r\n"x,0",0.50', "b,c").replace(".50\r", ".50,z\r")
+
+
+@pytest.mark.parametrize(("text", "steps"), [("a,b\n1,2\n", "set-field a=x,y"), ("a\nx\n", "set-field a=")])
+def test_a_cell_that_needs_quotes_in_a_file_that_has_none(text, steps):
+    assert "needs quotes" in refused("a.csv", text, steps, "--no-quotes")
+
+
+@pytest.mark.parametrize("options", [["--quote", "'"], ["--escape", "\\"], ["--quote", "'", "--escape", "^"]])
+def test_any_text_comes_back_under_other_quotes(options):
+    pick = random.Random(1)
+    words = ["x" + "".join(pick.choices("'\"\\^,\n a", k=pick.randrange(6))) for _ in range(300)]
+    text = "a,b\n" + "".join(f"{at},{at}\n" for at in range(300))
+    Path("b.jsonl").write_text(
+        "".join(json.dumps({"a": at, "c": word}) + "\n" for at, word in enumerate(words))
+    )
+    edited("a.csv", text, "join b.jsonl -k a | clip c,b", *options)
+    assert gratum("edit", "a.csv", "clip b,c | set-field b=0", *options).status == 0
+    assert rows("csv", "a.csv", *options) == [{"b": 0, "c": word} for word in words]

@@ -1,15 +1,16 @@
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.files import Files, HeaderRows, check_header_rows, column_names
+from gratum_cli.commands.options.quotes import Escape, NoQuotes, Quote, marks
 from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
-from gratum_cli.formats.csv.options import INFER_ROWS, Options, parse_separator
-from gratum_cli.formats.csv.separator import SEPARATORS
+from gratum_cli.formats.csv.options import INFER_ROWS
 from gratum_cli.formats.text import check_encoding
-from gratum_cli.values import parse_fields, show
+from gratum_cli.values import parse_fields
 
 
 @command(
@@ -58,11 +59,9 @@ def csv(
             help="Keep NA among numbers, and a last empty column; with --keep-empty, empty lines.",
         ),
     ] = False,
-    quote: Annotated[str, Option(metavar="CHAR", help="The character that quotes a cell.")] = '"',
-    escape: Annotated[
-        str | None, Option(metavar="CHAR", help="The character that makes the next quote or separator text.")
-    ] = None,
-    no_quotes: Annotated[bool, Option("--no-quotes", help="A quote is an ordinary character.")] = False,
+    quote: Quote = '"',
+    escape: Escape = None,
+    no_quotes: NoQuotes = False,
     unescape: Annotated[bool, Option("--unescape", help=r"\n in a cell is a newline.")] = False,
     exact: Annotated[bool, Option("--exact", help="Keep the ' that guards a formula, as in '=1+1.")] = False,
     strict: Annotated[
@@ -81,20 +80,13 @@ def csv(
         raise UsageError("give only one of --decimal-comma and --decimal-point.")
     if comment == "":
         raise UsageError("--comment takes the text that starts a comment, such as '#'.")
-    quoted = quote == '"' and not no_quotes
-    separator = None if delimiter is None else parse_separator(delimiter, quotes=quoted)
-    for option, mark in ("--quote", None if no_quotes else quote), ("--escape", escape):
-        if mark is not None and (len(mark) != 1 or mark.isspace() or mark in (separator or SEPARATORS)):
-            raise UsageError(f"{option} takes one character that is no space or separator, not {show(mark)}.")
-    options = Options(
-        delimiter=separator,
+    options = replace(
+        marks(delimiter, None if no_quotes else quote, escape),
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header=not no_header,
         columns=None if columns is None else column_names(columns),
         header_rows=header_rows,
-        quote=None if no_quotes else quote,
-        escape=None if escape == quote else escape,  # a doubled quote is read anyway
         comment=comment,
         exact=exact,
         unescape=unescape,

@@ -1,20 +1,21 @@
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.files import HeaderRows, check_header_rows
+from gratum_cli.commands.options.quotes import Escape, NoQuotes, Quote, marks
 from gratum_cli.engine import Scope, Sink, Step
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import EDITABLE, FORMATS, listed
-from gratum_cli.formats.csv.options import Options, parse_separator
 from gratum_cli.formats.in_place.files import Edit
 from gratum_cli.formats.text import check_encoding
 
 
 @command(
     example="gratum edit orders.csv 'filter -v --eq status=void'",
-    holds="one whole file of up to 256 MiB, in about twenty times its size",
+    holds="one whole file of up to 256 MiB, in up to twenty times its size",
     known_as=["sed", "in-place", "inplace", "sponge"],
 )
 def edit(
@@ -48,6 +49,9 @@ def edit(
         bool, Option("--decimal-comma", help="CSV: numbers look like 1.234,50.")
     ] = False,
     decimal_point: Annotated[bool, Option("--decimal-point", help="CSV: numbers look like 1234.50.")] = False,
+    quote: Quote = '"',
+    escape: Escape = None,
+    no_quotes: NoQuotes = False,
 ) -> Step:
     """Change files in place, and keep their form.
 
@@ -60,8 +64,8 @@ def edit(
     check_header_rows(header_rows, no_header)
     if decimal_comma and decimal_point:
         raise UsageError("give only one of --decimal-comma and --decimal-point.")
-    csv = Options(
-        delimiter=None if delimiter is None else parse_separator(delimiter),
+    csv = replace(
+        marks(delimiter, None if no_quotes else quote, escape),
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header_rows=header_rows,

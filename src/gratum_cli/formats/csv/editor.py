@@ -14,6 +14,7 @@ from gratum_cli.errors import Failure
 from gratum_cli.formats.csv import plain_edits
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import INFER_ROWS, Options
+from gratum_cli.formats.csv.quoting import Quoting, needs_quotes
 from gratum_cli.formats.csv.reader import Reader
 from gratum_cli.formats.csv.records import csv_cells
 from gratum_cli.formats.in_place.change import Change, Editing, row_of
@@ -96,11 +97,7 @@ class _Sheet:
         self._dialect, self._options, self._change, self._records = layout.dialect, options, change, records
         self._separator = layout.dialect.separator or ","
         self._old_names = field_names(layout.names)
-        stop = re.escape(layout.dialect.separator or "\ud800")
-        spaces = " *" * layout.dialect.spaced
-        bare = f"[^{stop}]*+" if len(self._separator) == 1 else f"(?:(?!{stop}).)*+"
-        self._split = re.compile(rf'(?s){stop}({spaces}"(?:[^"]++|"")*+" *+|{bare})').findall
-        self._idle_quotes = re.compile(rf' *"(?:(?!{stop})[^"\r\n])*" *').fullmatch
+        self._quoting = Quoting(layout.dialect)
         self._touched = [
             at
             for at, (line, origin) in enumerate(zip(change.new, change.origins))
@@ -124,12 +121,12 @@ class _Sheet:
             return text
         if self._options.header_rows > 1:
             raise Failure("under a header of several rows, edit changes cells and rows, but no columns.")
-        cells, names = self._cells(text), csv_cells(Column(self._names), self._layout)[0]
-        quoted = all(map(_is_quoted, cells[: len(self._old_names)]))
+        cells, names = self._cells(text), self._spelt(Column(self._names))
+        quoted = all(map(self._quoting.is_quoted, cells[: len(self._old_names)]))
         made = [
             cells[source]
             if source is not None and name == self._old_names[source] and cells[source].strip()
-            else _quoted(new, quoted or bool(_misleads(name)))
+            else self._quoting.quoted(new, quoted or bool(_misleads(name)))
             for name, new, source in zip(self._names, names, self._sources)
         ]
         return self._joined([*made, *cells[len(self._old_names) :]])
@@ -159,19 +156,25 @@ class _Sheet:
             cells = [cell or "" for cell in cells[:width]]
         line, comment = self._joined(cells), self._dialect.comment
         if (len(cells) == 1 and line != was and _misleads(line)) or (comment and line.startswith(comment)):
-            return self._joined([_quoted(cells[0]), *cells[1:]])
+            if not self._dialect.quote and (not line.strip() or self._dialect.is_comment(line.encode())):
+                raise needs_quotes(cells[0])
+            return self._joined([self._quoting.quoted(cells[0]), *cells[1:]])
         return line
 
     def _cells(self, text: str) -> list[str]:
         if self._dialect.separator is None:
-            return [_quoted(text, len(self._names) > 1 and "," in text)]
-        if '"' not in text:
-            return text.split(self._separator)
-        return self._split(self._separator + text)
+            splits = len(self._names) > 1 and "," in text
+            if splits and not self._dialect.quote:
+                raise needs_quotes(text)
+            return [self._quoting.quoted(text, splits)]
+        return self._quoting.split(text)
+
+    def _spelt(self, column: Column) -> list[str]:
+        return self._quoting.respelt(csv_cells(column, self._layout)[0])
 
     def _joined(self, cells: Sequence[str]) -> str:
         if self._dialect.spaced:  # a cell that had no space before it gets one, unless it has quotes
-            rest = (cell if cell[:1] in ('"', " ") else f" {cell}" for cell in cells[1:])
+            rest = (cell if cell[:1] in (self._dialect.quote, " ") else f" {cell}" for cell in cells[1:])
             cells = [cells[0].lstrip(" "), *rest]
         return self._separator.join(cells)
 
@@ -199,19 +202,19 @@ class _Sheet:
 
     def _written(self, name: str, column: Column, old_cells: Sequence[str | None]) -> list[str]:
         """A cell has quotes where it needs them, where the old one had idle ones, or where all do."""
-        missing = '""' * all(self._always_quoted.values())
+        missing = self._quoting.quoted("") * all(self._always_quoted.values())
         if not column.kinds.isdisjoint(NUMBERS):  # among text, a marker would be read as text
             missing = self._markers[None]
         missing, always, spaced = self._markers.get(name, missing), self._always_quoted, self._dialect.spaced
         return [
             missing
             if value is None
-            else _quoted(cell)
+            else self._quoting.quoted(cell)
             if always[type(value) in NUMBERS]
-            or (was and self._idle_quotes(was))
+            or (was and self._quoting.has_idle_quotes(was))
             or (spaced and cell[:1] == " ")
             else cell
-            for cell, value, was in zip(csv_cells(column, self._layout)[0], column.values, old_cells)
+            for cell, value, was in zip(self._spelt(column), column.values, old_cells)
         ]
 
     @cached_property
@@ -227,7 +230,11 @@ class _Sheet:
     @cached_property
     def _always_quoted(self) -> dict[bool, bool]:
         """For numbers (True) and for text."""
-        seen = {(type(value) in NUMBERS, _is_quoted(cell)) for _, value, cell in self._sample if value}
+        seen = {
+            (type(value) in NUMBERS, self._quoting.is_quoted(cell))
+            for _, value, cell in self._sample
+            if value
+        }
         return {kind: (kind, True) in seen and (kind, False) not in seen for kind in (True, False)}
 
     @cached_property
@@ -238,7 +245,10 @@ class _Sheet:
         by_column: dict[str | None, str] = {
             name: cell for (name, cell), _ in reversed(Counter(missing).most_common())
         }
-        return {None: usual[0][0] if usual else '""' * self._always_quoted[True], **by_column}
+        return {
+            None: usual[0][0] if usual else self._quoting.quoted("") * self._always_quoted[True],
+            **by_column,
+        }
 
     @cached_property
     def _layout(self) -> WriteOptions:
@@ -250,11 +260,3 @@ class _Sheet:
 def _is_kept(old: Any, new: Any) -> bool:
     """CSV has no types, so the number 7 and the text 7 are one cell."""
     return old is new or (old is not None and new is not None and to_text(old) == to_text(new))
-
-
-def _is_quoted(cell: str) -> bool:
-    return cell.lstrip(" ").startswith('"')
-
-
-def _quoted(cell: str, wanted: bool = True) -> str:
-    return '"' + cell.replace('"', '""') + '"' if wanted and not cell.startswith('"') else cell
