@@ -203,7 +203,7 @@ def test_remove(here):
 def test_committed_files_are_moved_although_the_shell_pipe_fails(above):
     result = shell(f"gratum {above} | gratum move done")
     assert (result.status, names("in"), names("done"), loaded()) == (1, "b", "ac", [1, 3])
-    assert result.stderr.count("Keep such rows") == 1
+    assert result.stderr.count("Keep such rows") == 1 and "nothing was committed" not in result.stderr
 
 
 def test_files_that_are_not_committed_stay_when_the_shell_pipe_fails():

@@ -77,3 +77,9 @@ def test_a_column_of_one_kind_is_formatted_as_a_mixed_one_is():
     mixed = gratum("format", template, stdin="".join(lines) + '{"i":null,"d":null,"t":null}').stdout
     assert " 2.68 " in alone
     assert alone.splitlines() == mixed.splitlines()[:-1]
+
+
+@pytest.mark.parametrize("others", [[], [3]], ids=["all text", "mixed"])
+def test_zeros_go_in_front_of_text_too(others):
+    result = gratum("format", "{id:04}", stdin=[{"id": id} for id in ["2", "007", "-5", "A1", "", *others]])
+    assert result.stdout.splitlines() == ["0002", "0007", "-005", "00A1", "    ", *["0003"] * len(others)]

@@ -370,3 +370,12 @@ def test_a_server_that_has_no_conditional_writes(stand_in):
     stand_in.routes["/top/a.csv"] = answer
     rows("save", "s3://top/a.csv", stdin=ROWS)
     assert [request.method for request in stand_in.requests] == ["GET", "POST", "PUT", "POST", "POST"]
+
+
+def test_a_value_is_filled_into_a_key_as_it_is(bucket):
+    row = {"name": "10:00 [ü]+%41*"}
+    rows("exchange", f"range 1 | save {bucket.url}/o/{{name}}.csv", stdin=[row])
+    assert bucket.keys() == [f"o/{row['name']}.csv"]
+    assert rows("exchange", f"csv {bucket.url}/o/{{name}}.csv", stdin=[row]) == [{"i": 1}]
+    assert rows("run", f"csv {bucket.url}/*/{{name}}.csv", "--var", f"name={row['name']}") == [{"i": 1}]
+    assert gratum("exchange", f"range 1 | save {bucket.url}/o/{{name}}", stdin=[{"name": "../x.csv"}]).status

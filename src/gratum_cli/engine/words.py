@@ -11,6 +11,7 @@ _TOKEN = re.compile(r"""(?P<word>(?:[^\s'"|]+|'[^']*'|"[^"]*")+)|[|\n]|(?P<open>
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _PLACEHOLDER = re.compile(r"\{\{|\}\}|\{([^\W\d]\w*)\}")
 _URL = re.compile(r"[A-Za-z][\w+.-]*://")
+_S3_KEY = re.compile(r"(\w+=)?s3://[^/]+/", re.I)  # which is written as it is, like a path
 
 Words = list[str]
 
@@ -72,7 +73,7 @@ def fill(word: str, variables: Mapping[str, Any], escape: Callable[[str], str] =
                     f"{{{name}}} has no value. Give --var {name}=VALUE, or write {{{{ for a brace."
                 )
             text = to_text(variables[name])
-            if not _URL.search(word, 0, found.start()):
+            if not _URL.search(word, 0, found.start()) or _S3_KEY.match(word, 0, found.start()):
                 return guard(text)
             from urllib.parse import quote
 

@@ -245,6 +245,7 @@ def method(owner: Any, name: str, /, *arguments: Any, **named: Any) -> Any:
 
 
 NUMBER_FORMS = tuple("deEfFgG%,_")
+ZERO_PADDED = re.compile("0[0-9]+")
 
 
 def fixed_point(places: int, form: str) -> Callable[[Decimal | int], str]:
@@ -268,6 +269,8 @@ def formatted(value: Any, conversion: int, form: str) -> str:
         value = {"r": str if type(value) is Number else repr, "s": str, "a": ascii}[chr(conversion)](value)
     elif type(value) is str and form.endswith(NUMBER_FORMS):
         return formatted(number(value), conversion, form)
+    elif type(value) is str and ZERO_PADDED.fullmatch(form):  # Python would make "200" of "2"
+        return value.zfill(int(form)) if value else formatted(None, conversion, form)
     elif type(value) is int and form.endswith(("f", "F", "%")):  # which Python would make a float of
         value = spelled(str(value))
     return format(value, form)

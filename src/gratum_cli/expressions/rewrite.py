@@ -272,7 +272,8 @@ class Rewriter(ast.NodeTransformer):
             return node
         form = node.format_spec or ast.Constant("")
         if node.conversion < 0 and (fixed := _fixed_text(form)) is not None:
-            if kind in (WHOLE, TEXT) and not fixed.endswith(_CAREFUL_FORMS[kind]):
+            pads_text = kind is TEXT and operations.ZERO_PADDED.fullmatch(fixed)
+            if kind in (WHOLE, TEXT) and not (fixed.endswith(_CAREFUL_FORMS[kind]) or pads_text):
                 return node
             if (
                 kind in _EXACT

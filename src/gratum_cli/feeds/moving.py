@@ -30,10 +30,11 @@ def moving(folder: str, field: str) -> Step:
         if os.path.isfile(folder):
             raise Failure(f"{folder} is a file, not a folder.")
         moves = _Moves(folder, field, trail, ctx)
-        ctx.outputs.stage(moves)
+        if not moves.at_once:
+            ctx.outputs.stage(moves)
         ctx.inputs.set_aside.append(folder)
         try:
-            if trail.is_in_shell_pipe:  # the next process must not race with the moves
+            if trail.is_in_shell_pipe and not moves.at_once:  # the next process must not race with the moves
                 with Spool() as spool:
                     rows = spool.store(moves.taking(batches))
                     ctx.outputs.commit(at_end=True)
@@ -54,17 +55,17 @@ class _Moves(Staged):
     def __init__(self, folder: str, field: str, trail: Trail, ctx: Context) -> None:
         self._folder, self._field, self._trail, self._ctx = folder, field, trail, ctx
         self._done: set[str] = set()
+        # Where the rows are committed already, a file that waited could be loaded again after a failure.
+        self.at_once = trail.follows_commits
 
     def taking(self, batches: Batches) -> Batches:
-        """Where the rows are committed already, a file that waited could be loaded again after a failure."""
-        at_once = self._trail.follows_commits
         verdicts: dict[object, Rejection | None] = {}
         for batch in batches:
             paths = row_keys(batch, [self._field])
             verdicts |= {path: self._refusal(path) for path in set(paths).difference(verdicts)}
             faults = {at: fault for at, path in enumerate(paths) if (fault := verdicts[path])}
             paths = [path for path in paths if not verdicts[path]]
-            if at_once:
+            if self.at_once:
                 with self._ctx.outputs.signals.shield():
                     self._move(paths)
             yield self._trail.give(self._ctx.reject(batch, faults), paths)
