@@ -11,7 +11,6 @@ from support import gratum
 
 from gratum_cli.cli.declare import declare
 from gratum_cli.cli.streams import StandardStreams
-from gratum_cli.engine import sorting
 from gratum_cli.engine.batches import Lines, Table, holding, key_index
 from gratum_cli.engine.batches import column as column_module
 from gratum_cli.engine.batches.arrow import packed
@@ -21,6 +20,7 @@ from gratum_cli.engine.joining import joiner
 from gratum_cli.engine.joining.shapes import Merged
 from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
+from gratum_cli.engine.sorting import sorter
 from gratum_cli.engine.step import Source
 
 NUMBERS = ["7", "7.0", "7.00", "-0.0", "0", "-0", "0.1", "0.10", "-1.5", "10", "9", "123456.789", "null"]
@@ -117,9 +117,9 @@ def test_sort(seed, monkeypatch):
 
     expected = text(given(sort(), [Lines(lines)]))
     assert not calls
-    monkeypatch.setattr(sorting, "MERGED_AT_ONCE", rng.choice([2, 3, 64]))
-    monkeypatch.setattr(sorting, "BLOCK_BYTES", rng.choice([200, 900, 10**6]))
-    monkeypatch.setattr(sorting, "PACKED_RUN_BYTES", rng.choice([1, 600, 10**6]))
+    monkeypatch.setattr(sorter, "MERGED_AT_ONCE", rng.choice([2, 3, 64]))
+    monkeypatch.setattr(sorter, "BLOCK_BYTES", rng.choice([200, 900, 10**6]))
+    monkeypatch.setattr(sorter, "PACKED_RUN_BYTES", rng.choice([1, 600, 10**6]))
     found = given(sort("--memory", rng.choice(["1", "9K", "9M"])), mixed(rng, lines, 1 if plain else 0.8))
     assert text(found) == expected
     if plain:

@@ -10,9 +10,9 @@ import pytest
 from batching import in_batches
 from support import GRATUM, gratum, rows, saved
 
-from gratum_cli.engine import sorting as _sorter
 from gratum_cli.engine.batches import Lines
 from gratum_cli.engine.batches.comparing import column_keys
+from gratum_cli.engine.sorting import sorter
 from gratum_cli.values.json_values import decode
 from gratum_cli.values.keys import key
 
@@ -51,8 +51,8 @@ LADDER = [
 @pytest.mark.parametrize("seed", range(120))
 def test_sort_agrees_with_the_ladder(seed, monkeypatch):
     rng = random.Random(seed)
-    monkeypatch.setattr(_sorter, "MERGED_AT_ONCE", rng.choice([2, 3, 64]))
-    monkeypatch.setattr(_sorter, "BLOCK_BYTES", rng.choice([1, 400, 10**6]))
+    monkeypatch.setattr(sorter, "MERGED_AT_ONCE", rng.choice([2, 3, 64]))
+    monkeypatch.setattr(sorter, "BLOCK_BYTES", rng.choice([1, 400, 10**6]))
     descending = [rng.random() < 0.5 for _ in range(rng.randint(1, 3))]
     pools = [rng.sample(range(len(LADDER)), rng.choice([1, 2, 3, len(LADDER)])) for _ in descending]
     steps = [[rng.choice(pool) for pool in pools] for _ in range(rng.randrange(120))]

@@ -163,7 +163,7 @@ def test_by_makes_names_that_every_file_system_tells_apart():
 
 
 def test_by_keeps_the_order_of_rows_that_went_to_disk(monkeypatch):
-    monkeypatch.setattr("gratum_cli.formats.splitting._HELD_BYTES", 1000)
+    monkeypatch.setattr("gratum_cli.formats.saving.splitting._HELD_BYTES", 1000)
     assert gratum("run", "range 30000 | add-field 'k=i % 3' | save p.jsonl --by k").status == 0
     assert [row["i"] for row in saved("p_1.jsonl")] == list(range(1, 30001, 3))
 

@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 from support import gratum, rows, shell
 
-from gratum_cli.formats import flat
+from gratum_cli.formats.tables import flat
 
 
 def lines(*values):

@@ -5,7 +5,7 @@ from itertools import chain
 from typing import Any
 
 from gratum_cli.engine.patterned import Matches, patterned
-from gratum_cli.engine.sort_keys import split_keys
+from gratum_cli.engine.sorting.keys import split_keys
 from gratum_cli.engine.step import Step
 from gratum_cli.values.fields import field_list
 from gratum_cli.values.patterns import expanded, has_wildcard

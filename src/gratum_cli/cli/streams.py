@@ -11,9 +11,9 @@ from typing import Any, BinaryIO, cast
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.handover import give_committed
-from gratum_cli.engine.in_turn import gives_committed_rows
+from gratum_cli.engine.commits.handover import give_committed
 from gratum_cli.engine.inputs import widen
+from gratum_cli.engine.nesting.in_turn import gives_committed_rows
 from gratum_cli.engine.secrets import redact
 from gratum_cli.engine.session import Session
 from gratum_cli.engine.step import Context, Step
@@ -147,7 +147,7 @@ class _Stdout(io.RawIOBase):
         return size
 
     def _for_terminal(self, data: bytes) -> bytes:
-        from gratum_cli.formats import screen
+        from gratum_cli.formats.display import screen
 
         if self.is_json_lines:  # JSON allows these, and terminals obey them
             data = _C1_CONTROL.sub(lambda control: b"\\u00%02x" % control[1][0], data)

@@ -2,9 +2,10 @@
 
 from gratum_cli.engine.batches import ABSENT, BATCH_ROWS, Batch, Column, Lines, Selection, Table, batches_of
 from gratum_cli.engine.batches.comparing import column_keys, floats_are_exact, keys_against, ranks, row_keys
+from gratum_cli.engine.commits.staging import Shared, Staged
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.in_turn import InTurn
 from gratum_cli.engine.inputs import Inputs, widen
+from gratum_cli.engine.nesting.in_turn import InTurn
 from gratum_cli.engine.pipeline import drain, ending_with
 from gratum_cli.engine.rejections import (
     CATEGORIES,
@@ -23,7 +24,6 @@ from gratum_cli.engine.rejections import (
 )
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.secrets import conceal, redact, secret_from
-from gratum_cli.engine.staging import Shared, Staged
 from gratum_cli.engine.step import (
     Batches,
     Context,
@@ -48,7 +48,6 @@ __all__ = [
     "keys_against", "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
     "split_pipelines", "widen",
     # Modules, which are loaded only where they are used:
-    "batches", "chain",
-    "channel", "commits", "exchange", "feed", "joining", "passing", "patterned", "picking", "profiling",
-    "sort_keys", "sorting", "spool", "template", "trail", "workers",
+    "batches", "channel", "commits", "joining", "nesting", "passing", "patterned", "picking", "profiling",
+    "sorting", "spool", "workers",
 ]  # fmt: skip

@@ -9,8 +9,8 @@ from time import perf_counter
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.commits.outputs import Outputs
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.outputs import Outputs
 from gratum_cli.engine.rejections import (
     FAULTS,
     IGNORE_ROW,

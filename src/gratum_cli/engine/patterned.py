@@ -6,9 +6,9 @@ from itertools import chain
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.matching import matching_fields
+from gratum_cli.engine.commits.trail import Followed
 from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Sink, Step
-from gratum_cli.engine.trail import Followed
 from gratum_cli.values import paths
 
 Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name

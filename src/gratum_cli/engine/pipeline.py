@@ -10,11 +10,11 @@ from typing import Any
 from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.remote import Render, Renderable
+from gratum_cli.engine.commits.trail import Followed, Trail
 from gratum_cli.engine.field_watch import FieldWatch
-from gratum_cli.engine.in_turn import InTurn
+from gratum_cli.engine.nesting.in_turn import InTurn
 from gratum_cli.engine.passing import forgets
 from gratum_cli.engine.step import Scan, Sink, Step
-from gratum_cli.engine.trail import Followed, Trail
 from gratum_cli.errors import Abandoned, Failure, Interrupted, ReaderGone, as_failure
 from gratum_cli.values.data_types import Types
 
@@ -267,7 +267,7 @@ def _keeping_rejections(ctx: StepContext) -> Iterator[None]:
         finally:
             ctx.flush()
         return
-    from gratum_cli.engine.feed import Feed
+    from gratum_cli.engine.nesting.feed import Feed
 
     # A session of its own: the step's faults must not stop it, nor its rejections come back to it.
     session = ctx.session.fork(keep=None)

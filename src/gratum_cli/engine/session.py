@@ -6,10 +6,10 @@ from typing import BinaryIO, Protocol
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.commits.staging import Staged, Staging
 from gratum_cli.engine.inputs import Inputs
 from gratum_cli.engine.rejections import Allowance
 from gratum_cli.engine.signals import Signals
-from gratum_cli.engine.staging import Staged, Staging
 from gratum_cli.engine.step import Context
 from gratum_cli.engine.tally import Tally
 

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple, Protocol, Self
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.remote import Remote
+from gratum_cli.engine.commits.outputs import Outputs
 from gratum_cli.engine.inputs import Inputs
-from gratum_cli.engine.outputs import Outputs
 from gratum_cli.engine.passing import Passing, forgets, keeps
 from gratum_cli.engine.rejections import IGNORE_ROW, INVALID_FORMAT, Allowance, Fault, Rejection
 from gratum_cli.values.data_types import DataType, Types

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 
-from gratum_cli.engine.in_turn import InTurn
+from gratum_cli.engine.commits.staging import Receipt
+from gratum_cli.engine.nesting.in_turn import InTurn
 from gratum_cli.engine.rejections import Allowance, Fault
-from gratum_cli.engine.staging import Receipt
 from gratum_cli.engine.step import Sink, Step
 
 SHOWN_FAULTS = 3

@@ -1,7 +1,7 @@
 """Rows that go on to another process are not known to have arrived."""
 
 from gratum_cli.engine import Context, Staged
-from gratum_cli.engine.handover import feeds_gratum
+from gratum_cli.engine.commits.handover import feeds_gratum
 from gratum_cli.errors import UsageError
 
 

@@ -14,8 +14,8 @@ from gratum_cli.engine import (
     Step,
     row_keys,
 )
+from gratum_cli.engine.commits.trail import Followed, Trail
 from gratum_cli.engine.spool import Spool
-from gratum_cli.engine.trail import Followed, Trail
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.feeds.delivery import refuse_later_steps
 from gratum_cli.locations import Listing, entries, literal, move_into, scheme_of, why_unmovable

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from gratum_cli.engine import Context, InTurn, Scope, Staged, Step
-from gratum_cli.engine.trail import Followed
+from gratum_cli.engine.commits.trail import Followed
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.feeds.delivery import refuse_later_steps
 from gratum_cli.locations import Output, literal, open_unstaged

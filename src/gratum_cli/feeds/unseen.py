@@ -6,7 +6,7 @@ from shlex import quote
 from typing import Any
 
 from gratum_cli.engine import DUPLICATE, MISSING_DATA, Batches, Context, Step, redact, row_keys
-from gratum_cli.engine.trail import Trail
+from gratum_cli.engine.commits.trail import Trail
 from gratum_cli.errors import Failure
 from gratum_cli.feeds.state import State, Stateful
 from gratum_cli.values import NUMBERS, encode, key

@@ -28,7 +28,7 @@ class Format(NamedTuple):
     delimiter: str | None = None  # else the reader finds it, and the writer takes a comma
     shares_fields: bool = False  # the reader also takes `fields`, which compares the headers of all files
     writer_options: tuple[str, ...] = ()  # those of `save` that the writer applies itself
-    saver: str = "saving:Saving"  # the class that puts its files in place
+    saver: str = "saving.saver:Saving"  # the class that puts its files in place
     surveyor: str = ""  # (batches, options, note) -> the type of each column, where the format stores types
     follower: str = ""  # (location, options, ctx) -> the options for more files like that one in a data set
     appender: str = ""  # (location, options, ctx) -> the options to continue a file, and bytes that go first
@@ -59,7 +59,7 @@ _TABLE = [
            writer_options=("pretty", "single"), editor="json.editor:edit"),
     Format("jsonl", "json.lines_reader:read", "json.writer:write_lines", aliases=("ndjson", "jsonlines"),
            media_types=r".*(ndjson|jsonl|json-?lines|ldjson|stream\+json)", json=True,
-           appender="appending:after_json_lines", follower="appending:like_json_lines",
+           appender="saving.appending:after_json_lines", follower="saving.appending:like_json_lines",
            editor="json.editor:edit_lines"),
     Format("xlsx", "excel.reader:read", "excel.writer:write", also_reads=("xls", "xlsm", "xlsb", "ods"),
            media_types=r".*(spreadsheet|ms-excel).*", start=rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -133,6 +133,6 @@ __all__ = [
     "FORMATS", "READABLE", "WRITABLE", "Format", "extension_of", "format_of", "is_delimited", "listed",
     "EDITABLE", "load", "readable", "writable",
     # Modules, which are loaded only where they are used:
-    "csv", "datasets", "excel", "fitting", "grid", "json", "lines", "parquet", "reading", "saving", "text",
-    "writers", "xml", "yaml", "columns", "flat", "in_place", "screen", "plain",
+    "columns", "csv", "datasets", "display", "excel", "in_place", "json", "lines", "parquet", "plain",
+    "reading", "saving", "tables", "text", "writers", "xml", "yaml",
 ]  # fmt: skip

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from gratum_cli.engine import Batch
-from gratum_cli.formats.flat import Block, Header, Renderer, texts
+from gratum_cli.formats.tables.flat import Block, Header, Renderer, texts
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 

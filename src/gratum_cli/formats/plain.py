@@ -7,7 +7,7 @@ from typing import BinaryIO
 
 from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, Rejection, Rejections, Table
 from gratum_cli.errors import Failure
-from gratum_cli.formats.flat import texts
+from gratum_cli.formats.tables.flat import texts
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import show

@@ -9,7 +9,7 @@ from gratum_cli.engine import Batch, Batches, Context, Source, Step, redact
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats import FORMATS, READABLE, Format, extension_of, format_of, listed, load
 from gratum_cli.formats.dividing import shared_files
-from gratum_cli.formats.names import Fields
+from gratum_cli.formats.tables.names import Fields
 from gratum_cli.formats.text import from_charset
 from gratum_cli.locations import expand, may_be_folder, open_with_charset, shown
 

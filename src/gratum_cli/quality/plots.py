@@ -12,8 +12,8 @@ from typing import Any
 from gratum_cli.engine import INVALID_FORMAT, Batches, Column, Context, Rejection
 from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.engine.spool import Spool
-from gratum_cli.formats.flat import texts
-from gratum_cli.formats.grid import Bar
+from gratum_cli.formats.display.grid import Bar
+from gratum_cli.formats.tables.flat import texts
 from gratum_cli.values import MAX_DIGITS, NUMBERS, is_plain_number, show, to_text
 
 _BLANK = "(blank)"

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 from support import gratum, rows, saved
 
-from gratum_cli.formats.header import find_header
-from gratum_cli.formats.names import field_names
+from gratum_cli.formats.tables.header import find_header
+from gratum_cli.formats.tables.names import field_names
 
 TABLE = [{"sku": "A", "qty": 2}, {"sku": "B", "qty": 3}]
 

@@ -11,10 +11,10 @@ from support import EXAMPLES, gratum, jsonl, shell
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
-from gratum_cli.formats import flat
 from gratum_cli.formats.csv.formulas import guard
 from gratum_cli.formats.csv.writer import write
 from gratum_cli.formats.json import lines as json_lines
+from gratum_cli.formats.tables import flat
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values.nesting import flatten

@@ -101,7 +101,7 @@ def test_saving_gives_the_same_types_values_and_errors(monkeypatch):
         for at in range(3):
             Path(f"in{at}.jsonl").write_text("".join(lines[at * 300 :][:300]), encoding="utf-8")
         options = [f"--type 'c0={chance.choice(DECLARED)}'"] * (seed % 3 == 0)
-        monkeypatch.setattr("gratum_cli.formats.flat._PREVIEW_BYTES", 1)
+        monkeypatch.setattr("gratum_cli.formats.tables.flat._PREVIEW_BYTES", 1)
         monkeypatch.setattr("gratum_cli.formats.parquet.survey._MANY_ROWS", 10**9)
         plain = saved(*options)
         monkeypatch.setattr("gratum_cli.formats.parquet.survey._MANY_ROWS", 1)

@@ -7,7 +7,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.engine import Batches, Context
-from gratum_cli.engine.commits import Interval, commit_in_parts
+from gratum_cli.engine.commits.in_parts import Interval, commit_in_parts
 
 
 @dataclass

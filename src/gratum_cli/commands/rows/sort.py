@@ -7,7 +7,7 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Gather, Scope, Step
 from gratum_cli.engine.passing import keeps
-from gratum_cli.engine.sort_keys import parse_keys, sorted_rows
+from gratum_cli.engine.sorting.keys import parse_keys, sorted_rows
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import Expression
 from gratum_cli.values import show

@@ -8,8 +8,8 @@ from gratum_cli.engine import Batch, Batches, Context, Rejections, Scope, Sink, 
 from gratum_cli.expressions import Expression
 from gratum_cli.expressions.f_string import parse_f_string
 from gratum_cli.formats import FORMATS, plain
-from gratum_cli.formats.flat import texts
-from gratum_cli.formats.saving import Saving
+from gratum_cli.formats.saving.saver import Saving
+from gratum_cli.formats.tables.flat import texts
 from gratum_cli.formats.writers import WriteOptions
 
 

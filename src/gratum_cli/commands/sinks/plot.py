@@ -30,7 +30,7 @@ def plot(
         raise UsageError("with two fields each row is a bar, so leave out --bars. limit N takes fewer rows.")
 
     def show(batches: Batches, ctx: Context) -> None:
-        from gratum_cli.formats import grid, screen
+        from gratum_cli.formats.display import grid, screen
         from gratum_cli.quality import plots
 
         if value is None:

@@ -8,7 +8,7 @@ from gratum_cli.commands.options.writing import FORMAT_NAMES, Writing
 from gratum_cli.engine import Batches, Context, Scope, Sink, Step, batches_of, redact
 from gratum_cli.errors import UsageError
 from gratum_cli.formats import WRITABLE, Format, extension_of, listed, load, writable
-from gratum_cli.formats.saving import Saving
+from gratum_cli.formats.saving.saver import Saving
 from gratum_cli.locations import check_writable, literal
 from gratum_cli.values import Row, parse_fields
 from gratum_cli.values.data_types import TYPE_NAMES, parse_types
@@ -84,7 +84,7 @@ def save(
 
     def write(batches: Batches, ctx: Context) -> list[Row]:
         if layout.types and not chosen.surveyor:
-            from gratum_cli.formats.fitting import fitting
+            from gratum_cli.formats.saving.fitting import fitting
 
             batches = fitting(batches, layout.types)
         if partitions:

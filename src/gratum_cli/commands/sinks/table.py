@@ -33,7 +33,7 @@ def table(
         ctx.count_read(ctx.counts.rejected)
 
     def show(batches: Batches, ctx: Context) -> None:
-        from gratum_cli.formats import grid, screen
+        from gratum_cli.formats.display import grid, screen
 
         bold = screen.bold if ctx.outputs.stdout().isatty() and screen.takes_styles() else str
         layout = grid.vertical if vertical else grid.horizontal

@@ -5,7 +5,7 @@ from typer import Argument
 from gratum_cli.commands import command
 from gratum_cli.commands.options.writing import FORMAT_NAMES, Writing
 from gratum_cli.engine import Batches, Context, Sink, Step
-from gratum_cli.formats.saving import Saving
+from gratum_cli.formats.saving.saver import Saving
 
 
 @command(

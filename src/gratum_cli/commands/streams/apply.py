@@ -7,7 +7,7 @@ from gratum_cli.commands.options.text import text_or_file
 from gratum_cli.commands.options.when import When
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine import Gather, Scope, Step, one_pipeline, shaped
-from gratum_cli.engine.chain import spliced, state_of
+from gratum_cli.engine.nesting.chain import spliced, state_of
 from gratum_cli.engine.passing import through
 from gratum_cli.expressions.filtering import Condition
 

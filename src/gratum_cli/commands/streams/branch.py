@@ -5,7 +5,7 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.when import When
 from gratum_cli.engine import Batches, Context, Gather, Scope, Step
-from gratum_cli.engine.feed import Feed
+from gratum_cli.engine.nesting.feed import Feed
 from gratum_cli.engine.passing import keeps
 from gratum_cli.expressions.filtering import Condition
 

@@ -5,8 +5,8 @@ from typer import Argument, Option
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.workers import Workers
 from gratum_cli.engine import Scope, Step
-from gratum_cli.engine.exchange import exchanging
-from gratum_cli.engine.template import Template
+from gratum_cli.engine.nesting.exchange import exchanging
+from gratum_cli.engine.nesting.template import Template
 from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_fields
 

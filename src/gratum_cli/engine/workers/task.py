@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from gratum_cli.engine.account import Pending
 from gratum_cli.engine.batches import Batch
+from gratum_cli.engine.commits.staging import Staged
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.pipeline import StepContext, ending_with
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.staging import Staged
 from gratum_cli.engine.step import Settings, Step
 from gratum_cli.engine.tally import Tally
 

@@ -14,7 +14,7 @@ from gratum_cli.formats.columns.layouts import BLANKS, Layout, Listing
 from gratum_cli.formats.csv import options as csv
 from gratum_cli.formats.csv.cells import Cells, ListedCells
 from gratum_cli.formats.csv.reader import Reader
-from gratum_cli.formats.names import Fields
+from gratum_cli.formats.tables.names import Fields
 from gratum_cli.formats.text import count_lines, read_blocks
 from gratum_cli.values import show
 

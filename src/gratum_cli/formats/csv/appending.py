@@ -9,7 +9,7 @@ from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.layout import Layout, find_layout
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.formats.names import field_names
+from gratum_cli.formats.tables.names import field_names
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import open_input

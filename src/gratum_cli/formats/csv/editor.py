@@ -19,7 +19,7 @@ from gratum_cli.formats.csv.reader import Reader
 from gratum_cli.formats.csv.records import csv_cells
 from gratum_cli.formats.in_place.change import Change, Editing, row_of
 from gratum_cli.formats.in_place.records import rewritten, split_end
-from gratum_cli.formats.names import field_names
+from gratum_cli.formats.tables.names import field_names
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, Row, to_text

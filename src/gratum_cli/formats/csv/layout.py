@@ -17,8 +17,8 @@ from gratum_cli.formats.csv.formulas import unguard
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.reading import MAX_HEAD_LINES, Reading, is_remark, read_head
 from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_readings
-from gratum_cli.formats.header import ROWS_TO_SEE, is_empty, looks_like_data, two_headers
-from gratum_cli.formats.names import joined_header
+from gratum_cli.formats.tables.header import ROWS_TO_SEE, is_empty, looks_like_data, two_headers
+from gratum_cli.formats.tables.names import joined_header
 from gratum_cli.formats.text import Note
 from gratum_cli.values import show
 

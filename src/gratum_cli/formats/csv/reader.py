@@ -19,7 +19,7 @@ from gratum_cli.formats.csv.layout import find_layout
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.types import Oddities, Types
 from gratum_cli.formats.dividing import shared_blocks
-from gratum_cli.formats.names import Fields
+from gratum_cli.formats.tables.names import Fields
 from gratum_cli.formats.text import read_blocks
 
 BLOCK_BYTES = 2**21

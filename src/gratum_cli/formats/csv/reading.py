@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gratum_cli.formats.csv.dialect import Dialect, LostQuote
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.formats.header import (
+from gratum_cli.formats.tables.header import (
     ROWS_TO_SEE,
     Header,
     count_filled,

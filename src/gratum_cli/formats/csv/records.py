@@ -7,7 +7,7 @@ from typing import NamedTuple
 from gratum_cli.engine import Column
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.formulas import SIGNS, guard, may_need_guard
-from gratum_cli.formats.flat import Block, has_no_text, texts
+from gratum_cli.formats.tables.flat import Block, has_no_text, texts
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, show
 

@@ -3,7 +3,7 @@
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.csv.reading import Reading, is_prose, read_head
-from gratum_cli.formats.header import has_digit, is_empty, names_figures
+from gratum_cli.formats.tables.header import has_digit, is_empty, names_figures
 from gratum_cli.values import show
 
 SEPARATORS = "\t;,|"

@@ -23,7 +23,7 @@ from gratum_cli.formats.csv.notation import (
     is_missing,
 )
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.formats.header import is_number
+from gratum_cli.formats.tables.header import is_number
 from gratum_cli.formats.text import Note
 from gratum_cli.values import encode, show
 from gratum_cli.values.patterns import among

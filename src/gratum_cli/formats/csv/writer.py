@@ -10,7 +10,7 @@ from typing import BinaryIO
 from gratum_cli.engine import Batch, Column
 from gratum_cli.formats.csv.records import Records, check_encodable, csv_cells, plain_records
 from gratum_cli.formats.csv.stripping import stripped_records
-from gratum_cli.formats.flat import Block, Header, Renderer
+from gratum_cli.formats.tables.flat import Block, Header, Renderer
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 

@@ -4,7 +4,7 @@ import re
 from urllib.parse import unquote
 
 from gratum_cli.errors import Failure
-from gratum_cli.formats.splitting import NAME_BYTES, escaped
+from gratum_cli.formats.saving.splitting import NAME_BYTES, escaped
 from gratum_cli.values import show
 
 Partition = dict[str, str | None]

@@ -8,7 +8,6 @@ from itertools import chain, count
 from gratum_cli.engine import Batch, Column, Context, Staged, column_keys, drain
 from gratum_cli.errors import Failure
 from gratum_cli.formats import extension_of, format_of, load
-from gratum_cli.formats.appending import under
 from gratum_cli.formats.datasets.contents import (
     DESCRIPTION,
     Contents,
@@ -20,9 +19,10 @@ from gratum_cli.formats.datasets.contents import (
     type_of,
 )
 from gratum_cli.formats.datasets.folders import Partition, folder_of
-from gratum_cli.formats.fitting import fitting, is_same
-from gratum_cli.formats.saving import Saving, writing_to
-from gratum_cli.formats.splitting import Groups
+from gratum_cli.formats.saving.appending import under
+from gratum_cli.formats.saving.fitting import fitting, is_same
+from gratum_cli.formats.saving.saver import Saving, writing_to
+from gratum_cli.formats.saving.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import Output, below, has_file, remove, try_output
 from gratum_cli.locations.compression import suffix_of

@@ -13,8 +13,8 @@ from gratum_cli.errors import Failure, UsageError
 from gratum_cli.formats.excel.book import Book
 from gratum_cli.formats.excel.cells import Converter
 from gratum_cli.formats.excel.grid import Grid, is_filled
-from gratum_cli.formats.header import ROWS_TO_SEE, find_header, is_empty, two_headers
-from gratum_cli.formats.names import Fields, joined_header
+from gratum_cli.formats.tables.header import ROWS_TO_SEE, find_header, is_empty, two_headers
+from gratum_cli.formats.tables.names import Fields, joined_header
 from gratum_cli.values import show
 
 _BATCH_CELLS = 200_000

@@ -10,7 +10,7 @@ from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure
 from gratum_cli.formats.excel.sheets import DEFAULT_NAME, Sheet, name_sheets, sheets_of
 from gratum_cli.formats.excel.writer import write_sheets
-from gratum_cli.formats.saving import Saving, writing_to
+from gratum_cli.formats.saving.saver import Saving, writing_to
 from gratum_cli.locations import Output, identity_of, open_input
 from gratum_cli.locations.compression import compressing
 from gratum_cli.values import Row, show

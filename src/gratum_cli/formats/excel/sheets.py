@@ -8,8 +8,8 @@ from unicodedata import east_asian_width
 from gratum_cli.engine import Batch, drain
 from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure
-from gratum_cli.formats.flat import Block, Header, texts
-from gratum_cli.formats.splitting import Groups
+from gratum_cli.formats.saving.splitting import Groups
+from gratum_cli.formats.tables.flat import Block, Header, texts
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import decode, show
 

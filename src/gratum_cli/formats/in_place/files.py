@@ -11,7 +11,7 @@ from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.encodings import detect
 from gratum_cli.formats.in_place.change import Editing
 from gratum_cli.formats.in_place.records import consists_of
-from gratum_cli.formats.saving import writing_to
+from gratum_cli.formats.saving.saver import writing_to
 from gratum_cli.formats.text import read_blocks
 from gratum_cli.locations import (
     check_writable,

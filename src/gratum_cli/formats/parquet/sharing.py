@@ -5,9 +5,9 @@ from typing import Any, BinaryIO, NamedTuple
 
 from gratum_cli.engine import Batch, Context
 from gratum_cli.engine.workers.sharing import sharing_of
+from gratum_cli.formats.dividing.ranges import File, locate
 from gratum_cli.formats.parquet.columns import tables
 from gratum_cli.formats.parquet.row_groups import RowGroups
-from gratum_cli.formats.ranges import File, locate
 from gratum_cli.locations.steady import SteadyFile
 
 _PART_ROWS = 2**18

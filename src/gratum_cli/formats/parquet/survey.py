@@ -13,9 +13,9 @@ from gratum_cli.engine import ABSENT, Batch, Column, Table
 from gratum_cli.engine.batches.column import MIN_ARROW_ROWS
 from gratum_cli.engine.batches.remote import ask_workers
 from gratum_cli.engine.profiling import NULL, Profiler
-from gratum_cli.formats.flat import Block, Header
 from gratum_cli.formats.parquet.arrays import MISFITS, json_text, to_array
 from gratum_cli.formats.parquet.types import ARROW, holding, of_schema, to_arrow
+from gratum_cli.formats.tables.flat import Block, Header
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import encode, show

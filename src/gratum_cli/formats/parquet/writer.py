@@ -10,9 +10,9 @@ from gratum_cli.engine import Batch, Column, Table
 from gratum_cli.engine.batches.column import MIN_ARROW_ROWS, Unpacked
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
-from gratum_cli.formats.flat import Block
 from gratum_cli.formats.parquet.arrays import strict_array
 from gratum_cli.formats.parquet.survey import Survey
+from gratum_cli.formats.tables.flat import Block
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values.data_types import DataType, Types

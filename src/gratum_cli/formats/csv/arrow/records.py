@@ -13,7 +13,7 @@ from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, 
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
-from gratum_cli.formats.flat import Block
+from gratum_cli.formats.tables.flat import Block
 from gratum_cli.formats.writers import WriteOptions
 
 

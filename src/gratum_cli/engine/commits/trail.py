@@ -12,8 +12,8 @@ from typing import Any
 from gratum_cli.engine.account import Account
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.comparing import row_keys
-from gratum_cli.engine.handover import takes_committed
-from gratum_cli.engine.in_turn import PerRow, unspread
+from gratum_cli.engine.commits.handover import takes_committed
+from gratum_cli.engine.nesting.in_turn import PerRow, unspread
 from gratum_cli.engine.step import Gather, Scan
 
 

@@ -11,7 +11,7 @@ from gratum_cli.engine import Batch, Context, Scope, drain
 from gratum_cli.engine.batches.remote import passed_on
 from gratum_cli.errors import Failure, ReaderGone, UsageError
 from gratum_cli.formats import Format, load
-from gratum_cli.formats.appending import continued
+from gratum_cli.formats.saving.appending import continued
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import Output, is_special, open_output, try_output
 from gratum_cli.locations.compression import compressing
@@ -76,7 +76,7 @@ class Saving:
 
     def write_by(self, field: str, batches: Iterable[Batch], location: str, ctx: Context) -> list[Row]:
         """A file for each value of the field."""
-        from gratum_cli.formats.splitting import FileNames, Groups
+        from gratum_cli.formats.saving.splitting import FileNames, Groups
 
         if not self.direct:
             try_output(FileNames(location).new("gratum-trial"), ctx)
@@ -95,7 +95,7 @@ class Saving:
             types = load(self.format.surveyor)(batches, replace(options, known_types=ctx.types), ctx.note)
             return replace(options, columns=list(types), types=types)
         if self.format.tabular and not (options.columns or self.append):
-            from gratum_cli.formats.flat import Header
+            from gratum_cli.formats.tables.flat import Header
 
             deque((header := Header()).blocks(batches), maxlen=0)
             return replace(options, columns=list(header.names))

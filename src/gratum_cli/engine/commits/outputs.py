@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import BinaryIO, TypeVar
 
+from gratum_cli.engine.commits.staging import Receipt, Shared, Staged, Staging
 from gratum_cli.engine.signals import Signals
-from gratum_cli.engine.staging import Receipt, Shared, Staged, Staging
 from gratum_cli.errors import Failure
 
 Kind = TypeVar("Kind", bound=Shared)

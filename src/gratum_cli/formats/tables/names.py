@@ -7,7 +7,7 @@ from typing import Any
 
 from gratum_cli.engine import Context
 from gratum_cli.errors import Failure
-from gratum_cli.formats.header import Cells
+from gratum_cli.formats.tables.header import Cells
 from gratum_cli.values import free_name, show, to_text
 
 _NAMES_SHOWN = 5

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 
 from gratum_cli import ending
-from gratum_cli.engine.in_turn import InTurn, PerRow
 from gratum_cli.engine.joining.parents import with_parent_fields
+from gratum_cli.engine.nesting.in_turn import InTurn, PerRow
+from gratum_cli.engine.nesting.template import Template
 from gratum_cli.engine.pipeline import StepContext, ending_with, execute
 from gratum_cli.engine.rejections import IGNORE_ROW, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.spool import Spool
 from gratum_cli.engine.step import Batches, Context, Settings, Step
-from gratum_cli.engine.template import Template
 from gratum_cli.errors import Failure, UpstreamFailure, UsageError, as_failure
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from gratum_cli.engine.commits.trail import Followed
 from gratum_cli.engine.rejections import MISSING_DATA, RUNTIME_ERROR, Rejected
 from gratum_cli.engine.scope import Scope, one_pipeline, shaped
 from gratum_cli.engine.step import Sink, Step
-from gratum_cli.engine.trail import Followed
 from gratum_cli.engine.words import placeholders
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.values import Row, is_blank

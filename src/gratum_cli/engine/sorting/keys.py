@@ -9,7 +9,7 @@ from gratum_cli.engine.batches import Batch, Column, Selection
 from gratum_cli.engine.batches.held import Held, Packed
 from gratum_cli.engine.batches.holding import held_ranks
 from gratum_cli.engine.rejections import Rejections
-from gratum_cli.engine.sorting import Sorter
+from gratum_cli.engine.sorting.sorter import Sorter
 from gratum_cli.engine.step import Batches, Context
 from gratum_cli.values import NUMBERS, parse_fields
 from gratum_cli.values import key as key_of

@@ -8,7 +8,7 @@ from gratum_cli.engine import Batch, Batches, Context
 from gratum_cli.engine.workers.head import Part
 from gratum_cli.engine.workers.sharing import Sharing
 from gratum_cli.formats import Format
-from gratum_cli.formats.ranges import File
+from gratum_cli.formats.dividing.ranges import File
 from gratum_cli.locations import shown
 from gratum_cli.locations.compression import is_compressed
 

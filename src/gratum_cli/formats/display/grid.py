@@ -9,7 +9,7 @@ from rich.cells import cell_len, chop_cells, set_cell_size
 
 from gratum_cli.engine import Batch
 from gratum_cli.engine.spool import Spool
-from gratum_cli.formats.flat import Header, texts
+from gratum_cli.formats.tables.flat import Header, texts
 from gratum_cli.values import NUMBERS, escape_controls
 
 _GAP = "  "

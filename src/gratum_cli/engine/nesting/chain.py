@@ -6,7 +6,7 @@ from dataclasses import replace
 from operator import not_
 
 from gratum_cli.engine.batches import Batch, Lines
-from gratum_cli.engine.feed import Feed
+from gratum_cli.engine.nesting.feed import Feed
 from gratum_cli.engine.pipeline import ending_with
 from gratum_cli.engine.step import Batches, Context, PureMap, Scan, Step
 

@@ -19,7 +19,7 @@ def shared_blocks(
     if not is_local or os.fstat(stream.fileno()).st_size < (size if ctx.reading.cluster else LARGE_BYTES):
         return None
     from gratum_cli.engine.workers.sharing import sharing_of
-    from gratum_cli.formats.ranges import Ranges
+    from gratum_cli.formats.dividing.ranges import Ranges
 
     if check_encoding(encoding or "utf-8") != "utf-8" or not (sharing := sharing_of(ctx)):
         return None
@@ -32,7 +32,7 @@ def shared_files(locations: Sequence[str], reader: Any, ctx: Context) -> Iterato
     if len(sizes) < 2 or (sum(sizes) < LARGE_BYTES // 2 and not ctx.reading.cluster):
         return None
     from gratum_cli.engine.workers.sharing import sharing_of
-    from gratum_cli.formats.whole_files import read_files
+    from gratum_cli.formats.dividing.whole_files import read_files
 
     sharing = sharing_of(ctx)
     return read_files(locations, reader, LARGE_BYTES, sharing, ctx) if sharing else None

@@ -1,0 +1,1 @@
+"""From batches to files that are ready to be committed, in any format. `saver` leads."""
