@@ -1,9 +1,10 @@
 import random
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
 from rich.cells import cell_len
-from support import gratum
+from support import gratum, shell
 
 
 def plot(rows, *words, width=80):
@@ -57,3 +58,15 @@ def test_a_value_that_is_no_number_is_a_fault():
 def test_it_fits_and_shows_no_control_code():
     shown = plot([{"k": "東\x1b[2J" * 30, "v": 1e300}, {"k": "b", "v": 1e-300}], "k", "v", width=40)
     assert max(map(cell_len, shown)) <= 40 and "\x1b" not in "".join(shown)
+
+
+@pytest.mark.parametrize("field", ["whole", "price", "word"])
+def test_a_large_csv_file_gives_the_bars_of_its_rows(field):
+    rng = random.Random(1)
+    lines = (
+        f"{rng.randint(-50, 900)},{f'{rng.randrange(1000) / 100:.2f}' * (at % 9 > 0)},word {at % 31 % 7}\n"
+        for at in range(200_000)
+    )
+    Path("a.csv").write_text("whole,price,word\n" + "".join(lines))
+    expected = plot(gratum("csv", "a.csv").stdout, field)
+    assert shell(f"COLUMNS=80 gratum run 'csv a.csv | plot {field}'").stdout.splitlines() == expected

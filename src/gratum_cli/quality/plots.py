@@ -1,21 +1,25 @@
 """The bars that `plot` draws."""
 
+from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from decimal import Decimal, localcontext
-from itertools import compress, count, pairwise
+from functools import partial
+from itertools import compress, count, groupby, pairwise
 from math import floor, inf
 from operator import not_
 from typing import Any
 
-from gratum_cli.engine import INVALID_FORMAT, Batches, Column, Context, Rejection
+from gratum_cli.engine import INVALID_FORMAT, Batch, Batches, Column, Context, Rejection
 from gratum_cli.engine.batches.enlarging import enlarged
+from gratum_cli.engine.batches.remote import Remote, ask_workers
 from gratum_cli.engine.spool import Spool
 from gratum_cli.formats.display.grid import Bar
 from gratum_cli.formats.tables.flat import texts
 from gratum_cli.values import MAX_DIGITS, NUMBERS, is_plain_number, show, to_text
 
+_Part = tuple[Sequence[Any], Counter[str]]  # of one batch: its numbers in order, and its other values
 _BLANK = "(blank)"
 _LONGEST_EDGE = 24  # longer numbers are written with an exponent
 
@@ -25,8 +29,9 @@ def distribution(batches: Batches, field: str, most: int, ctx: Context) -> list[
     others: Counter[str] = Counter()
     ends: list[Any] = []
     with Spool() as runs:  # the ranges are known only at the end, and sorted runs are then quick to count
-        for batch in enlarged(batches):
-            if run := _sorted_numbers(batch.column(field), others):
+        for run, counted in _parts(batches, field):
+            others.update(counted)
+            if run:
                 runs.put(run)
                 ends += run[0], run[-1]
         blanks = others.pop("", 0)
@@ -39,16 +44,46 @@ def distribution(batches: Batches, field: str, most: int, ctx: Context) -> list[
     return [Bar(label, str(times), times) for label, times in counts + [(_BLANK, blanks)] * bool(blanks)]
 
 
-def _sorted_numbers(column: Column, others: Counter[str]) -> list[Any]:
+def _parts(batches: Batches, field: str) -> Iterator[_Part]:
+    ask_workers(batches, partial(_in_worker, field))
+    for is_remote, some in groupby(batches, lambda batch: isinstance(batch, Remote)):
+        for batch in some if is_remote else enlarged(some):
+            yield batch.made if isinstance(batch, Remote) else _part(batch.column(field))
+
+
+def _in_worker(field: str, batch: Batch) -> Batch:
+    return Remote(len(batch), _part(batch.column(field)))
+
+
+def _part(column: Column) -> _Part:
+    others: Counter[str] = Counter()
+    return _sorted_numbers(column, others), others
+
+
+def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
     """The column's other values are counted in `others`."""
     if column.kinds.isdisjoint(NUMBERS):
         others.update(texts(column))
         return []
+    if (numbers := column.numbers) and not column.kinds >= {int, float}:
+        units = numbers.units.drop_null().sort()
+        others[""] += numbers.units.null_count
+        return _packed(units, numbers.scale)
     if column.kinds <= {int, float} and -inf < (run := sorted(column.values))[0] and run[-1] < inf:
         return run
     finite = [type(value) in NUMBERS and abs(value) < inf for value in column.values]
     others.update(compress(texts(column), map(not_, finite)))
     return sorted(compress(column.values, finite))
+
+
+def _packed(units: Any, scale: int) -> Sequence[Any]:
+    """From Arrow, with no Python object for each number."""
+    import pyarrow.compute as pc
+
+    from gratum_cli.engine.batches.arrow.arrays import float_scalar, items
+
+    values, code = (pc.divide(units, float_scalar(10**scale)), "d") if scale else (units.cast("int64"), "q")
+    return array(code, bytes(items(values, code)))
 
 
 def labelled(batches: Batches, label: str, field: str, ctx: Context) -> list[Bar]:
