@@ -54,10 +54,14 @@ class _Buckets:
         self._span, self._zone = _span(width), _zone(zone)
         self._has_whole_days = isinstance(self._span, int) or not self._span % _DAY
         self._origins = {None: _ORIGIN, self._zone: _ORIGIN.replace(tzinfo=self._zone)}
+        self._latest: tuple[Any, Any] = False, None  # the zone and start of a span
         self._numbered = lru_cache(maxsize=4096)(self._start_of)
 
     def start(self, text: str) -> datetime.date:
         moment, span = datetime.datetime.fromisoformat(text), self._span
+        latest_zone, latest = self._latest
+        if moment.tzinfo is latest_zone and latest <= moment and moment - latest < span:  # as in a log
+            return latest  # type: ignore[no-any-return]
         if (zone := moment.tzinfo) and zone is not self._zone:
             moment = moment.astimezone(zone := self._zone)
         if isinstance(span, int):
@@ -66,6 +70,8 @@ class _Buckets:
             start = self._numbered((moment - self._origins[zone]) // span, zone)
             if moment.fold and span <= _HOUR:  # the hour that comes twice
                 start = start.replace(fold=1)
+            if zone in (None, datetime.UTC) and not self._has_whole_days:
+                self._latest = zone, start
         return start.date() if self._has_whole_days and len(text) == len("2024-03-01") else start
 
     def _start_of(self, number: int, zone: datetime.tzinfo | None) -> datetime.datetime:

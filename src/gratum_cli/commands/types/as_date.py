@@ -54,8 +54,8 @@ def as_date(
     stages: list[Callable[[str], Any]] = []
     stages += [partial(zones.in_zone, zones.find_zone(timezone))] if timezone is not None else []
     stages += [zones.in_utc] if utc else []
-    stages += [partial(zones.to_zone, zones.find_zone(to_zone))] if to_zone is not None else []
-    stages += [date_formats.writer(to)] if to is not None else []
+    zone = None if to_zone is None else zones.find_zone(to_zone)
+    writer = None if to is None else date_formats.writer(to)
     assumes_utc = timezone is None and (utc or to_zone is not None or to in ("epoch", "epoch-ms", "%s"))
 
     def change(field: str, ctx: Context, column: Column) -> list[Any] | None:
@@ -65,7 +65,9 @@ def as_date(
                 ctx.note(f"times in {field} that name no zone are taken as UTC (--timezone names another)")
             for stage in stages:
                 dates = attempt(stage, dates)
-            return dates
+            if zone:
+                dates = zones.all_to_zone(zone, dates) or attempt(partial(zones.to_zone, zone), dates)
+            return attempt(writer, dates) if writer else dates
 
         cells = once_each(list(map(str.strip, texts_of(column))), convert)
         return None if cells == column.values and column.kinds <= TEXT_OR_NULL else cells

@@ -87,6 +87,24 @@ def to_zone(zone: tzinfo, iso: str) -> str:
     return f"{clock}{iso[_SECONDS_END:end]}{new_offset}"
 
 
+def all_to_zone(zone: tzinfo, dates: list[Any]) -> list[str] | None:
+    """`to_zone` in a third of the time, if all are times of one form that keep their minutes."""
+    if set(map(type, dates)) != {str} or len(set(map(len, dates))) > 1 or len(dates[0]) < _SECONDS_END:
+        return None
+    offset = dates[0][_SECONDS_END:].lstrip(".0123456789")
+    end, hours = len(dates[0]) - len(offset), [iso[:_HOUR_END] for iso in dates]
+    if "".join(dates).count(":") != dates[0].count(":") * len(dates) or {iso[end:] for iso in dates} != {
+        offset
+    }:
+        return None
+    try:
+        moved = {hour: found for hour in set(hours) if (found := _whole_hour(zone, hour, offset))}
+        new = list(map(moved.__getitem__, hours))
+    except (Unconvertible, KeyError):
+        return None
+    return [f"{hour}{iso[_HOUR_END:end]}{tail}" for (hour, tail), iso in zip(new, dates)]
+
+
 @lru_cache(maxsize=2**16)
 def _whole_hour(zone: tzinfo, hour: str, offset: str) -> tuple[str, str] | None:
     """The hour and offset in that zone, if all of this hour keeps its minutes there."""
