@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Any
 
 from gratum_cli.errors import UsageError
@@ -42,15 +43,18 @@ def _index(step: str) -> int | None:
     return int(step) if re.fullmatch("-?[0-9]{1,18}", step) else None
 
 
+@lru_cache(maxsize=4096)
 def _picks(step: str) -> bool:
     return step == EACH or _index(step) is not None
 
 
+@lru_cache(maxsize=4096)
 def into_lists(path: str) -> bool:
     """Whether a path has a step that picks from a list: 0, -1 or *."""
     return "." in path and any(map(_picks, path.split(".")[1:]))
 
 
+@lru_cache(maxsize=4096)
 def spreads(path: str) -> bool:
     """Whether a path goes to each element of a list."""
     return EACH in path and EACH in path.split(".")[1:]
@@ -108,6 +112,20 @@ def get(holder: Any, path: str, default: Any = None) -> Any:
     return found if values.count(_NOTHING) < len(values) else default
 
 
+def get_all(holders: Sequence[Any], path: str, default: Any = None) -> list[Any]:
+    """`get` for each. Where they are alike, all take a step at once, which is several times as quick."""
+    kinds, (step, dot, rest) = set(map(type, holders)), path.partition(".")
+    if kinds == {dict} and not dot:
+        return list(map(dict.get, holders, repeat(path), repeat(default)))
+    if step == EACH and dict not in kinds:
+        lists = [holder if type(holder) is list else () for holder in holders]
+        elements = list(chain.from_iterable(lists))
+        if _NOTHING not in (values := get_all(elements, rest, _NOTHING) if dot else elements):
+            spans = pairwise(accumulate(map(len, lists), initial=0))
+            return [values[start:end] or default for start, end in spans]
+    return [get(holder, path, default) for holder in holders]
+
+
 def targets(holder: Any, path: str) -> list[Place]:
     """Where a field is written: where it is, else into its nested object, else under its literal name.
 
@@ -133,6 +151,24 @@ def targets(holder: Any, path: str) -> list[Place]:
         elif wants_list and inner is None:
             has_room = False
     return targets(*way) if way else [(holder, path)] * has_room
+
+
+def put_all(rows: Sequence[Row], path: str, values: Sequence[Any]) -> None:
+    """`put` for each, with a short way for the likes of items.*.a."""
+    parent, each, key = path.partition(".*.")
+    is_short = each and "." not in parent + key and not _picks(key)
+    for row, value in zip(rows, values):
+        if (
+            is_short
+            and type(inner := row.get(parent)) is list
+            and path not in row
+            and parent + ".*" not in row
+        ):
+            for element in inner:
+                if type(element) is dict:
+                    element[key] = value
+        else:
+            put(row, path, value)
 
 
 def put(row: Row, path: str, value: Any) -> None:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import chain
 from typing import Any
 
-from gratum_cli.values.fields import indexes, splits
+from gratum_cli.values.fields import EACH, indexes, splits
 
 REST = "*"
 has_wildcard = re.compile(r"[*?]|\[.+\]").search
@@ -31,7 +31,8 @@ def matching(pattern: str, values: Sequence[Any]) -> list[str]:
             found += [f"{name}.{path}" for path in matching(rest, inner)]
     step, dot, rest = pattern.partition(".")
     lists = [value for value in values if type(value) is list]
-    if elements := [value[at] for value in lists for at in indexes(value, step)]:
+    picked = (value[at] for value in lists for at in indexes(value, step))
+    if elements := list(chain.from_iterable(lists) if step == EACH else picked):
         found += [f"{step}.{path}" for path in matching(rest, elements)] if dot else [step]
     return found
 

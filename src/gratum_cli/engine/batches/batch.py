@@ -93,12 +93,10 @@ class Batch(ABC):
         column = self.named(field)
         for parent, rest in paths.splits(field):
             if 0 in column.present and not self.named(parent).kinds.isdisjoint((dict, list)):
-                column = Column(
-                    [
-                        paths.get(outer, rest, ABSENT) if cell is ABSENT else cell
-                        for cell, outer in zip(column.cells, self.named(parent).exact)
-                    ]
-                )
+                cells = paths.get_all(self.named(parent).exact, rest, ABSENT)
+                if 1 in column.present:
+                    cells = [inner if cell is ABSENT else cell for cell, inner in zip(column.cells, cells)]
+                column = Column(cells)
         return column
 
     def has(self, field: str) -> bool:
@@ -129,8 +127,11 @@ class Batch(ABC):
             return self._set(columns, create) if columns else self
         rows = self.rows()
         for field, column in columns.items():
+            if create:
+                paths.put_all(rows, field, column.cells)
+                continue
             for row, cell in zip(rows, column.cells):
-                if create or paths.locate(row, field):
+                if paths.locate(row, field):
                     paths.put(row, field, cell)
         return self.with_rows(rows)
 
