@@ -1,5 +1,7 @@
 """What holds for every line of the table of formats."""
 
+import re
+
 import pytest
 from support import gratum
 
@@ -14,7 +16,8 @@ def test_no_extension_is_claimed_twice():
 
 
 def test_every_function_that_the_table_names_exists():
-    names = [name for f in ALL for name in (f.reader, f.writer, f.loader, f.before_replacing) if name]
+    names = [trait for format in ALL for trait in format if re.fullmatch(r"[\w.]+:\w+", str(trait))]
+    assert {format.reader or format.writer for format in ALL} < set(names)
     assert all(callable(load(name)) for name in names)
 
 
