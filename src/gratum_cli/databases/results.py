@@ -12,7 +12,7 @@ from gratum_cli.databases.database import Database
 from gratum_cli.databases.session import Answer
 from gratum_cli.databases.statement import Statement
 from gratum_cli.engine import BATCH_ROWS, Context, Table
-from gratum_cli.values import Number, free_name, to_json_value
+from gratum_cli.values import Number, counted, free_name, to_json_value
 from gratum_cli.values.data_types import TEXT, DataType
 
 BATCH_BYTES = 4 * 2**20
@@ -39,7 +39,7 @@ def query(
             return
         batches, changed = database.committed(write)
     if not batches and changed > 0:
-        ctx.note(f"changed {changed:,} row{'s' * (changed != 1)}")
+        ctx.note(f"changed {counted(changed)}")
     yield from batches
 
 

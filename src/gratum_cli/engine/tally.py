@@ -7,6 +7,7 @@ from gratum_cli.engine.commits.staging import Receipt
 from gratum_cli.engine.nesting.in_turn import InTurn
 from gratum_cli.engine.rejections import Allowance, Fault
 from gratum_cli.engine.step import Sink, Step
+from gratum_cli.values import counted
 
 SHOWN_FAULTS = 3
 SHOWN_NOTES = 20
@@ -169,7 +170,7 @@ class Tally:
     def verdict(self) -> str:
         """Why the step is over its allowance, and how to go on."""
         first = f"{self.first_faults[0]}. " if self.first_faults else ""
-        rows = f"{self.faults:,} faulty row{'s' * (self.faults != 1)}"
+        rows = counted(self.faults, "faulty row")
         if self.allowance:
             return f"{first}{rows}: more than --max-rejects allows."
         if self.strict:

@@ -41,11 +41,8 @@ class FileSet:
         def read(ctx: Context) -> Batches:
             locations, partitions = _in_data_sets(expand(self.files or [], ctx), chosen, ctx)
             ctx.reading.source_field, ctx.reading.line_field = self.source_field, self.line_field
-            ctx.reading.passes_through = (self.source_field, self.line_field, partitions) == (
-                None,
-                None,
-                None,
-            )
+            adds_fields = (self.source_field, self.line_field, partitions) != (None, None, None)
+            ctx.reading.passes_through = not adds_fields
             reader.is_alone = len(locations) == 1
             shared = None if partitions else shared_files(locations, reader, ctx)
             batches = shared or reader.read_all(locations, ctx)

@@ -4,11 +4,7 @@ from collections.abc import Sequence
 
 from gratum_cli.engine import Batch, Rejections
 from gratum_cli.quality.rules import Finding, Rule
-from gratum_cli.values import show
-
-
-def counted(rows: int) -> str:
-    return f"{rows:,} row{'s' * (rows != 1)}"
+from gratum_cli.values import counted, show
 
 
 class MinRows(Rule):

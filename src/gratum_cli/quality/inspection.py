@@ -7,12 +7,12 @@ from time import perf_counter
 from gratum_cli.engine import Batch, Batches, Context, FieldWatch, Rejection, Rejections, Step, Table
 from gratum_cli.errors import Abandoned, UpstreamFailure, as_failure
 from gratum_cli.formats import is_delimited
-from gratum_cli.quality.input_rules import Header, counted
+from gratum_cli.quality.input_rules import Header
 from gratum_cli.quality.masking import PlainFailure, masked
 from gratum_cli.quality.plan import Entry
 from gratum_cli.quality.report import Outcome, Report, printable
 from gratum_cli.quality.rules import Finding, Rule
-from gratum_cli.values import show, splits
+from gratum_cli.values import counted, show, splits
 
 
 class _Violation(Rejection):

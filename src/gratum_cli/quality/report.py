@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from gratum_cli.engine import redact
-from gratum_cli.quality.input_rules import counted
 from gratum_cli.quality.rules import Finding
-from gratum_cli.values import defuse
+from gratum_cli.values import counted, defuse
 
 SHOWN_FINDINGS = 5
 
@@ -91,7 +90,7 @@ class Report:
 
     @property
     def extent(self) -> str:
-        return f"{counted(self.rows)}, {len(self.outcomes):,} rule{'s' * (len(self.outcomes) != 1)}"
+        return f"{counted(self.rows)}, {counted(len(self.outcomes), 'rule')}"
 
     def lines(self) -> list[str]:
         """The rules that did not simply pass, for a person."""

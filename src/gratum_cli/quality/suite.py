@@ -19,6 +19,7 @@ from gratum_cli.quality.plan import Data, Dataset
 from gratum_cli.quality.references import Keys, References
 from gratum_cli.quality.report import Report, printable
 from gratum_cli.quality.reporting import Reporting, say
+from gratum_cli.values import counted
 
 WORKERS_FROM_BYTES = 16 * 2**20  # below that, starting them costs more than they save
 
@@ -58,7 +59,7 @@ class Suite:
             shown = [report for report in reports if report.verdict == "fail" or not ctx.quiet]
             say([line for report in shown for line in _lines(report)], shown, ctx)
         if failed := sum(report.verdict == "fail" for report in reports):
-            ctx.fail(f"{failed:,} of {len(reports):,} data set{'s' * (len(reports) != 1)} failed.")
+            ctx.fail(f"{failed:,} of {counted(len(reports), 'data set')} failed.")
         else:
             self.builder.baseline.update(reports, ctx)
 

@@ -33,6 +33,7 @@ from gratum_cli.values.json_values import (
     typed,
 )
 from gratum_cli.values.keys import as_number_key, key, typed_keys
+from gratum_cli.values.wording import counted
 
 __all__ = [
     "MAX_DEPTH", "MAX_ROW_BYTES", "NUMBERS", "Number", "PLAIN_NUMBER", "Row", "SCALARS", "all_spelled",
@@ -40,8 +41,7 @@ __all__ = [
     "decoder_for", "encode", "encode_lines", "free_name", "get", "is_blank", "is_plain_number",
     "is_too_deep", "key", "nearest", "parse_assignment", "parse_fields", "parse_value", "paths", "show",
     "spelled", "split_pair", "splits", "to_json_value", "to_number", "to_text", "typed", "typed_keys",
-    "MAX_DIGITS",
-    "defuse", "escape_controls",
+    "MAX_DIGITS", "counted", "defuse", "escape_controls",
     # Modules, which are loaded only where they are used:
     "column_types", "data_types", "decimals", "digits", "fields", "nesting", "order", "patterns", "spellings",
 ]  # fmt: skip

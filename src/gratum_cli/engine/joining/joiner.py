@@ -15,7 +15,7 @@ from gratum_cli.engine.batches.key_index import KeyIndex
 from gratum_cli.engine.joining.other_rows import NO_ROW
 from gratum_cli.engine.joining.shapes import Merged, Paired
 from gratum_cli.engine.step import Batches, Context, Gather, Scan, Step
-from gratum_cli.values import show
+from gratum_cli.values import counted, show
 
 _MOST_ROWS = 10 * BATCH_ROWS  # in a batch, however many rows share a key
 _MOST_BYTES = 4 * 2**20
@@ -61,7 +61,7 @@ class Joiner:
 
     def _report(self, ctx: Context) -> None:
         if count := self._matched_several:
-            ctx.note(f"{count:,} row{'s' * (count != 1)} matched several of the other rows")
+            ctx.note(f"{counted(count)} matched several of the other rows")
         if self._sample and not self._any_matched:
             ctx.note(self._why_none_matched())
 

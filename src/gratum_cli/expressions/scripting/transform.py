@@ -13,7 +13,7 @@ from gratum_cli.errors import Abandoned, Failure
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.scripting.output import Output
-from gratum_cli.values import Row
+from gratum_cli.values import Row, counted
 
 Function = Callable[["Rows"], Iterable[Any]]
 
@@ -78,7 +78,7 @@ class Transform:
         # Nothing tells a row that was dropped from one that was copied, or merged into another.
         if (fewer := read - loaded - rejected) > 0:
             ctx.note(
-                f"transform gave {fewer:,} row{'s' * (fewer > 1)} fewer than it took; "
+                f"transform gave {counted(fewer)} fewer than it took; "
                 "rows.reject(row, reason) accounts for a row that it drops"
             )
 

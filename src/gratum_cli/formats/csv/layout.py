@@ -20,7 +20,7 @@ from gratum_cli.formats.csv.separator import SEPARATORS, likely_readings, two_re
 from gratum_cli.formats.tables.header import ROWS_TO_SEE, is_empty, looks_like_data, two_headers
 from gratum_cli.formats.tables.names import joined_header
 from gratum_cli.formats.text import Note
-from gratum_cli.values import show
+from gratum_cli.values import counted, show
 
 _MAX_HEAD_BYTES = 2**23
 _SEP_LINE = re.compile(r'("?)sep=(.)\1[,;\t |]*[\r\n]*', re.IGNORECASE)
@@ -143,7 +143,7 @@ def _assumptions(
         yield "took the spaces after each separator for a part of it"
     if titles := sum(not is_empty(title.cells) for title in reading.titles):
         yield (
-            f"skipped {titles} title line{'s' * (titles > 1)}, and took line {line} for the header; "
+            f"skipped {counted(titles, 'title line')}, and took line {line} for the header; "
             "--skip N names another"
         )
     if options.has_header and looks_like_data(reading.header.cells, [row.cells for row in reading.rows]):

@@ -12,7 +12,7 @@ from gratum_cli.formats.csv.dialect import LostQuote
 from gratum_cli.formats.csv.formulas import unguard
 from gratum_cli.formats.csv.layout import Layout
 from gratum_cli.formats.csv.options import Options
-from gratum_cli.values import MAX_ROW_BYTES
+from gratum_cli.values import MAX_ROW_BYTES, counted
 
 if TYPE_CHECKING:
     from gratum_cli.formats.csv.arrow.tokens import Tokens
@@ -114,7 +114,7 @@ class Rows:
     def report(self) -> None:
         if self._padded:
             self._ctx.note(
-                f"{self._name}: padded {self._padded:,} short row{'s' * (self._padded > 1)} with null, "
+                f"{self._name}: padded {counted(self._padded, 'short row')} with null, "
                 f"from line {self._first_padded} on; --strict rejects such rows"
             )
 
@@ -139,7 +139,7 @@ class Rows:
             self._empty.append(line)
             return
         elif self._refuses_extra(cells[width:]) or (len(cells) < width and self._refuses_short(text)):
-            problem = f"the row has {len(cells)} cell{'s' * (len(cells) != 1)}, not {width}"
+            problem = f"the row has {counted(len(cells), 'cell')}, not {width}"
         if problem:
             raw = text.rstrip(b"\r\n").decode()
             advice = advice_on(raw, self._dialect) or (None if sound else NO_QUOTES)

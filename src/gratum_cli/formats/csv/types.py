@@ -25,7 +25,7 @@ from gratum_cli.formats.csv.notation import (
 from gratum_cli.formats.csv.options import Options
 from gratum_cli.formats.tables.header import is_number
 from gratum_cli.formats.text import Note
-from gratum_cli.values import encode, show
+from gratum_cli.values import counted, encode, show
 from gratum_cli.values.patterns import among
 
 _GLANCE = 100
@@ -280,7 +280,7 @@ class Types:
         del self._markers[""]
         if count := self._markers.total():
             markers = ", ".join(marker for marker, _ in self._markers.most_common(6))
-            note(f"read {count:,} missing marker{'s' * (count > 1)} ({markers}) as null")
+            note(f"read {counted(count, 'missing marker')} ({markers}) as null")
         for name, count in self._misfits.items():
             cells = "1 later cell is no number" if count == 1 else f"{count:,} later cells are no numbers"
             note(f"in {name}, {cells} and stayed text; the first is {self._first_misfits[name]}")

@@ -13,6 +13,7 @@ from gratum_cli.formats.csv.stripping import stripped_records
 from gratum_cli.formats.tables.flat import Block, Header, Renderer
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
+from gratum_cli.values import counted
 
 _USUAL_DELIMITERS = (",", ";", "\t", "|")
 # Without quotes, a reader that finds the dialect itself sees a separator, a title or a blank line in these.
@@ -53,7 +54,7 @@ def _chunks(parts: Iterator[Records], names: list[str], layout: WriteOptions, no
         heading, guarded = b"", guarded + count
     yield heading
     if guarded:
-        cells = f"{guarded:,} cell{'s' * (guarded != 1)}"
+        cells = counted(guarded, "cell")
         note(f"put ' before {cells} that a spreadsheet would take for a formula; --exact leaves it out")
 
 

@@ -26,7 +26,7 @@ from gratum_cli.formats.saving.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import Output, below, has_file, remove, try_output
 from gratum_cli.locations.compression import suffix_of
-from gratum_cli.values import Row, show, to_text
+from gratum_cli.values import Row, counted, show, to_text
 from gratum_cli.values.data_types import DataType, Types
 
 
@@ -82,7 +82,7 @@ class DataSet:
                 raise _no_other_field()
             types = self._types(groups)
             files = self._write_partitions(groups, types, replace(saving, options=options, append=False))
-        ctx.note(f"{len(files):,} partition{'s' * (len(files) != 1)}, by {','.join(fields)}")
+        ctx.note(f"{counted(len(files), 'partition')}, by {','.join(fields)}")
         return files
 
     def _options_there(self, given: WriteOptions) -> WriteOptions | None:

@@ -15,7 +15,7 @@ from gratum_cli.formats.excel.cells import Converter
 from gratum_cli.formats.excel.grid import Grid, is_filled
 from gratum_cli.formats.tables.header import ROWS_TO_SEE, find_header, is_empty, two_headers
 from gratum_cli.formats.tables.names import Fields, joined_header
-from gratum_cli.values import show
+from gratum_cli.values import counted, show
 
 _BATCH_CELLS = 200_000
 
@@ -123,9 +123,7 @@ def _table(grid: Grid, origin: str, ctx: Context, options: Options, fields: Fiel
             batch = ctx.keep(batch, map(is_filled, some), "the row is empty")
         yield batch
     if count := converter.errors.total():
-        ctx.note(
-            f"{origin}: {count:,} error cell{'s' * (count > 1)} ({', '.join(converter.errors)}) became null"
-        )
+        ctx.note(f"{origin}: {counted(count, 'error cell')} ({', '.join(converter.errors)}) became null")
 
 
 def _labels(row: Sequence[Any], options: Options) -> list[Any]:
@@ -143,7 +141,7 @@ def _top(grid: Grid, origin: str, ctx: Context, options: Options) -> int | None:
         raise two_headers(origin, "row", first + index + 1, first + rival + 1)
     if titles := sum(not is_empty(row) for row in head[:index]):
         ctx.note(
-            f"{origin}: skipped {titles} title row{'s' * (titles > 1)}, so the header is row "
+            f"{origin}: skipped {counted(titles, 'title row')}, so the header is row "
             f"{first + index + 1}, as with --skip {first + index}"
         )
     return first + index

@@ -15,7 +15,7 @@ from gratum_cli.formats.saving.appending import continued
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.locations import Output, is_special, open_output, try_output
 from gratum_cli.locations.compression import compressing
-from gratum_cli.values import Row, escape_controls
+from gratum_cli.values import Row, counted, escape_controls
 
 
 @dataclass(eq=False, repr=False)
@@ -39,7 +39,7 @@ class Saving:
         def note(text: str) -> None:
             ctx.note(f"{location}: {text}" if one_of_many else text)
 
-        def counted(batches: Iterable[Batch]) -> Iterator[Batch]:
+        def prepared(batches: Iterable[Batch]) -> Iterator[Batch]:
             nonlocal rows
             for batch in batches:
                 if format.before_writing:
@@ -58,7 +58,7 @@ class Saving:
                 with compressing(self._screened(output.stream), location) as stream:
                     stream.write(lead)
                     load(format.writer)(
-                        passed_on(() if chosen else batches, counted(batches)), stream, options, note
+                        passed_on(() if chosen else batches, prepared(batches)), stream, options, note
                     )
                 return {"path": str(location), "rows": rows, "bytes": output.finish()}
         finally:
@@ -86,7 +86,7 @@ class Saving:
             files = [
                 each.write(rows, names.new(value), ctx, one_of_many=True) for value, rows in groups.named()
             ]
-        ctx.note(f"{len(files):,} file{'s' * (len(files) != 1)}, by {field}")
+        ctx.note(f"{counted(len(files), 'file')}, by {field}")
         return files
 
     def settled(self, batches: Iterable[Batch], options: WriteOptions, ctx: Context) -> WriteOptions:

@@ -11,10 +11,10 @@ from typing import Any
 
 from gratum_cli.engine import MISSING_DATA, Batch, Column, Rejection, Rejections, column_keys
 from gratum_cli.errors import UsageError
-from gratum_cli.quality.input_rules import Header, counted
+from gratum_cli.quality.input_rules import Header
 from gratum_cli.quality.plan import Tolerance
 from gratum_cli.quality.rules import Finding, Rule, ValueRule, where_not
-from gratum_cli.values import decode_plain, encode, is_blank, key, show, to_text
+from gratum_cli.values import counted, decode_plain, encode, is_blank, key, show, to_text
 
 # For each: whether a value is within the bound, whether it is clear of it, and the words for one that is not.
 BOUNDS = {
