@@ -379,3 +379,8 @@ def test_a_value_is_filled_into_a_key_as_it_is(bucket):
     assert rows("exchange", f"csv {bucket.url}/o/{{name}}.csv", stdin=[row]) == [{"i": 1}]
     assert rows("run", f"csv {bucket.url}/*/{{name}}.csv", "--var", f"name={row['name']}") == [{"i": 1}]
     assert gratum("exchange", f"range 1 | save {bucket.url}/o/{{name}}", stdin=[{"name": "../x.csv"}]).status
+
+
+def test_an_unknown_scheme_is_not_taken_for_a_missing_file():
+    result = gratum("csv", "nosuch://bucket/a.csv")
+    assert result.status == 1 and "s3://" in result.stderr

@@ -15,6 +15,7 @@ from gratum_cli.locations.listing import Entry, Listing
 from gratum_cli.locations.names import literal, pattern_of
 from gratum_cli.locations.output import PARTIAL, Output, Streamed
 from gratum_cli.locations.pipes import check_ending, checked
+from gratum_cli.locations.schemes import SCHEMES
 
 
 @contextmanager
@@ -24,6 +25,8 @@ def open_input(path: str, ctx: Context) -> Iterator[BinaryIO]:
         return
     if os.path.isdir(path):
         raise Failure(f"{path} is a folder. Name the files in it with a glob: {os.path.join(path, '*')}")
+    if "://" in path and not os.path.exists(path):
+        raise Failure(f"cannot read {path}. Give a path, - or a location with {'://, '.join(SCHEMES)}://.")
     with open(path, "rb") as file:
         stream = checked(file, path, ctx.inputs)
         try:
