@@ -11,13 +11,12 @@ import msgspec
 
 from gratum_cli.engine import Column
 from gratum_cli.engine.profiling import NULL, all_doubles, shapes, spellings
-from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, to_text
-from gratum_cli.values.digits import fits_double, fits_single, most_digits
+from gratum_cli.values import decode, encode, is_blank, to_text
+from gratum_cli.values.digits import fits_double, fits_single, most_digits, spells_number
 
 TEXTS = frozenset({str, NULL})
 WHOLE = frozenset({int, NULL})
 NUMERIC = frozenset({int, float, NULL})
-_is_number = re.compile(rf"{PLAIN_NUMBER}|-?[1-9][0-9]*").fullmatch
 _NOT_FINITE = ("NaN", "Infinity", "-Infinity")
 
 
@@ -31,7 +30,7 @@ def number_text(value: Any) -> str:
     if type(value) is bool:
         return str(int(value))
     text = to_text(value)
-    if isinstance(value, int | float) or _is_number(text):
+    if isinstance(value, int | float) or spells_number(text):
         return text
     raise UnstorableValue("cannot hold as it is written. Convert it with as-int or as-double")
 

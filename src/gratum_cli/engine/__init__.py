@@ -6,7 +6,7 @@ from gratum_cli.engine.commits.staging import Shared, Staged
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.inputs import Inputs, widen
 from gratum_cli.engine.nesting.in_turn import InTurn
-from gratum_cli.engine.pipeline import drain, ending_with
+from gratum_cli.engine.pipeline import drain
 from gratum_cli.engine.rejections import (
     CATEGORIES,
     DUPLICATE,
@@ -44,7 +44,7 @@ __all__ = [
     "FAULTS", "FieldWatch", "Filled", "Fold", "Gather", "Hazard", "IGNORE_ROW", "INVALID_FORMAT", "InTurn",
     "Inputs", "Lines", "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection",
     "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Shared", "Sink", "Source", "Staged", "Step",
-    "Table", "batches_of", "column_keys", "conceal", "drain", "ending_with", "floats_are_exact",
+    "Table", "batches_of", "column_keys", "conceal", "drain", "floats_are_exact",
     "keys_against", "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
     "split_pipelines", "widen",
     # Modules, which are loaded only where they are used:

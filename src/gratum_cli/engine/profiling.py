@@ -8,9 +8,9 @@ from itertools import takewhile
 from typing import Any
 
 from gratum_cli.engine.batches import Column
-from gratum_cli.values import Number, encode, is_blank
+from gratum_cli.values import AS_ZEROS, Number, encode, is_blank
 from gratum_cli.values.column_types import NUMBER_KINDS, ColumnType, Kind, Precision
-from gratum_cli.values.digits import AS_ZEROS, DOUBLE_DIGITS, INT64, fits_double, most_digits
+from gratum_cli.values.digits import DOUBLE_DIGITS, INT64, fits_double, most_digits
 
 NULL = type(None)
 DATE = b'"0000-00-00"'

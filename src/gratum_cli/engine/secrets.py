@@ -5,11 +5,12 @@ import re
 
 from gratum_cli.errors import UsageError
 
+# These are not compiled here, since most steps never show a URL.
 # A password may hold any sign, so it reaches to the last @, unless that is in a query's value.
-_PASSWORD = re.compile(r"(?<=://)([^\s/:@]*:)(?:(?:(?![?#][^\s@]*=\S*@)\S)+|(?!\d+[/?#])\S+)(?=@)")
-_TOKEN_AS_USER = re.compile(r"(https?://)[^\s/:@?#]+(?=@)", re.I)
-_WEB_TAIL = re.compile(r"(https?://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])", re.I)  # query and fragment
-_QUERY = re.compile(r"(://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])")
+_PASSWORD = r"(?<=://)([^\s/:@]*:)(?:(?:(?![?#][^\s@]*=\S*@)\S)+|(?!\d+[/?#])\S+)(?=@)"
+_TOKEN_AS_USER = r"(?i)(https?://)[^\s/:@?#]+(?=@)"
+_WEB_TAIL = r"(?i)(https?://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])"  # query and fragment
+_QUERY = r"(://[^\s?#]*[?#])([^\s\"']*[^\s\"':,.)])"
 _masks: dict[str, str] = {}
 
 
@@ -38,6 +39,6 @@ def redact(text: str) -> str:
         text = text.replace(secret, _masks[secret])
     if "://" not in text:
         return text
-    text = _TOKEN_AS_USER.sub(r"\1***", _PASSWORD.sub(r"\1***", text))
-    text = _WEB_TAIL.sub(lambda url: url[1] + re.sub(r"(?<![^&])[^&=]+(?![^&])", "***", url[2]), text)
-    return _QUERY.sub(lambda url: url[1] + re.sub(r"=[^&]*", "=***", url[2]), text)
+    text = re.sub(_TOKEN_AS_USER, r"\1***", re.sub(_PASSWORD, r"\1***", text))
+    text = re.sub(_WEB_TAIL, lambda url: url[1] + re.sub(r"(?<![^&])[^&=]+(?![^&])", "***", url[2]), text)
+    return re.sub(_QUERY, lambda url: url[1] + re.sub(r"=[^&]*", "=***", url[2]), text)

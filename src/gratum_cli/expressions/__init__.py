@@ -10,5 +10,5 @@ from gratum_cli.expressions.names import parse
 __all__ = [
     "Expression", "own_rows", "parse", "parse_named",
     # Modules, which are loaded only where they are used:
-    "aggregates", "conditions", "expanding", "f_string", "filtering", "scripting", "windows",
+    "aggregates", "conditions", "expanding", "f_string", "filtering", "scripting", "searching", "windows",
 ]  # fmt: skip

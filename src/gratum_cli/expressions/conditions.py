@@ -1,6 +1,5 @@
 """Conditions on one field that need no quoting: FIELD=VALUE, FIELD=A,B and FIELD=REGEX."""
 
-import csv
 import re
 from collections.abc import Callable, Hashable
 from itertools import islice
@@ -40,6 +39,8 @@ def among(text: str, several: bool = True) -> FieldTest:
             for one in (value if several and type(value) is list else [value])
         }
     else:
+        import csv
+
         values = next(csv.reader([listed], skipinitialspace=True)) if several and listed else [listed]
         keys = set().union(*map(typed_keys, values))
     return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, keys_against(column, keys))))

@@ -2,13 +2,22 @@
 
 from collections.abc import Sequence
 from itertools import compress
+from typing import Protocol
 
 from gratum_cli.engine import Batch, Context, Rejections, Scope, Selection
-from gratum_cli.expressions.conditions import FieldTest
 from gratum_cli.expressions.expression import Expression
-from gratum_cli.expressions.searching import Search as Search
 
-Test = FieldTest | Search
+
+class Test(Protocol):
+    """A condition that an option states, as in `conditions` and `searching`."""
+
+    @property
+    def text(self) -> str: ...
+
+    @property
+    def needs(self) -> Sequence[str]: ...
+
+    def mask(self, batch: Batch) -> bytes: ...
 
 
 class Condition:

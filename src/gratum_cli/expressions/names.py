@@ -10,7 +10,7 @@ from typing import Any
 
 from gratum_cli.engine import Scope
 from gratum_cli.errors import UsageError
-from gratum_cli.expressions import hints, library
+from gratum_cli.expressions import library
 from gratum_cli.values import show, typed
 from gratum_cli.values.decimals import parse_decimal, settle
 
@@ -41,6 +41,8 @@ def parse(text: str, mode: str) -> Any:
         compile(text.strip(), "<code>", mode)  # finds what parsing alone does not, such as a stray `return`
         return _with_spellings(ast.parse(text.strip(), mode=mode), text.strip())
     except (SyntaxError, ValueError) as error:
+        from gratum_cli.expressions import hints
+
         hint = hints.for_syntax(text, is_expression=mode == "eval")
         raise UsageError(f"{show(text)} is not Python: {getattr(error, 'msg', error)}.{hint}") from error
 
@@ -141,6 +143,8 @@ class Resolver(ast.NodeTransformer):
                 function.value = self.visit(function.value)
         elif not self._is_function(function):
             if isinstance(function, ast.Name):
+                from gratum_cli.expressions import hints
+
                 raise UsageError(f"there is no function {function.id}(). {hints.for_function(function.id)}")
             node.func = self.visit(function)
         with self._allowing_absent(name in ("blank", "coalesce")):

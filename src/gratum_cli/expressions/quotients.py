@@ -8,10 +8,9 @@ from operator import mod, mul, not_, truediv
 
 from gratum_cli.engine import Column
 from gratum_cli.engine.batches.column import Unpacked, decode_cells
-from gratum_cli.values import encode
+from gratum_cli.values import AS_ZEROS, encode
 from gratum_cli.values.decimals import decode_decimals, divide, settle
 
-_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 _MAX_DIGITS = 15  # which a float holds
 _TENS = 10**50  # has more twos and fives than any divisor of that many digits
 _MAX_QUOTIENT = 10**11  # a larger one may keep more digits than a float has
@@ -21,7 +20,7 @@ def quotients(left: Column, right: Column) -> Column | None:
     """As `divide` on each row. None unless all are short numbers, and no divisor is 0."""
     if not left.kinds or not left.kinds | right.kinds <= {int, float}:
         return None
-    shapes = (left.json + right.json).translate(_SHAPES)
+    shapes = (left.json + right.json).translate(AS_ZEROS)
     places = next(filter(lambda places: b".0" + b"0" * places not in shapes, count()))
     if b"e" in shapes or places >= _MAX_DIGITS or b"0" * (_MAX_DIGITS - places + 1) in shapes:
         return None

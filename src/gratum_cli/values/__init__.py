@@ -4,6 +4,7 @@ from gratum_cli.values.controls import defuse, escape_controls
 from gratum_cli.values.fields import free_name, get, nearest, parse_fields, paths, splits
 from gratum_cli.values.foreign import to_json_value
 from gratum_cli.values.json_values import (
+    AS_ZEROS,
     MAX_DEPTH,
     MAX_DIGITS,
     MAX_ROW_BYTES,
@@ -41,7 +42,7 @@ __all__ = [
     "decoder_for", "encode", "encode_lines", "free_name", "get", "is_blank", "is_plain_number",
     "is_too_deep", "key", "nearest", "parse_assignment", "parse_fields", "parse_value", "paths", "show",
     "spelled", "split_pair", "splits", "to_json_value", "to_number", "to_text", "typed", "typed_keys",
-    "MAX_DIGITS", "counted", "defuse", "escape_controls",
+    "AS_ZEROS", "MAX_DIGITS", "counted", "defuse", "escape_controls",
     # Modules, which are loaded only where they are used:
     "column_types", "data_types", "decimals", "digits", "fields", "nesting", "order", "patterns", "spellings",
 ]  # fmt: skip

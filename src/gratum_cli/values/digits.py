@@ -5,9 +5,11 @@ import re
 import struct
 from decimal import Decimal
 
+from gratum_cli.values.json_values import AS_ZEROS, PLAIN_NUMBER
+
 INT64 = range(-(2**63), 2**63)
 DOUBLE_DIGITS = 15  # any decimal of this many digits survives as a double
-AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")  # for `translate`, to leave only a number's shape
+spells_number = re.compile(rf"{PLAIN_NUMBER}|-?[1-9][0-9]*").fullmatch  # whole ones of any length too
 _ENDLESS = 10**6  # more digits than any column holds
 _NOT_ZERO = re.compile(rb"[^0]|$")
 

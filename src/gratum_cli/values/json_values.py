@@ -16,6 +16,7 @@ MAX_DEPTH = 500
 MAX_DIGITS = 4000  # Python reads no int of more than 4,300
 MAX_ROW_BYTES = 256 * 2**20
 PLAIN_NUMBER = r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+(?:[eE][+-]?[0-9]+)?|[eE][+-][0-9]+)|0|[1-9][0-9]{0,14})"
+AS_ZEROS = bytes.maketrans(b"123456789E", b"000000000e")  # for `translate`, to leave only a number's shape
 is_plain_number = re.compile(PLAIN_NUMBER).fullmatch
 _is_fixed_point = re.compile(r"(.?[<>=^])?[-+ ]?\d*,?(\.\d+[fF%])?").fullmatch
 

@@ -9,7 +9,7 @@ from gratum_cli.engine import Batch, Context, PureMap, Scope, Step
 from gratum_cli.engine.passing import keeps
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions.conditions import among, matching
-from gratum_cli.expressions.filtering import Condition, Search, Test
+from gratum_cli.expressions.filtering import Condition, Test
 
 
 @command(
@@ -50,7 +50,10 @@ def filter_(
     tests: list[Test] = [among(text, several=False) for text in equal or ()]
     tests += map(among, listed or ())
     tests += [matching(text, ignore_case) for text in match or ()]
-    tests += [Search(regex, ignore_case) for regex in grep or ()]
+    if grep:
+        from gratum_cli.expressions.searching import Search
+
+        tests += [Search(regex, ignore_case) for regex in grep]
     if code is None and not tests:
         raise UsageError("give a condition: an expression, --eq, --in, --match or --grep.")
     condition = Condition(code, scope, tests)

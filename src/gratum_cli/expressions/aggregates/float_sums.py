@@ -7,14 +7,15 @@ from decimal import Decimal
 from itertools import compress, count
 from typing import Any
 
+from gratum_cli.values import AS_ZEROS
+
 MAX_PLACES = 6
 _ROOM = 2**50  # for the count of terms times their size in units. The error is at most 2**-53 of that.
-_SHAPES = bytes.maketrans(b"123456789E", b"000000000e")
 
 
 def most_places(json: bytes) -> int | None:
     """Of an array of numbers. None if one has an exponent, or too many places or digits."""
-    shapes = json.translate(_SHAPES)
+    shapes = json.translate(AS_ZEROS)
     if b"e" in shapes or b"0" * 16 in shapes:
         return None
     return next((places for places in range(MAX_PLACES + 1) if b".0" + b"0" * places not in shapes), None)

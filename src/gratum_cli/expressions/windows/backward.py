@@ -15,7 +15,7 @@ from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide
 from gratum_cli.values.order import rank_key
 
 
-def texts_of(cells: list[Any]) -> list[bytes]:
+def to_texts(cells: list[Any]) -> list[bytes]:
     """The JSON of each, to hold for long: a cell would keep its whole line in memory."""
     return encode_lines(cells).split(b"\n")[:-1]
 
@@ -49,7 +49,7 @@ class Lag(Backward):
         self._recent: defaultdict[int, list[bytes]] = defaultdict(list)
 
     def __call__(self, groups: list[int], column: Column) -> Column:
-        return from_texts(self.shifted(groups, texts_of(column.cells)))
+        return from_texts(self.shifted(groups, to_texts(column.cells)))
 
     def shifted(self, groups: Iterable[int], texts: Iterable[bytes]) -> list[bytes]:
         distance, default, results = self._distance, self._default, []
@@ -84,7 +84,7 @@ class CumulativeMin(Backward):
 
     def __call__(self, groups: list[int], column: Column) -> Column:
         known, beats, results = self._best, self._beats, []
-        for group, rank, text in zip(groups, ranks(column), texts_of(column.cells)):
+        for group, rank, text in zip(groups, ranks(column), to_texts(column.cells)):
             best = known.get(group)
             if rank is not None:
                 try:

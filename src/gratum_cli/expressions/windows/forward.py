@@ -8,7 +8,7 @@ from typing import Any
 from gratum_cli.engine import Column, ranks
 from gratum_cli.engine.spool import Spool
 from gratum_cli.expressions.aggregates.functions import Function, exhaust
-from gratum_cli.expressions.windows.backward import Lag, from_texts, texts_of
+from gratum_cli.expressions.windows.backward import Lag, from_texts, to_texts
 from gratum_cli.values.order import one_class, rank_key
 
 
@@ -43,7 +43,7 @@ class OverGroup(Forward):
         self._function.take(groups, column if self._has_argument else None, self._known)
 
     def finish(self) -> None:
-        self._results = texts_of(self._function.results(range(self._known)))
+        self._results = to_texts(self._function.results(range(self._known)))
 
     def __call__(self, groups: list[int], column: Column) -> Column:
         return from_texts(list(map(self._results.__getitem__, groups)))
@@ -58,7 +58,7 @@ class Lead(Forward):
         self._waiting: list[int] = []
 
     def add(self, groups: list[int], column: Column) -> None:
-        self._waiting.append(self._spool.put((groups, texts_of(column.cells))))
+        self._waiting.append(self._spool.put((groups, to_texts(column.cells))))
 
     def finish(self) -> None:
         backwards = (map(reversed, self._spool[index]) for index in reversed(self._waiting))

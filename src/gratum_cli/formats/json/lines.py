@@ -19,7 +19,7 @@ from gratum_cli.formats.text import BLOCK_BYTES, ReadRows, read_blocks
 from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
 _SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
-_LONE_SURROGATE = re.compile(
+_LONE_SURROGATE = (  # compiled only for a bad line
     rb"(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?!%b)\\.)*+(%b)" % (_SURROGATE, _SURROGATE)
 )
 # An array, but for one on a line of its own with more lines after it; or an object that opens alone.
@@ -190,7 +190,7 @@ def syntax_fault(json: bytes, error: msgspec.DecodeError) -> tuple[int, str] | N
 
 def half_character(json: bytes) -> tuple[int, str] | None:
     """The place of the first surrogate escape that lacks its other half, and what to say of it."""
-    if not (found := _LONE_SURROGATE.match(json)):
+    if not (found := re.match(_LONE_SURROGATE, json)):
         return None
     cause = "half of a character such as an emoji, as when text is cut short; remove it or complete it"
     return found.start(1), f"has {found[1].decode()}, which is {cause}"

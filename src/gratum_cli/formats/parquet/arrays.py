@@ -19,9 +19,9 @@ from gratum_cli.engine.batches.arrow.without_pandas import keep_pandas_out
 from gratum_cli.engine.profiling import NULL, all_doubles, spellings
 from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.types import PLACES, of_arrow
-from gratum_cli.values import PLAIN_NUMBER, decode, encode, is_blank, show, to_text
+from gratum_cli.values import decode, encode, is_blank, show, to_text
 from gratum_cli.values.data_types import DataType
-from gratum_cli.values.digits import fits_double, fits_single
+from gratum_cli.values.digits import fits_double, fits_single, spells_number
 
 keep_pandas_out()
 
@@ -30,7 +30,6 @@ CYCLE_DAYS = 146_097  # the calendar repeats after 400 years
 _CLOCK = r"([01]\d|2[0-4]):([0-5]\d)(?::([0-5]\d(?:\.\d+)?))?"
 _MOMENT = re.compile(rf"(-?\d+)-(\d\d)-(\d\d)(?:[T ]{_CLOCK}(Z|([+-])(\d\d):?(\d\d)?)?)?", re.ASCII)
 _DURATION = re.compile(r"(-)?P(?:(-?\d+)D)?(?:T(?:(-?\d+)H)?(?:(-?\d+)M)?(?:(-?[\d.]+)S)?)?", re.ASCII)
-_is_number = re.compile(rf"{PLAIN_NUMBER}|-?[1-9][0-9]*").fullmatch
 _INFINITE = {"Infinity": 1, "infinity": 1, "-Infinity": -1, "-infinity": -1}
 
 
@@ -155,7 +154,7 @@ def _require(holds: object) -> None:
 
 def _decimal(value: Any) -> Decimal:
     text = to_text(value)
-    _require(_is_number(text) if type(value) is str else not isinstance(value, bool | list | dict))
+    _require(spells_number(text) if type(value) is str else not isinstance(value, bool | list | dict))
     _require(abs((number := Decimal(text)).adjusted()) < 400)
     return number
 
