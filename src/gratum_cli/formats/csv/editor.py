@@ -106,7 +106,9 @@ class _Sheet:
         kept = self._old_names if len(self._touched) < len(change.new) else []
         if not change.new:
             kept = change.header or self._old_names
-        found = (name for part in self._parts() for name in part.new.names())
+        tables = all(batch.has_header and not batch.may_nest() for batch in change.after)
+        touched = change.after if tables and self._touched else (part.new for part in self._parts())
+        found = (name for batch in touched if batch for name in batch.names())
         self._names = list(dict.fromkeys(chain(kept, found)))
         if not self._names:
             raise Failure("the steps left no field, and a CSV file needs one.")

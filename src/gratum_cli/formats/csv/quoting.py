@@ -22,7 +22,10 @@ class Quoting:
         self.has_idle_quotes = re.compile(rf" *{quote}(?:(?!{stop})[^{quote}\r\n])*{quote} *").fullmatch
 
     def split(self, record: str) -> list[str]:
-        if self._quote in record or self._escape in record:
+        may_hide_separator = self._quote in record and self._separator in "".join(
+            record.split(self._quote)[1::2]
+        )
+        if may_hide_separator or self._escape in record:
             return self._split(self._separator + record)
         return record.split(self._separator)
 
