@@ -1,6 +1,5 @@
 """The bars that `plot` draws."""
 
-from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -66,24 +65,15 @@ def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
         others.update(texts(column))
         return []
     if (numbers := column.numbers) and not column.kinds >= {int, float}:
-        units = numbers.units.drop_null().sort()
+        from gratum_cli.engine.batches.arrow.runs import sorted_run
+
         others[""] += numbers.units.null_count
-        return _packed(units, numbers.scale)
+        return sorted_run(numbers)
     if column.kinds <= {int, float} and -inf < (run := sorted(column.values))[0] and run[-1] < inf:
         return run
     finite = [type(value) in NUMBERS and abs(value) < inf for value in column.values]
     others.update(compress(texts(column), map(not_, finite)))
     return sorted(compress(column.values, finite))
-
-
-def _packed(units: Any, scale: int) -> Sequence[Any]:
-    """From Arrow, with no Python object for each number."""
-    import pyarrow.compute as pc
-
-    from gratum_cli.engine.batches.arrow.arrays import float_scalar, items
-
-    values, code = (pc.divide(units, float_scalar(10**scale)), "d") if scale else (units.cast("int64"), "q")
-    return array(code, bytes(items(values, code)))
 
 
 def labelled(batches: Batches, label: str, field: str, ctx: Context) -> list[Bar]:
