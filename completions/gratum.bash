@@ -100,7 +100,7 @@ _gratum() {
         apply) options='-f --file --when -j --jobs --cluster --import' ;;
         branch) options='--when --import' ;;
         concat) options='--from --import' ;;
-        edit) options='--format --path --encoding --allow-empty -d --delimiter --skip --comment --header-rows --no-header --text --decimal-comma --decimal-point --import' ;;
+        edit) options='--format --path --encoding --allow-empty -d --delimiter --skip --comment --header-rows --no-header --text --decimal-comma --decimal-point --quote --escape --no-quotes --import' ;;
         exchange) options='--keep --into --isolate -j --jobs --cluster --import' ;;
         intersect) options='-v --invert --mark -k --key --from --import' ;;
         join) options='--left --right --full --once --pair --prefix -k --key --from --import' ;;

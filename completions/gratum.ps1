@@ -67,7 +67,7 @@ Register-ArgumentCompleter -Native -CommandName gratum -ScriptBlock {
         'apply' = '-f --file --when -j --jobs --cluster --import'
         'branch' = '--when --import'
         'concat' = '--from --import'
-        'edit' = '--format --path --encoding --allow-empty -d --delimiter --skip --comment --header-rows --no-header --text --decimal-comma --decimal-point --import'
+        'edit' = '--format --path --encoding --allow-empty -d --delimiter --skip --comment --header-rows --no-header --text --decimal-comma --decimal-point --quote --escape --no-quotes --import'
         'exchange' = '--keep --into --isolate -j --jobs --cluster --import'
         'intersect' = '-v --invert --mark -k --key --from --import'
         'join' = '--left --right --full --once --pair --prefix -k --key --from --import'

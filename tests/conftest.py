@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 import uuid
 from types import SimpleNamespace
@@ -10,6 +11,8 @@ from servers.web import web_server
 from support import SCRIPTS, need
 
 pytest_plugins = ["servers.empty_databases"]
+# A shell starts a background job with Ctrl-C ignored, and the steps that the tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session", autouse=True)

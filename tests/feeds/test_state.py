@@ -249,7 +249,8 @@ def test_the_state_is_not_written_while_a_later_process_may_fail():
     job = "gratum run --state s.json 'range 3 | unseen i'"
     result = shell(f"{job} | gratum save o.csv")
     assert (result.status, os.listdir()) == (1, []) and "into the pipeline of run" in result.stderr
-    assert [len(shell(f"{job} | cat").rows) for _ in range(2)] == [3, 0]
+    assert shell(f"{job} | gratum clip i | gratum run 'load d.db t'").status == 1
+    assert [shell(f"{job} | gratum count").rows for _ in range(2)] == [[{"count": 3}], [{"count": 0}]]
 
 
 def test_a_pattern_must_match_the_same_fields_in_every_run():

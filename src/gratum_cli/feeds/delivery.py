@@ -1,12 +1,12 @@
 """Rows that go on to another process are not known to have arrived."""
 
 from gratum_cli.engine import Context, Staged
-from gratum_cli.engine.commits.handover import feeds_gratum
+from gratum_cli.engine.commits.handover import feeds_sink
 from gratum_cli.errors import UsageError
 
 
 def refuse_later_steps(ctx: Context, kept: str) -> None:
-    """Let nothing commit if a gratum step in a shell pipe has the rows, and may yet fail with them."""
+    """Let nothing commit if a sink in a shell pipe has the rows, and may yet fail with them."""
     if ctx.inputs.in_shell_pipe:
         ctx.outputs.stage(_LastStep(kept))
 
@@ -18,9 +18,9 @@ class _LastStep(Staged):
         self._kept = kept
 
     def commit(self) -> None:
-        if feeds_gratum():
+        if feeds_sink():
             raise UsageError(
-                f"its rows go to another gratum step, which may yet fail, so it left {self._kept} alone. "
+                f"its rows go to a sink in another process, which may yet fail, so it left {self._kept} alone. "
                 "Put that step into the pipeline of run."
             )
 

@@ -1,14 +1,15 @@
 """What the two ends of a shell pipe can find out about each other's commits. Only Linux lets them."""
 
 import os
+import re
 import select
+from collections import defaultdict
 from contextlib import suppress
-from time import monotonic
 
 from gratum_cli import ending
 
 _COMMITTED = 1  # as the pipe's time of access, which lasts until it is read; its mode has no bit to spare
-_PATIENCE_SECONDS = 3  # a gratum step has started by then, but a pager may never read
+_SINK = re.compile(rb"""(?s)gratum(?:_cli)?\0(?:.*[\0\s|'"])?(?:save|load|post)[\0\s]""").search
 
 
 def give_committed() -> None:
@@ -26,16 +27,25 @@ def takes_committed() -> bool:
     return os.fstat(0).st_atime == _COMMITTED
 
 
-def feeds_gratum() -> bool:
-    """Whether a gratum step reads stdout. It shows itself before it reads, so wait for that."""
+def feeds_sink() -> bool:
+    """Whether the pipes from stdout lead to a gratum step that has yet to commit the rows."""
     if not ending.carries_bits(1):
         return False
-    import fcntl
-    import termios
+    readers = defaultdict(list)  # a shell that waits for a step has its stdin too
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        readers[_pipe_of(pid, 0)].append(pid)
+    readers.pop(None, None)
+    below = readers.pop(_pipe_of("self", 1), [])
+    for pid in below:
+        below += readers.pop(_pipe_of(pid, 1), [])
+        with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as words:
+            if _SINK(words.read()):
+                return True
+    return False
 
-    reader_gone, end = select.poll(), monotonic() + _PATIENCE_SECONDS
-    reader_gone.register(1, 0)
-    while any(fcntl.ioctl(1, termios.FIONREAD, bytes(4))) and monotonic() < end:
-        if ending.reader_wants_frames() or reader_gone.poll(5):
-            break
-    return ending.reader_wants_frames()
+
+def _pipe_of(pid: str, descriptor: int) -> str | None:
+    with suppress(OSError):
+        if (target := os.readlink(f"/proc/{pid}/fd/{descriptor}")).startswith("pipe:"):
+            return target
+    return None
