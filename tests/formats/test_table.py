@@ -27,7 +27,7 @@ def test_chosen_columns_come_back_from_any_format(name):
     assert gratum("read", f"out.{name}").stdout == '{"name":"Zoë","id":1}\n{"name":"Al","id":2}\n'
 
 
-@pytest.mark.parametrize("extension", [name for format in ALL for name in format.also_reads])
+@pytest.mark.parametrize("extension", sorted([name for format in ALL for name in format.also_reads]))
 def test_an_extension_that_is_only_read_is_not_written(extension):
     result = gratum("save", f"out.{extension}", stdin=ROWS)
     assert result.status == 2

@@ -20,8 +20,8 @@ class _LastStep(Staged):
     def commit(self) -> None:
         if feeds_sink():
             raise UsageError(
-                f"its rows go to a sink in another process, which may yet fail, so it left {self._kept} alone. "
-                "Put that step into the pipeline of run."
+                f"its rows go to a sink in another process, which may yet fail, "
+                f"so it left {self._kept} alone. Put that step into the pipeline of run."
             )
 
     def discard(self) -> None:
