@@ -28,7 +28,7 @@ complete -c gratum -n __fish_use_subcommand -f -a archive -d 'List an archive\'s
 complete -c gratum -n '__gratum_runs archive' -l glob -x -a '(__gratum_answer)[2..]' -d 'Only files whose name matches; with a /, their path below the start'
 complete -c gratum -n '__gratum_runs archive' -l regex -x -a '(__gratum_answer)[2..]' -d 'Only files whose whole name matches, unless REGEX has ^ or $'
 complete -c gratum -n '__gratum_runs archive' -l no-recursive -d 'Leave out subfolders'
-complete -c gratum -n __fish_use_subcommand -f -a columns -d 'Read text that is lined up in columns, as ps, df and ls -l print it'
+complete -c gratum -n __fish_use_subcommand -f -a columns -d 'Read text in columns, as ps, df and ls -l print it'
 complete -c gratum -n '__gratum_runs columns' -l no-header -d 'Split each line at blanks, as awk does, into col1, col2…'
 complete -c gratum -n '__gratum_runs columns' -l columns -x -a '(__gratum_answer)[2..]' -d 'Split each line at blanks into these'
 complete -c gratum -n '__gratum_runs columns' -l widths -x -a '(__gratum_answer)[2..]' -d 'Each field\'s width in characters'

@@ -59,7 +59,11 @@ def test_help_lists_every_command_within_two_screens():
 @pytest.mark.parametrize("name", catalog.modules())
 def test_each_command_explains_itself(name):
     page, text = pages.page(name), gratum(name, "--help").stdout
-    assert f"gratum {name}" in page.example and page.example in text and "Holds in memory" in text
+    assert (
+        re.search(rf"(gratum|\|) {name}\b", page.example)
+        and page.example in text
+        and "Holds in memory" in text
+    )
     assert all(parameter.help for parameter in (*page.arguments, *page.options))
 
 

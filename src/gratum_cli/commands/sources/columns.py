@@ -40,7 +40,7 @@ def columns(
         int, Option(metavar="N", min=0, help="Find the columns and their types from this many rows.")
     ] = csv.INFER_ROWS,
 ) -> Step:
-    """Read text that is lined up in columns, as ps, df and ls -l print it.
+    """Read text in columns, as ps, df and ls -l print it.
 
     The header and the lines under it show where the columns are. Names and cells may hold spaces, cells may
     be empty, and the last column takes the rest of the line. A line that does not fit is INVALID_FORMAT.
