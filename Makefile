@@ -19,8 +19,8 @@ test: .venv/installed-dev
 test-lowest: .venv/installed-dev
 	$(BIN)/uv venv -q --clear --python $(BIN)/python $(LOWEST)
 	$(BIN)/uv pip install -q --python $(LOWEST) --resolution lowest-direct -r pyproject.toml --extra all -e .
-	$(BIN)/uv pip install -q --python $(LOWEST) pytest pytest-xdist
-	$(LOWEST)/bin/pytest -q -n auto --dist loadfile $(LOWEST_TESTS)
+	$(BIN)/uv pip install -q --python $(LOWEST) pandas pytest pytest-xdist
+	$(LOWEST)/bin/pytest -q -n auto --dist loadfile --ignore tests/quality/test_frictionless.py $(LOWEST_TESTS)
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
