@@ -5,6 +5,7 @@ import os
 import signal
 import sys
 import threading
+from contextlib import suppress
 from typing import Any
 
 from gratum_cli.engine.inputs import widen
@@ -42,7 +43,8 @@ class Forked:
 
     def kill(self) -> None:
         if self._status is None:
-            os.kill(self._pid, signal.SIGKILL)
+            with suppress(ProcessLookupError):  # another thread has just waited for it
+                os.kill(self._pid, signal.SIGKILL)
 
     def wait(self) -> int:
         with self._waiting:
