@@ -12,6 +12,8 @@ def main() -> None:
     ending.announce(1)
     # Arrow's own pool holds 40 MB more, and its Parquet code heeds no other way to choose one.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # NumPy would start a thread for each core, for matrices that gratum never multiplies.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()
     from gratum_cli.cli.app import app
 

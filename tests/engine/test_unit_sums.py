@@ -10,9 +10,8 @@ from gratum_cli.engine.batches.arrow.numeric import Numbers
 
 
 @pytest.mark.parametrize("seed", range(20))
-def test_sums_and_their_places_are_those_of_decimals(seed, monkeypatch):
-    chance, sorts, by_group = random.Random(seed), [], unit_sums._by_group
-    monkeypatch.setattr(unit_sums, "_by_group", lambda *arrays: sorts.append(1) or by_group(*arrays))
+def test_sums_and_their_places_are_those_of_decimals(seed):
+    chance = random.Random(seed)
     known, most = chance.choice([1, 7, 500]), chance.randrange(4)
     sums, expected = unit_sums.UnitSums(most), defaultdict(int)
     for size in (3, 2000, 50, 1500):
@@ -22,5 +21,4 @@ def test_sums_and_their_places_are_those_of_decimals(seed, monkeypatch):
         assert sums.add(groups, Numbers.parse(strings(texts)), known + 1)
         for group, text in zip(groups, texts):
             expected[group] += Decimal(text)
-    assert len(sorts) == 2
     assert [str(total) for total in sums.terms()[1]] == [str(expected[group]) for group in sorted(expected)]

@@ -9,6 +9,7 @@ from time import perf_counter
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch, Lines
+from gratum_cli.engine.batches.selection import count_set
 from gratum_cli.engine.commits.outputs import Outputs
 from gratum_cli.engine.field_watch import FieldWatch
 from gratum_cli.engine.rejections import (
@@ -83,7 +84,7 @@ class Account(Context):
 
     def keep(self, batch: Batch, mask: Iterable[int], reason: str, category: str = IGNORE_ROW) -> Batch:
         flags = bytes(mask)
-        if count := flags.count(0):
+        if count := len(flags) - count_set(flags):
             if self.keeper or self._is_fault(category):
                 self.record(batch.keep(map(not_, flags)), [Rejection(category, reason)] * count)
             else:

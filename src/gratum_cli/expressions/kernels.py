@@ -7,11 +7,11 @@ import ast
 from contextlib import suppress
 from functools import reduce
 from itertools import repeat
+from operator import and_, or_
 from typing import Any
 
 from gratum_cli.engine import Batch, Column
 from gratum_cli.engine.batches.arrow import kernels
-from gratum_cli.engine.batches.arrow.arrays import mask_of
 from gratum_cli.engine.batches.arrow.kernels import Truths, Unsupported
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.expressions.names import Field, literal
@@ -22,7 +22,7 @@ _ORDERS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
 def test(tree: ast.expr, batch: Batch) -> bytes | None:
     with suppress(Unsupported):
-        return mask_of(_truths(tree, batch))
+        return bytes(_truths(tree, batch))
     return None
 
 
@@ -48,12 +48,12 @@ def _numbers(node: ast.expr, batch: Batch) -> Numbers:
 def _truths(node: ast.expr, batch: Batch) -> Truths:
     match node:
         case ast.UnaryOp(op=ast.Not(), operand=operand):
-            return kernels.opposite(_truths(operand, batch))
+            return ~_truths(operand, batch)
         case ast.BoolOp(op=sign, values=values):
-            combine = kernels.both if isinstance(sign, ast.And) else kernels.either
+            combine = and_ if isinstance(sign, ast.And) else or_
             return reduce(combine, map(_truths, values, repeat(batch)))
         case ast.Compare(left=left, ops=signs, comparators=rights):
-            return reduce(kernels.both, map(_compared, [left, *rights], signs, rights, repeat(batch)))
+            return reduce(and_, map(_compared, [left, *rights], signs, rights, repeat(batch)))
     raise Unsupported
 
 
@@ -66,7 +66,7 @@ def _compared(left: ast.expr, sign: ast.cmpop, right: ast.expr, batch: Batch) ->
         found = _among(left, [right], batch)
     else:
         raise Unsupported
-    return kernels.opposite(found) if isinstance(sign, ast.NotIn | ast.NotEq) else found
+    return ~found if isinstance(sign, ast.NotIn | ast.NotEq) else found
 
 
 def _among(node: ast.expr, choices: list[ast.expr], batch: Batch) -> Truths:

@@ -37,7 +37,10 @@ class Divisible(Protocol):
         """Where in these lines a row probably starts."""
 
     def reader(self) -> ReadRows | None:
-        """What a worker calls with its blocks, a context and a memo. None while it could not read them."""
+        """What a worker calls with its blocks, a context and a memo. None while it could not read them.
+
+        It must raise for a block that is no UTF-8.
+        """
 
     def absorb(self, report: Any) -> bool:
         """Go on as if the blocks had been read here, given what that reader returned. False if it cannot."""
@@ -75,8 +78,7 @@ def read_blocks(
     given = lines = 0
     try:
         for block in blocks():
-            if not block.isascii():
-                check_utf8(block)
+            check_utf8(block)
             yield block if given else block.removeprefix(codecs.BOM_UTF8)
             given += len(block)
             lines += count_lines(block) if start is None and not lines_taken else 0
@@ -102,7 +104,7 @@ def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes],
 
 def check_utf8(block: bytes) -> None:
     """In pieces that stay in the processor's cache, which is several times faster."""
-    view, at = memoryview(block), 0
+    view, at = memoryview(block), len(block) * block.isascii()
     try:
         while at < len(block):
             at += codecs.utf_8_decode(view[at : at + 2**15], None, at + 2**15 >= len(block))[1]

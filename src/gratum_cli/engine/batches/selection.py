@@ -5,13 +5,20 @@ from functools import cached_property, partial
 from itertools import compress
 from typing import Any
 
+import stringzilla
+
+
+def count_set(mask: bytes) -> int:
+    """`mask.count(1)` takes fifty times as long."""
+    return int(stringzilla.bytesum(mask))
+
 
 class Selection:
     """Some rows of a batch: a mask with a 0 or 1 for each row, or their indexes."""
 
     def __init__(self, mask: bytes | None = None, indexes: Sequence[int] = ()) -> None:
         self.mask, self.indexes = mask, indexes
-        self._size = len(indexes) if mask is None else mask.count(1)
+        self._size = len(indexes) if mask is None else count_set(mask)
 
     @classmethod
     def without(cls, indexes: Iterable[int], size: int) -> "Selection":

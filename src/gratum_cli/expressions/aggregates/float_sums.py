@@ -3,6 +3,7 @@
 A float sum is rounded to its places in the end. That is exact while its error stays under half a unit.
 """
 
+from collections.abc import Sequence
 from decimal import Decimal
 from itertools import compress, count
 from typing import Any
@@ -29,7 +30,7 @@ class FloatSums:
         self._totals: list[float] = []
         self._terms, self._size = 0, 0.0
 
-    def add(self, groups: list[int], values: list[Any], known: int) -> bool:
+    def add(self, groups: Sequence[int], values: list[Any], known: int) -> bool:
         """For groups below `known`. False if there is no room."""
         terms, size = self._terms + len(values), self._size + sum(map(abs, values))
         if (terms + 1) * size * 10**self.places > _ROOM:

@@ -17,7 +17,7 @@ class Function:
 
     takes_numbers: ClassVar[bool] = False
 
-    def take(self, groups: list[int], column: Column | None, known: int) -> None:
+    def take(self, groups: Sequence[int], column: Column | None, known: int) -> None:
         """Take in rows, and skip their blanks. `known` groups have been seen. `count()` has no column."""
         if column and column.has_blanks:
             filled = bytes([value is not None and value != "" for value in column.values])
@@ -28,7 +28,7 @@ class Function:
     def reserve(self, groups: int) -> None:
         """Make room for this many groups."""
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         """Take in a value for each of these groups; none is blank."""
         raise NotImplementedError
 
@@ -46,7 +46,7 @@ def exact_at(column: Column, indexes: Iterable[int]) -> list[Any]:
     return column.select(Selection(indexes=list(indexes))).exact
 
 
-def first_indexes(groups: list[int]) -> dict[int, int]:
+def first_indexes(groups: Sequence[int]) -> dict[int, int]:
     """Where each group is first found."""
     return dict(zip(reversed(groups), reversed(range(len(groups)))))
 
@@ -59,8 +59,13 @@ class Count(Function):
     def __init__(self) -> None:
         self._counts: Counter[int] = Counter()
 
-    def add(self, groups: list[int], column: Column) -> None:
-        self._counts.update(groups)
+    def add(self, groups: Sequence[int], column: Column) -> None:
+        if isinstance(groups, memoryview):  # they were numbered in Arrow
+            from gratum_cli.engine.batches.arrow.groups import counted
+
+            self._counts.update(counted(groups))
+        else:
+            self._counts.update(groups)
 
     def merge(self, later: Self, groups: Sequence[int]) -> None:
         self._counts.update({groups[group]: count for group, count in later._counts.items()})
@@ -86,13 +91,13 @@ class _Choice(Function):
 
 
 class First(_Choice):
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         firsts = first_indexes(groups).items()
         self._choose({group: index for group, index in firsts if group not in self._chosen}, column)
 
 
 class Last(_Choice):
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         self._choose(dict(zip(groups, range(len(groups)))), column)
 
 
@@ -103,7 +108,7 @@ class Min(_Choice):
         super().__init__()
         self._ranks: dict[int, Any] = {}
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         best, beats, winners = self._ranks, self._beats, {}
         for index, (group, rank) in enumerate(zip(groups, ranks(column))):
             try:
@@ -123,10 +128,10 @@ class List(Function):
     def __init__(self) -> None:
         self._held: defaultdict[int, list[Any]] = defaultdict(list)
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         self.hold(groups, column.exact)
 
-    def hold(self, groups: list[int], values: list[Any]) -> None:
+    def hold(self, groups: Sequence[int], values: list[Any]) -> None:
         exhaust(map(list.append, map(self._held.__getitem__, groups), values))
 
     def merge(self, later: Self, groups: Sequence[int]) -> None:
@@ -144,7 +149,7 @@ class Percentile(List):
         super().__init__()
         self._share = UNLIMITED.scaleb(to_decimal(percent), -2)
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         self.hold(groups, ranks(column))
 
     def results(self, groups: Sequence[int]) -> list[Any]:
@@ -166,7 +171,7 @@ class Distinct(Function):
     def __init__(self) -> None:
         self._seen: defaultdict[int, set[Any]] = defaultdict(set)
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         exhaust(map(set.add, map(self._seen.__getitem__, groups), column_keys(column)))
 
     def merge(self, later: Self, groups: Sequence[int]) -> None:

@@ -80,14 +80,18 @@ class Grouping:
             aggregate.function.reserve(len(self) + 1)
             aggregate.function.merge(function, groups)
 
-    def number(self, batch: Batch) -> list[int]:
+    def number(self, batch: Batch) -> Sequence[int]:
         """The group of each row."""
         if not self.keys:
             return [0] * len(batch)
-        field, *others = self.keys
-        if not others and (coded := batch.named(field).coded):
-            distinct, indexes = coded
-            return list(map(self.number(Table({field: distinct})).__getitem__, indexes))
+        if batch.in_arrow(self.keys):
+            from gratum_cli.engine.batches.arrow.groups import by_distinct_rows
+
+            if groups := by_distinct_rows({field: batch.named(field) for field in self.keys}, self._numbered):
+                return groups
+        return self._numbered(batch)
+
+    def _numbered(self, batch: Batch) -> list[int]:
         known = len(self)
         groups = list(map(self._numbers.__getitem__, row_keys(batch, list(self.keys))))
         if new := range(known, len(self)):

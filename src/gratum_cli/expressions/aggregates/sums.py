@@ -40,7 +40,7 @@ class Sum(Function):
     def reserve(self, groups: int) -> None:
         self._totals += [None] * (groups - len(self._totals))
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         if column.numbers and self._add_units(groups, column.numbers):
             return
         if column.kinds <= {int}:
@@ -51,7 +51,7 @@ class Sum(Function):
             terms = decode_decimals(column.json)
         self._add_terms(groups, terms)
 
-    def _add_units(self, groups: list[int], numbers: "Numbers") -> bool:
+    def _add_units(self, groups: Sequence[int], numbers: "Numbers") -> bool:
         from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
 
         if self._in_units and self._in_units.add(groups, numbers, len(self._totals)):
@@ -72,14 +72,14 @@ class Sum(Function):
         filled = {group: total for group, total in zip(groups, later._totals) if total is not None}
         self._add_terms(list(filled), list(filled.values()))
 
-    def _add_terms(self, groups: list[int], terms: list[Any]) -> None:
+    def _add_terms(self, groups: Sequence[int], terms: list[Any]) -> None:
         totals = self._totals
         with localcontext(UNLIMITED):
             for group, term in zip(groups, terms):
                 total = totals[group]
                 totals[group] = term if total is None else total + term
 
-    def _add_floats(self, groups: list[int], column: Column) -> bool:
+    def _add_floats(self, groups: Sequence[int], column: Column) -> bool:
         """It pays where groups repeat."""
         if len(self._totals) > len(groups) or (places := most_places(column.json)) is None:
             return False
@@ -113,7 +113,7 @@ class Mean(Sum):
         super().__init__()
         self._count = Count()
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         super().add(groups, column)
         self._count.add(groups, column)
 
@@ -139,7 +139,7 @@ class Stddev(Mean):
         super().reserve(groups)
         self._squares.reserve(groups)
 
-    def add(self, groups: list[int], column: Column) -> None:
+    def add(self, groups: Sequence[int], column: Column) -> None:
         terms = column.values if column.kinds <= {int} else decode_decimals(column.json)
         self._add_terms(groups, terms)
         self._count.add(groups, column)

@@ -67,7 +67,7 @@ def windowing(plan: Plan, fields: Sequence[str]) -> Step:
 
     def begin(batch: Batch, ctx: Context) -> _Rows:
         slots = {slot: batch.column(field) for field, slot in plan.fields.items()}
-        return _Rows(batch, slots | {GROUPS: Column(grouping.number(batch))}).do(first_work, ctx)
+        return _Rows(batch, slots | {GROUPS: Column(list(grouping.number(batch)))}).do(first_work, ctx)
 
     def after(number: int, stream: Iterable[_Rows], ctx: Context) -> Iterator[_Rows]:
         """The next pass, which starts when this one has ended."""

@@ -14,7 +14,7 @@ from gratum_cli.formats.csv.arrow.cells import ArrowCells
 def cut_block(block: bytes, layout: Layout, header: str | None) -> list[ArrowCells] | None:
     if b"\r" in block:
         block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    lines = pc.split_pattern(one_value(block.removesuffix(b"\n")), "\n").flatten().view(pa.string())
+    lines = pc.split_pattern(one_value(block.removesuffix(b"\n")), "\n").flatten()
     trimmed = pc.ascii_trim(lines, BLANKS)
     if not pc.min(pc.binary_length(trimmed)).as_py():
         return None
@@ -26,7 +26,7 @@ def cut_block(block: bytes, layout: Layout, header: str | None) -> list[ArrowCel
         columns = _slices(lines, layout, block.isascii())
     else:
         return None
-    return columns and [ArrowCells(column, len(lines), None, None) for column in columns]
+    return columns and [ArrowCells(column, len(lines), None) for column in columns]
 
 
 def _words(lines: Any, count: int) -> list[Any] | None:

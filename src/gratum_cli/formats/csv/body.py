@@ -1,4 +1,4 @@
-"""The rows below a file's header: cut by Python or by Arrow, here or in a worker."""
+"""The rows below a file's header: cut one by one or in bulk, here or in a worker."""
 
 from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
@@ -40,8 +40,7 @@ class Body:
         if in_bulk and self._layout and not self._tokeniser:
             from gratum_cli.formats.csv.arrow.bulk import Tokeniser
 
-            self._types.expect(self._layout)
-            self._tokeniser = Tokeniser(self._layout, self._options, self._types.regular)
+            self._tokeniser = Tokeniser(self._layout, self._options)
         if (whole := self._rows.complete(block)) is not None:
             tokens = self._tokeniser and self._tokeniser.tokenise(whole)
             yield from self._rows.take(tokens) if tokens else self._rows.parse(whole)
@@ -82,13 +81,13 @@ def _read_range(
     ctx: Context,
     memo: dict[Any, Any],
 ) -> Generator[Batch, None, _Report]:
+    from gratum_cli.engine.batches.arrow.arrays import one_value
+
     body = Body(name, options, types)
-    if memo.get("file") == (name, layout):  # its tokeniser knows which columns the steps use
-        body._tokeniser, types.regular = memo["tokeniser"], memo["regular"]
     rows = body.begin(layout, ctx)
     for block in blocks:
+        one_value(block).validate(full=True)  # as UTF-8, in half the time that Python takes
         yield from map(types.typed, body.tables(block, in_bulk=True))
-    memo.update(file=(name, layout), tokeniser=body._tokeniser, regular=types.regular)
     if not rows.is_between_rows:
         raise Failure("the range ends inside quotes.")
     return rows.progress(), types.oddities()

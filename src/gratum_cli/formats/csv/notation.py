@@ -1,7 +1,7 @@
 """The ways in which a file may write its numbers."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gratum_cli.values import PLAIN_NUMBER
@@ -31,11 +31,13 @@ class Notation(NamedTuple):
         """They are compared by identity, in a worker too."""
         return next(name for name, value in globals().items() if value is self)
 
+    @property
+    def has_fractions(self) -> bool:
+        """Among its simple numbers."""
+        return self.simple != _WHOLE
+
     def as_json(self, number: str) -> str:
         return (number.replace(".", "").replace(",", ".") if self.mark == "," else number).strip()
-
-    def all_simple(self, texts: Iterable[str | None]) -> bool:
-        return all(map(re.compile(self.simple).fullmatch, filter(None, texts)))
 
     def is_shown_by(self, text: str) -> bool:
         return self.mark in text and bool(self.is_number(text)) and not is_ambiguous(text)

@@ -1,7 +1,7 @@
 """CSV, as people really save it.
 
 `layout` reads the first lines, `rows` cuts the rest into cells, and `types` finds the numbers among them.
-For large input `body` has Arrow do the cutting, and workers too, with the same result.
+For large input `body` has whole blocks cut at once, by workers too, with the same result.
 """
 
 import re

@@ -58,12 +58,12 @@ class Rows:
         first = self._line
         self._line += tokens.lines
         self._may_be_guarded = not self._options.exact
-        for start, text, (_, _, cells, sound) in tokens.odd:
-            self._mend(cells, sound, text, first + start)
+        for line, text, cells, sound in tokens.odd:
+            self._mend(cells, sound, text, first + line)
         mended, lines = self._gathered()
-        if lines:
-            tokens = tokens.merged(mended, [line - first for line in lines])
-        yield from starmap(self._batch, tokens.parts(first))
+        yield from starmap(
+            self._batch, tokens.parts_with(first, mended, lines) if lines else tokens.parts(first)
+        )
         if tokens.rest:
             yield from self.parse(tokens.rest)
 

@@ -58,21 +58,6 @@ class Types:
         self._markers: Counter[str] = Counter()
         self._misfits: Counter[str] = Counter()
         self._first_misfits: dict[str, str] = {}
-        # The columns that had only simple numbers last time. A tokeniser may prove that in passing.
-        self.regular: dict[str, Notation] = {}
-
-    def expect(self, layout: Layout) -> None:
-        """Guess the regular columns that have no type yet."""
-        self._keep_as_text(layout.names)
-        notation = self._notation_after(layout.dialect.separator)
-        for name, texts in zip(layout.names, zip(*layout.sample)):
-            if (
-                name not in self._kinds
-                and not self._options.text
-                and any(texts)
-                and notation.all_simple(texts)
-            ):
-                self.regular[name] = notation
 
     def apply(
         self, batches: Iterable[Batch], note: Note, keep_partial: bool, bytes_read: Callable[[], int]
@@ -119,11 +104,7 @@ class Types:
     def fresh(self) -> "Types":
         """A copy that has counted nothing yet."""
         types = copy(self)
-        types._kinds, types._ungrouped, types.regular = (
-            dict(self._kinds),
-            set(self._ungrouped),
-            dict(self.regular),
-        )
+        types._kinds, types._ungrouped = dict(self._kinds), set(self._ungrouped)
         types._markers, types._misfits, types._first_misfits = Counter(), Counter(), {}
         return types
 
@@ -164,8 +145,6 @@ class Types:
             if name not in self._kinds:
                 self._kinds[name] = self._kind(name, sample, note)
                 self._doubt_thousands(name, sample)
-            if self._kinds[name] is Kind.TEXT:
-                self.regular.pop(name, None)
         held.reverse()
         self._holds = False
         while held:
@@ -208,12 +187,9 @@ class Types:
                 )
 
     def _notation(self, cells: Cells) -> Notation:
-        return self._notation_after(cells.separator)
-
-    def _notation_after(self, separator: str | None) -> Notation:
         if self._options.decimal_mark:
             return _BY_MARK[self._options.decimal_mark]
-        return (self._after_semicolons or UNTOLD) if separator == ";" else POINT
+        return (self._after_semicolons or UNTOLD) if cells.separator == ";" else POINT
 
     def _kind(self, name: str, sample: Sample, note: Note) -> Kind:
         for batch, cells in sample:
@@ -270,10 +246,6 @@ class Types:
                     self._misfits[name] += count
                     if name not in self._first_misfits:
                         self._first_misfits[name] = _place(batch, cells, text)
-        if len(json) == 1:
-            self.regular[name] = notation
-        else:
-            self.regular.pop(name, None)
         return cells.typed(notation, json)
 
     def _report(self, note: Note) -> None:

@@ -49,9 +49,7 @@ class Range(NamedTuple):
                 block = file.read(end - start)
                 if len(block) < end - start:
                     raise GiveBack
-                if not block.isascii():
-                    is_ascii = False
-                    check_utf8(block)
+                is_ascii = is_ascii and block.isascii()
                 yield block
 
         self.file.check()

@@ -15,7 +15,7 @@ from gratum_cli.engine.batches.repeated_keys import RepeatedKey, check_whole, ch
 from gratum_cli.errors import Failure
 from gratum_cli.formats.dividing import shared_blocks
 from gratum_cli.formats.json.frames import MixedInput
-from gratum_cli.formats.text import BLOCK_BYTES, ReadRows, read_blocks
+from gratum_cli.formats.text import BLOCK_BYTES, ReadRows, check_utf8, read_blocks
 from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
 _SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
@@ -113,6 +113,7 @@ class _Parser:
         """In a worker, which leaves all but sound blocks to the step."""
         self._size = BLOCK_BYTES
         for block in blocks:
+            check_utf8(block)
             if (batch := self._parsed(block)) is None:
                 raise Failure("some line is no row.")
             self._asked = batch.demand

@@ -4,15 +4,15 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import types
 
 from gratum_cli.engine import Batch, Column, Context, Table
-from gratum_cli.engine.batches.arrow.arrays import characters, float_scalar, items, select, strings
+from gratum_cli.engine.batches.arrow.arrays import Vector, characters, select, strings, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
 from gratum_cli.engine.batches.arrow.converting import as_json
-from gratum_cli.engine.batches.arrow.numeric import Numbers
+from gratum_cli.engine.batches.arrow.numeric import MAX_UNITS, Numbers
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.cells import cells, distinct_names, times
@@ -95,7 +95,9 @@ class _StringColumn(TextColumn):
             return TextColumn(lambda: self.array, self.size).coded
         coded = array.indices.dictionary_encode(null_encoding="encode")  # in the order of the rows
         distinct = self._stored._replace(read=partial(array.dictionary.take, coded.dictionary))
-        return TextColumn(partial(distinct.made, _text), len(coded.dictionary)), items(coded.indices, "i")
+        return TextColumn(partial(distinct.made, _text), len(coded.dictionary)), memoryview(
+            to_vector(coded.indices)
+        )
 
     def select(self, selection: Selection) -> Column:
         return _StringColumn(self._stored.selected(selection))
@@ -139,25 +141,29 @@ def _json(array: pa.Array, note: Note) -> pa.Array:
 def _numbers(array: pa.Array) -> Numbers | None:
     kind = array.type
     if types.is_integer(kind):
-        return Numbers.checked(array.cast(pa.float64(), safe=False), 0, float_scalar(0))
+        return Numbers.checked(_floats(array), 0, 0)
     if types.is_decimal(kind):
         try:
             units = array.cast(pa.decimal64(18, kind.scale)).view(pa.int64())
         except pa.ArrowInvalid:
             return None
-        return Numbers.checked(units.cast(pa.float64(), safe=False), kind.scale, float_scalar(kind.scale))
-    return _of_floats(array) if kind == pa.float64() else None
+        return Numbers.checked(_floats(units), kind.scale, kind.scale)
+    return _of_floats(_floats(array), array.null_count) if kind == pa.float64() else None
 
 
-def _of_floats(floats: pa.Array) -> Numbers | None:
+def _floats(array: pa.Array) -> Vector:
+    return to_vector(array.cast(pa.float64(), safe=False), np.nan)
+
+
+def _of_floats(floats: Vector, nulls: int) -> Numbers | None:
     """Each has the fewest places that give it back, and at least one, as its JSON has."""
-    places = float_scalar(1)
+    if np.count_nonzero(np.abs(floats) < MAX_UNITS) + nulls < len(floats):  # a NaN too must get its note
+        return None
+    places = np.ones(len(floats), np.int32)
     for scale in range(1, _MOST_PLACES + 1):
-        unit = float_scalar(10**scale)
-        units = pc.floor(pc.add(pc.multiply(floats, unit), float_scalar(0.5)))
-        has_more = pc.not_equal(pc.divide(units, unit), floats)
-        if not (longer := has_more.true_count):
+        units = np.rint(floats * 10**scale)
+        has_more = np.abs(units / 10**scale - floats) > 0
+        if not has_more.any():
             return Numbers.checked(units, scale, places)
-        are_all = longer == len(floats) - floats.null_count
-        places = float_scalar(scale + 1) if are_all else pc.add(places, has_more.cast(pa.float64()))
+        places += has_more
     return None

@@ -1,33 +1,78 @@
-"""Between Python's values and Arrow's arrays."""
+"""Between Python's values, NumPy's vectors and Arrow's arrays."""
 
-import struct
-from array import array as Integers
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.selection import Selection
 
+pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, and is no faster here
+
+Vector = Any  # a NumPy array
+
 
 def strings(texts: Sequence[str | None]) -> Any:
     encoded = [text.encode() if text else b"" for text in texts]
-    offsets = Integers("i", accumulate(map(len, encoded), initial=0))
-    return pa.StringArray.from_buffers(
-        len(texts), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)), _validity(texts)
+    edges = np.fromiter(accumulate(map(len, encoded), initial=0), np.int32, len(texts) + 1)
+    nulls = np.array([text is None for text in texts]) if None in texts else None
+    return packed(b"".join(encoded), edges, nulls)
+
+
+def packed(text: Any, edges: Vector, nulls: Vector | None = None) -> Any:
+    """The strings between these places in the text, which is not copied."""
+    return pa.Array.from_buffers(
+        pa.string(), len(edges) - 1, [_validity(nulls), pa.py_buffer(edges), pa.py_buffer(text)]
     )
 
 
-def floats(values: Sequence[float | None]) -> Any:
-    data = pa.py_buffer(struct.pack(f"{len(values)}d", *(value or 0 for value in values)))
-    return pa.Array.from_buffers(pa.float64(), len(values), [_validity(values), data])
+def unpacked(array: Any) -> tuple[Vector, Vector]:
+    """The bytes of all its strings, and the places between them."""
+    _, offsets, text = array.buffers()
+    if not (len(array) and text):
+        return np.zeros(0, np.uint8), np.zeros(len(array) + 1, np.int32)
+    edges = np.frombuffer(offsets, np.int32, len(array) + 1, 4 * array.offset)
+    return np.frombuffer(text, np.uint8, edges[-1])[edges[0] :], edges - edges[0] if edges[0] else edges
 
 
-def _validity(values: Sequence[Any]) -> Any:
-    return _flags(bytes(value is not None for value in values)).buffers()[1] if None in values else None
+def cut_out(text: Any, starts: Vector, ends: Vector) -> Any:
+    """These parts of the text, which are in order and do not overlap."""
+    edges = np.zeros(2 * len(starts) + 1, np.int32)
+    edges[1::2], edges[2::2] = starts, ends
+    parts = from_vector(np.arange(1, len(edges), 2, dtype=np.int32))
+    return pc.take(packed(text, edges), parts, boundscheck=False)
+
+
+def from_vector(vector: Vector, nulls: Vector | None = None) -> Any:
+    data = np.packbits(vector, bitorder="little") if vector.dtype == bool else np.ascontiguousarray(vector)
+    kind = pa.from_numpy_dtype(vector.dtype)
+    return pa.Array.from_buffers(kind, len(vector), [_validity(nulls), pa.py_buffer(data)])
+
+
+def to_vector(array: Any, null: float = 0) -> Vector:
+    """Of numbers or booleans. It may share their memory, so never change it."""
+    kind = np.dtype(array.type.to_pandas_dtype())  # which is NumPy's, and needs no pandas
+    if not len(array):
+        return np.zeros(0, kind)
+    validity, data = array.buffers()
+    if kind == np.bool_:
+        vector = _bits(data, array)
+    else:
+        vector = np.frombuffer(data, kind, len(array), kind.itemsize * array.offset)
+    return np.where(_bits(validity, array), vector, kind.type(null)) if array.null_count else vector
+
+
+def _bits(buffer: Any, array: Any) -> Vector:
+    bits = np.unpackbits(np.frombuffer(buffer, np.uint8), count=array.offset + len(array), bitorder="little")
+    return bits[array.offset :].view(bool)
+
+
+def _validity(nulls: Vector | None) -> Any:
+    return None if nulls is None else pa.py_buffer(np.packbits(~nulls, bitorder="little"))
 
 
 @lru_cache
@@ -36,10 +81,7 @@ def text_scalar(text: str | None) -> Any:
 
 
 def one_value(data: bytes) -> Any:
-    """A binary array of one value. It is a copy, so that Arrow's threads can free it while Python exits."""
-    buffer = pa.allocate_buffer(len(data))
-    memoryview(buffer).cast("B")[:] = data
-    return pa.Array.from_buffers(pa.binary(), 1, [None, pa.py_buffer(Integers("i", [0, len(data)])), buffer])
+    return packed(data, np.array([0, len(data)], np.int32))
 
 
 def joined(array: Any, separator: str) -> bytes:
@@ -49,45 +91,19 @@ def joined(array: Any, separator: str) -> bytes:
 
 def characters(array: Any) -> bytes:
     """All the strings of an array, with nothing between them."""
-    return bytes(character_view(array))
+    return bytes(unpacked(array)[0])
 
 
-def character_view(array: Any) -> memoryview:
-    _, offsets, data = array.buffers()
-    if not (len(array) and data):
-        return memoryview(b"")
-    starts = memoryview(offsets)[: 4 * (array.offset + len(array) + 1)].cast("i")
-    return memoryview(data)[starts[array.offset] : starts[-1]]
-
-
-def integers(values: Iterable[int]) -> Any:
-    packed = Integers("i", values)
-    return pa.Array.from_buffers(pa.int32(), len(packed), [None, pa.py_buffer(packed)])
+def integers(values: Sequence[int]) -> Any:
+    return from_vector(np.asarray(values, np.int32))
 
 
 def select(array: Any, selection: Selection) -> Any:
-    return array.take(_chosen(selection)) if selection.mask is None else array.filter(_chosen(selection))
+    return array.take(from_vector(chosen(selection)))
 
 
 @lru_cache(maxsize=4)  # the columns of a batch share their selections
-def _chosen(selection: Selection) -> Any:
-    return integers(selection.indexes) if selection.mask is None else _flags(selection.mask)
-
-
-def _flags(mask: bytes) -> Any:
-    return pa.Array.from_buffers(pa.uint8(), len(mask), [None, pa.py_buffer(mask)]).cast(pa.bool_())
-
-
-def mask_of(truths: Any) -> bytes:
-    return bytes(items(truths.cast(pa.uint8()), "B"))
-
-
-def items(array: Any, code: Any) -> Any:
-    """A view of an array of numbers, with no regard to nulls. `code` is their type, as `struct` names it."""
-    width = array.type.byte_width
-    return memoryview(array.buffers()[1].slice(array.offset * width, len(array) * width)).cast("B").cast(code)
-
-
-@lru_cache
-def float_scalar(value: float) -> Any:
-    return floats([value])[0]
+def chosen(selection: Selection) -> Vector:
+    if selection.mask is None:
+        return np.asarray(selection.indexes, np.intp)
+    return np.flatnonzero(np.frombuffer(selection.mask, bool))

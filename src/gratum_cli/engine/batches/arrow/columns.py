@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, items, joined, one_value, select, strings
+from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, select, strings, to_vector
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.column import Column, decode_cells, mostly_in_arrow
@@ -50,7 +50,9 @@ class ArrowColumn(Column):
         if self.size < _GLANCE or 2 * len((start := self.array[: 5 * _GLANCE]).unique()) > len(start):
             return None
         coded = self.array.dictionary_encode(null_encoding="encode")
-        return self._alike(lambda: coded.dictionary, len(coded.dictionary)), items(coded.indices, "i")
+        return self._alike(lambda: coded.dictionary, len(coded.dictionary)), memoryview(
+            to_vector(coded.indices)
+        )
 
     def select(self, selection: Selection) -> Column:
         part = self._alike(lambda: select(self.array, selection), len(selection))
@@ -63,7 +65,7 @@ class ArrowColumn(Column):
     def encode_all(self, columns: Mapping[str, Column], size: int) -> bytes | None:
         if not mostly_in_arrow(columns, size):
             return None
-        return json_lines({name: _as_json(column) for name, column in columns.items()}, size)
+        return json_lines({name: _as_json(column) for name, column in columns.items()})
 
 
 class TextColumn(ArrowColumn):
@@ -174,5 +176,5 @@ def _is_text(column: Column) -> bool:
 def as_json_array(column: Column) -> Any:
     if isinstance(column, JsonColumn):
         return column.array
-    lines = one_value(encode_lines(column.cells)[:-1]).view(pa.string())
+    lines = one_value(encode_lines(column.cells)[:-1])
     return pc.split_pattern(lines, "\n").values

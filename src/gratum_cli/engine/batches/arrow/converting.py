@@ -11,7 +11,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import one_value, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
 from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn, as_json_array
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column, record_type
@@ -58,7 +58,8 @@ def parsed(lines: Batch, kinds: Mapping[str, type | None]) -> dict[str, Column] 
     is_closed = len(typed) == len(kinds)
     if not (typed and (is_closed or has_only(lines, tuple(kinds)))):
         return None
-    text = one_value(lines.json()).buffers()[2]
+    text = pa.allocate_buffer(len(lines.json()))  # Arrow's own, which its threads can free as Python exits
+    memoryview(text).cast("B")[:] = lines.json()
     try:
         table = json.read_json(
             pa.BufferReader(text),

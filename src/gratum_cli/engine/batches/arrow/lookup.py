@@ -4,29 +4,24 @@ from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, integers, items, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import Vector, characters, strings, text_scalar, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.batches.column import Column
 
-_MOST_DIGITS = 9  # so that the difference of two numbers fits 32 bits
+_MOST_DIGITS = 18  # so that the difference of two numbers fits 64 bits
 _MOST_SLOTS_FOR_A_KEY = 4
 
 
 class Lookup:
     def __init__(self, table: Mapping[Any, int], default: int) -> None:
         """No key in the table is blank."""
-        self._table, self._default = table, integers([default])[0]
-
-    @cached_property
-    def _keys(self) -> Any:
-        return strings([key for key in self._table if type(key) is str])
-
-    @cached_property
-    def _values(self) -> Any:
-        return integers(value for key, value in self._table.items() if type(key) is str)
+        self._default = default
+        self._keys = strings([key for key in table if type(key) is str])
+        self._values = np.array([*(value for key, value in table.items() if type(key) is str), default])
 
     def find(self, column: Column) -> list[int] | None:
         """None where a dict is faster, or the column has more than text or whole numbers, and nulls."""
@@ -34,30 +29,27 @@ class Lookup:
         keys = column.array if isinstance(column, TextColumn) else numbers
         if keys is None:
             return None
+        found: list[int] | None = None
         if numbers is not None and _are_short(numbers) and self._slots:
-            found = self._in_slots(numbers.cast(pa.int32()))
-        elif len(self._table) <= len(keys):  # Arrow hashes the whole table anew for each call
-            found = self._values.take(pc.index_in(keys, self._keys))
-        else:
-            return None
-        return list(items(pc.coalesce(found, self._default), "i"))
+            below, slots = self._slots
+            found = slots.take(to_vector(numbers.cast(pa.int64()), below) - below, mode="clip").tolist()
+        elif len(self._keys) <= len(keys):  # Arrow hashes the whole table anew for each call
+            found = self._values.take(to_vector(pc.index_in(keys, self._keys), -1)).tolist()
+        return found
 
     @cached_property
-    def _slots(self) -> tuple[int, Any] | None:
-        """Where the short whole numbers lie close, as ids do: the lowest, and a value for each from there."""
-        is_short = pc.match_substring_regex(self._keys, f"^(?:0|-?[1-9][0-9]{{0,{_MOST_DIGITS - 1}}})$")
-        numbers = self._keys.filter(is_short).cast(pa.int32())
-        low, high = pc.min_max(numbers).as_py().values()
-        if low is None or high - low > _MOST_SLOTS_FOR_A_KEY * len(numbers):
-            return None
-        return low, self._values.filter(is_short).take(pc.index_in(integers(range(low, high + 1)), numbers))
+    def _slots(self) -> tuple[int, Vector] | None:
+        """Where the whole numbers lie close, as ids do: one below them, and a value for each from there.
 
-    def _in_slots(self, numbers: Any) -> Any:
-        assert self._slots
-        low, slots = self._slots
-        start, end = integers([low, low + len(slots)])
-        inside = pc.and_(pc.greater_equal(numbers, start), pc.less(numbers, end))
-        return slots.take(pc.if_else(inside, pc.subtract(numbers, start), pa.nulls(1, pa.int32())[0]))
+        The first and the last slot have the default.
+        """
+        is_short = pc.match_substring_regex(self._keys, f"^(?:0|-?[1-9][0-9]{{0,{_MOST_DIGITS - 1}}})$")
+        numbers = to_vector(self._keys.filter(is_short).cast(pa.int64()))
+        if not len(numbers) or np.ptp(numbers) > _MOST_SLOTS_FOR_A_KEY * len(numbers):
+            return None
+        below, slots = int(numbers.min()) - 1, np.full(np.ptp(numbers) + 3, self._default)
+        slots[numbers - below] = self._values[:-1][to_vector(is_short)]
+        return below, slots
 
 
 def _whole_numbers(column: Column) -> Any:

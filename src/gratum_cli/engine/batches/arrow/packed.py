@@ -1,16 +1,15 @@
 """Held rows and ranks in Arrow, where they are cut, joined and sorted with no Python object for each."""
 
 from abc import abstractmethod
-from array import array as Integers
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import reduce
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import float_scalar, floats, integers, items, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import Vector, from_vector, strings, text_scalar, to_vector
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_array, as_json_array, from_array
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column
@@ -39,11 +38,9 @@ class _InArrow(Packed):
         return int(self.data.nbytes)
 
     def take(self, indexes: Sequence[int]) -> Self:
-        wanted = integers(indexes)
-        if len(wanted) and pc.min(wanted).as_py() < 0:  # these count from the end, as in a list
-            zero, size = integers([0, len(self)])
-            wanted = pc.if_else(pc.less(wanted, zero), pc.add(wanted, size), wanted)
-        return type(self)(self.data.take(wanted))
+        wanted = np.asarray(indexes, np.intp)
+        wanted = np.where(wanted < 0, wanted + len(self), wanted)  # these count from the end, as in a list
+        return type(self)(self.data.take(from_vector(wanted)))
 
 
 class PackedRows(_InArrow):
@@ -80,8 +77,7 @@ class PackedRows(_InArrow):
         return type(self)(self.data[index : index + 1]).batch().json()
 
     def sizes(self) -> Sequence[int]:
-        lengths = (pc.coalesce(pc.binary_length(array), integers([0])[0]) for array in self.data.columns)
-        return list(items(reduce(pc.add, lengths), "i"))
+        return list(np.sum([to_vector(pc.binary_length(array)) for array in self.data.columns], 0).tolist())
 
     def stack(self, parts: Sequence[Held]) -> Self | None:
         tables = []
@@ -127,7 +123,7 @@ class PackedRanks(_InArrow):
     def of(cls, column: Column) -> Self | None:
         """None unless all are short numbers, or all are text that is no number."""
         if numbers := column.numbers:
-            return cls(pc.divide(numbers.units, float_scalar(10**numbers.scale)))
+            return cls(_floats(numbers.floats()))
         if not isinstance(column, TextColumn):
             return None
         texts = column.array
@@ -157,7 +153,11 @@ class PackedRanks(_InArrow):
         if self.data.type == pa.string():
             return strings(ranks) if kinds <= {str} else None
         is_exact = kinds <= {int, float} and max(map(abs, filter(None, ranks)), default=0) < 2**53
-        return floats(ranks) if is_exact else None
+        return _floats(np.array(ranks, float)) if is_exact else None
+
+
+def _floats(vector: Vector) -> Any:
+    return from_vector(vector, nulls=np.isnan(vector))
 
 
 def _copy(array: Any) -> Any:
@@ -169,5 +169,4 @@ def arrange_packed(columns: Sequence[Any], descending: Sequence[bool]) -> Sequen
     """Arrow's sort is stable, puts nulls last in both directions, and orders text by code point."""
     keys = [(str(at), "descending" if down else "ascending") for at, down in enumerate(descending)]
     table = pa.RecordBatch.from_arrays([column.data for column in columns], [name for name, _ in keys])
-    order = pc.sort_indices(table, sort_keys=keys).cast(pa.int32())
-    return Integers("i", bytes(items(order, "i")))
+    return memoryview(to_vector(pc.sort_indices(table, sort_keys=keys)).astype(np.intp))

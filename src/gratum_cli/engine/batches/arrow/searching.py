@@ -4,7 +4,7 @@ import re
 
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, mask_of
+from gratum_cli.engine.batches.arrow.arrays import characters, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.batches.column import Column
 
@@ -25,5 +25,4 @@ def having(column: Column, words: list[str], ignore_case: bool) -> bytes | None:
     regex = "|".join(words)
     if ignore_case:  # Python takes the Turkish letters for an i
         regex = re.sub("[iIıİ]", "[iIıİ]", regex)
-    found = pc.match_substring_regex(column.array, regex, ignore_case=ignore_case)
-    return mask_of(pc.and_kleene(found, found.is_valid()))
+    return bytes(to_vector(pc.match_substring_regex(column.array, regex, ignore_case=ignore_case)))

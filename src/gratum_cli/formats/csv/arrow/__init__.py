@@ -1,1 +1,1 @@
-"""Reading and writing large files with Arrow. Nothing else in the CSV format imports it."""
+"""Reading and writing large files with NumPy and Arrow. Nothing else in the CSV format imports them."""

@@ -1,60 +1,117 @@
-"""Untyped cells in an Arrow array."""
+"""Untyped cells in an Arrow array, and columns that know where in their block they stand."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import cached_property
-from typing import Any
+from functools import partial
+from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine import Column
-from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
-from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
+from gratum_cli.engine import Column, Selection
+from gratum_cli.engine.batches.arrow.arrays import (
+    Vector,
+    from_vector,
+    select,
+    strings,
+    text_scalar,
+    to_vector,
+)
+from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn
+from gratum_cli.engine.batches.arrow.numerals import are_short_numbers
+from gratum_cli.formats.csv.arrow.cutter import Grid, selected
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.notation import Notation
 
+Read = Callable[[Grid, int], Any]  # gives the text of a column's cells
+
 
 class ArrowCells(TextColumn, Cells):
-    def __init__(
-        self, make: Callable[[], Any], size: int, separator: str | None, proven: Notation | None
-    ) -> None:
-        """`proven`: all cells are known to be empty, or simple numbers in that notation."""
+    def __init__(self, make: Callable[[], Any], size: int, separator: str | None) -> None:
         super().__init__(make, size)
-        self.separator, self._proven = separator, proven
-        self._found: dict[Notation, tuple[Any, list[str]]] = {proven: (None, [])} if proven else {}
+        self.separator = separator
+        self._found: dict[Notation, tuple[Any, list[str]]] = {}
 
     def first(self, count: int) -> Cells:
-        if count >= self.size:
-            return self
-        return ArrowCells(lambda: self.array[:count], count, self.separator, self._proven)
+        return self if count >= self.size else ArrowCells(lambda: self.array[:count], count, self.separator)
 
     def count_filled(self) -> int:
-        return int(self._filled.true_count)
-
-    @cached_property
-    def _filled(self) -> Any:
-        return pc.binary_length(self.array).cast(pa.bool_())
+        return int(np.count_nonzero(_filled(self.array)))
 
     def unusual(self, notation: Notation) -> list[str]:
         if notation not in self._found:
-            mask = pc.invert(pc.match_substring_regex(self.array, f"^(?:{notation.simple})?$"))
-            self._found[notation] = mask, self.array.filter(mask).to_pylist() if mask.true_count else []
+            self._found[notation] = None, []
+            if not are_short_numbers(self.array, notation.mark if notation.has_fractions else None):
+                mask = pc.invert(pc.match_substring_regex(self.array, f"^(?:{notation.simple})?$"))
+                self._found[notation] = mask, self.array.filter(mask).to_pylist()
         return self._found[notation][1]
 
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
-        def make() -> Any:
-            array = self.array
-            if notation.mark != ".":
-                array = pc.replace_substring(array, notation.mark, ".")
-            if unusual := self.unusual(notation):
-                array = pc.replace_with_mask(
-                    array, self._found[notation][0], strings([json[text] for text in unusual])
-                )
-            if self._filled.false_count:
-                array = pc.if_else(self._filled, array, text_scalar(json[""]))
-            return pc.coalesce(array, text_scalar("null")) if array.null_count else array
+        return JsonColumn(partial(self._as_json, notation, json), self.size)
 
-        return JsonColumn(make, self.size)
+    def _as_json(self, notation: Notation, json: Mapping[str, str]) -> Any:
+        array = self.array
+        if notation.mark != ".":
+            array = pc.replace_substring(array, notation.mark, ".")
+        if unusual := self.unusual(notation):
+            array = pc.replace_with_mask(
+                array, self._found[notation][0], strings([json[text] for text in unusual])
+            )
+        if array.null_count:
+            array = pc.coalesce(array, text_scalar("null"))
+        filled = _filled(array)
+        return array if filled.all() else pc.if_else(from_vector(filled), array, text_scalar(json[""]))
+
+
+def _filled(array: Any) -> Vector:
+    return to_vector(pc.binary_length(array)) > 0
+
+
+class Place(NamedTuple):
+    grid: Grid
+    column: int
+    read: Read
+
+    def texts(self) -> Any:
+        return self.read(self.grid, self.column)
+
+
+class AsRead(ArrowColumn):
+    """No step has changed it. So a writer may copy its bytes, and a filter need not cut it out."""
+
+    place: Place
+
+    def select(self, selection: Selection) -> Column:
+        if selection.mask is None:  # the rows of a grid stay in order
+            return super().select(selection)
+        place = self.place._replace(grid=selected(self.place.grid, selection))
+        if isinstance(self, TextColumn):
+            part: AsRead = _TextAsRead(place.texts, len(selection))
+        else:
+            part = _NumbersAsRead(lambda: select(self.array, selection), len(selection))
+        part.place, part._part_of = place, (self, selection)
+        return part
+
+
+class _TextAsRead(AsRead, TextColumn):
+    pass
+
+
+class _NumbersAsRead(AsRead, JsonColumn):
+    pass
+
+
+class CutCells(AsRead, ArrowCells):
+    def __init__(self, place: Place, separator: str | None) -> None:
+        ArrowCells.__init__(self, place.texts, len(place.grid), separator)
+        self.place = place
+
+    def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
+        if notation.mark != "." or self.unusual(notation):
+            return super().typed(notation, json)
+        numbers = _NumbersAsRead(partial(self._as_json, notation, json), self.size)
+        numbers.place = self.place
+        return numbers
 
 
 def differ_in_zeros(column: Sequence[Any], mark: str) -> bool:

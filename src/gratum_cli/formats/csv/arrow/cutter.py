@@ -1,66 +1,145 @@
-"""Cuts a block of ordinary rows into Arrow arrays, at first only those that the blocks before it needed."""
+"""Finds where the cells of a block are. A column is cut out only when it is asked for."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
-import pyarrow as pa
-from pyarrow import csv
+import numpy as np
+import pyarrow.compute as pc
 
-_BLOCKS_RECALLED = 2
+from gratum_cli.engine.batches.arrow.arrays import Vector, chosen, cut_out, from_vector, unpacked
+from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.formats.csv.arrow.bits import Bits, after, bits_of, count, places_of
+from gratum_cli.formats.csv.arrow.quotes import Quotes
+from gratum_cli.formats.csv.formulas import may_need_guard
 
-
-class Cutter:
-    def __init__(self, separator: str, quotes: bool, width: int) -> None:
-        self.names = list(map(str, range(width)))
-        self._parsing = csv.ParseOptions(
-            delimiter=separator,
-            quote_char=quotes and '"',
-            newlines_in_values=False,  # that is for cutting into blocks, and this is one
-            ignore_empty_lines=False,
-        )
-        self._used: deque[set[int]] = deque(maxlen=_BLOCKS_RECALLED)
-
-    def cut(self, buffer: Any) -> "Cut | None":
-        """None if a row is short or long."""
-        likely = set[int]().union(*self._used)
-        try:
-            cut = Cut(self, buffer, self.arrays(buffer, sorted(likely) or [0]))
-        except pa.ArrowInvalid:
-            return None
-        self._used.append(cut.used)
-        return cut
-
-    def arrays(self, buffer: Any, indexes: Sequence[int]) -> dict[int, Any]:
-        names = list(map(str, indexes))
-        table = csv.read_csv(
-            buffer,
-            csv.ReadOptions(column_names=self.names, use_threads=False, block_size=buffer.size + 1),
-            self._parsing,
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.string()), include_columns=names, check_utf8=False
-            ),
-        )
-        return {at: column.chunk(0) for at, column in zip(indexes, table.combine_chunks().columns)}
+_CR, _LF, _SPACE = b"\r\n "
 
 
-class Cut:
-    """The columns of a block, by their index."""
+class Block:
+    """Whole lines, which start with a row."""
 
-    def __init__(self, cutter: Cutter, buffer: Any, arrays: dict[int, Any]) -> None:
-        self._cutter, self._buffer, self._arrays = cutter, buffer, arrays
-        self.rows = len(next(iter(arrays.values())))
-        self.used: set[int] = set()
+    def __init__(self, data: bytes, separator: str, quote: str | None, is_verbatim: bool) -> None:
+        """The separator and the quote take one byte each. `is_verbatim`: no option changes a cell."""
+        self.data, self.text, self.separator = data, np.frombuffer(data, np.uint8), separator
+        self.quote, self._is_verbatim = quote if quote and quote.encode() in data else None, is_verbatim
+        self._separators = self._find(separator)
+        self._line_ends = line_ends = self._find("\n")  # of \r\n, only the first
+        if b"\r" in data:
+            returns = self._find("\r")
+            self._line_ends, line_ends = returns | (line_ends & ~after(returns)), returns | line_ends
+        self.quotes = Quotes(self._find(self.quote), self._separators | line_ends) if self.quote else None
 
-    def __getitem__(self, at: int) -> Any:
-        self.used.add(at)
-        if at not in self._arrays:
-            self._arrays |= self._cutter.arrays(self._buffer, self._missing())
-        return self._arrays[at]
+    def _find(self, character: str) -> Bits:
+        return bits_of(self.text == ord(character))
 
-    def __iter__(self) -> Iterator[Any]:
-        """Those that are at hand come first."""
-        return map(self.__getitem__, [*self._arrays, *self._missing()])
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether the writer would spell its cells as they stand, but for formulas."""
+        return self._is_verbatim and (not self.quotes or self.quotes.are_needed())
 
-    def _missing(self) -> list[int]:
-        return [at for at in range(len(self._cutter.names)) if at not in self._arrays]
+    @cached_property
+    def may_have_formulas(self) -> bool:
+        return may_need_guard(self.data)
+
+    def lines_at(self, places: Vector) -> Vector:
+        """Counted from 0."""
+        return np.searchsorted(places_of(self._line_ends), places)
+
+    def cut(self, width: int, filled: int) -> "Cut":
+        """An ordinary row has `width` cells, of which only the first `filled` hold anything."""
+        outside = ~self.quotes.inside if self.quotes else ~np.uint64(0)
+        ends = places_of((self._separators | self._line_ends) & outside)  # of all cells
+        lasts = self._last_cells(ends, width, count(self._line_ends & outside))
+        edges = np.append(0, self._next_lines(ends.take(lasts)))  # between the rows
+        is_ordinary = np.diff(lasts, prepend=-1) == width
+        if self.quotes and (unsound := self.quotes.unsound()).any():
+            places = places_of(unsound)
+            is_ordinary[np.searchsorted(edges, places[places < edges[-1]], "right") - 1] = False
+        indexes = np.flatnonzero(is_ordinary)
+        if len(indexes) * width < len(ends):
+            ends = ends.take(lasts.take(indexes)[:, None] + np.arange(1 - width, 1))
+        grid = Grid(self, edges.take(indexes), ends.astype(np.int32).reshape(-1, width))
+        if len(doubtful := grid.doubtful(filled)):
+            is_ordinary[indexes[doubtful]] = False
+            grid = grid.take(np.flatnonzero(is_ordinary[indexes]))
+        odd = np.flatnonzero(~is_ordinary)
+        return Cut(grid, edges[odd], edges[odd + 1], int(edges[-1]), count(self._line_ends))
+
+    def _last_cells(self, ends: Vector, width: int, rows: int) -> Vector:
+        """The index of each row's last cell. Most often all rows have the same width."""
+        likely = np.arange(width - 1, len(ends), width)
+        if len(likely) == rows and (self.text.take(ends.take(likely)) != ord(self.separator)).all():
+            return likely
+        return np.flatnonzero(self.text.take(ends) != ord(self.separator))
+
+    def _next_lines(self, line_ends: Vector) -> Vector:
+        if b"\r" not in self.data:
+            return line_ends + 1
+        following = self.text.take(line_ends + 1, mode="clip")
+        return line_ends + 1 + ((self.text.take(line_ends) == _CR) & (following == _LF))
+
+
+class Grid:
+    """Ordinary rows of a block: where each starts, and where each of its cells ends."""
+
+    def __init__(self, block: Block, starts: Vector, ends: Vector) -> None:
+        self.block, self.starts, self.ends = block, starts, ends
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def take(self, rows: Vector) -> "Grid":
+        """These rows, which are in order."""
+        return Grid(self.block, self.starts.take(rows), self.ends.take(rows, axis=0))
+
+    def part(self, start: int, stop: int) -> "Grid":
+        return Grid(self.block, self.starts[start:stop], self.ends[start:stop])
+
+    def spans(self, first: int, last: int) -> tuple[Vector, Vector]:
+        """Where these columns start and end in each row, with all their quotes and separators."""
+        return self.ends[:, first - 1] + 1 if first else self.starts, self.ends[:, last]
+
+    def cells(self, column: int) -> Any:
+        starts, ends, is_quoted = self._inside(column)
+        array, quote = cut_out(self.block.data, starts, ends), self.block.quote
+        if not (quote and is_quoted.any() and (unpacked(array)[0] == ord(quote)).any()):
+            return array
+        undoubled = pc.replace_substring(array, quote * 2, quote)
+        has_strays = self.block.quotes and self.block.quotes.has_strays
+        return pc.if_else(from_vector(is_quoted), undoubled, array) if has_strays else undoubled
+
+    def _inside(self, column: int) -> tuple[Vector, Vector, Vector]:
+        """The spans of a column without its quotes, and which cells have them."""
+        starts, ends = self.spans(column, column)
+        is_quoted = np.False_
+        if self.block.quote and (is_quoted := self.block.text.take(starts) == ord(self.block.quote)).any():
+            return starts + is_quoted, ends - is_quoted, is_quoted
+        return starts, ends, is_quoted
+
+    def doubtful(self, filled: int) -> Vector:
+        """The rows that may be all blank, or have something after the first `filled` cells."""
+        text, blank, grid = self.block.text, np.arange(len(self)), self
+        for column in range(filled):
+            starts, ends, _ = grid._inside(column)
+            is_blank = (starts == ends) | ((text.take(starts) <= _SPACE) & (text.take(ends - 1) <= _SPACE))
+            if not is_blank.all():
+                blank, grid = blank[is_blank], grid.take(np.flatnonzero(is_blank))
+            if not grid:
+                break
+        for column in range(filled, self.ends.shape[1]):
+            starts, ends, _ = self._inside(column)
+            blank = np.append(blank, np.flatnonzero(starts < ends))
+        return blank
+
+
+@lru_cache(maxsize=2)  # the columns of a batch share their selections
+def selected(grid: Grid, selection: Selection) -> Grid:
+    return grid.take(chosen(selection))
+
+
+class Cut(NamedTuple):
+    grid: Grid
+    odd_starts: Vector  # of the other rows
+    odd_ends: Vector
+    end: int  # of the last row. The rest of the block seems to be inside quotes.
+    lines: int  # of the whole block

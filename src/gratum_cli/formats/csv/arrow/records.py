@@ -1,16 +1,20 @@
 """The same CSV text from columns that a large source left in Arrow, without a Python object for each cell.
 
-It takes a third of the time of the plain way.
+It takes a third of the time of the plain way. Cells that are already as they must be written are copied from
+their block, with their neighbours in one piece.
 """
 
+from collections.abc import Iterable, Iterator
 from functools import reduce
 from typing import Any
 
 import pyarrow.compute as pc
 
 from gratum_cli.engine import Column
-from gratum_cli.engine.batches.arrow.arrays import characters, joined, strings, text_scalar
+from gratum_cli.engine.batches.arrow.arrays import characters, cut_out, strings, text_scalar
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
+from gratum_cli.engine.batches.arrow.interleaving import interleaved
+from gratum_cli.formats.csv.arrow.cells import AsRead, Place
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
 from gratum_cli.formats.tables.flat import Block
@@ -18,9 +22,40 @@ from gratum_cli.formats.writers import WriteOptions
 
 
 def arrow_records(layout: WriteOptions, block: Block) -> Records:
-    arrays, guarded = zip(*(_cells(column, layout) for column in block.columns.values()))
-    records = pc.binary_join_element_wise(*arrays, text_scalar(layout.delimiter))
-    return Records(len(arrays), joined(records, layout.line_end) + layout.line_end.encode(), sum(guarded))
+    arrays, guarded = zip(*_pieces(block.columns.values(), layout))
+    text = interleaved(arrays, ["", *[layout.delimiter] * (len(arrays) - 1), layout.line_end])
+    return Records(len(block.columns), text, sum(guarded))
+
+
+def _pieces(columns: Iterable[Column], layout: WriteOptions) -> Iterator[tuple[Any, int]]:
+    """The text of a column, or of some neighbours, and how many of its cells got a guard."""
+    run: list[Place] = []
+    for column in columns:
+        place = _place_to_copy(column, layout)
+        if run and not (place and place.grid is run[-1].grid and place.column == run[-1].column + 1):
+            yield _copied(run), 0
+            run = []
+        if place:
+            run.append(place)
+        else:
+            yield _cells(column, layout)
+    if run:
+        yield _copied(run), 0
+
+
+def _place_to_copy(column: Column, layout: WriteOptions) -> Place | None:
+    if not isinstance(column, AsRead):
+        return None
+    block = column.place.grid.block
+    if not block.is_plain or block.separator != layout.delimiter:
+        return None
+    has_formula = block.may_have_formulas and isinstance(column, TextColumn) and _has_formula(column.array)
+    return None if has_formula else column.place
+
+
+def _copied(run: list[Place]) -> Any:
+    grid = run[0].grid
+    return cut_out(grid.block.data, *grid.spans(run[0].column, run[-1].column))
 
 
 def _cells(column: Column, layout: WriteOptions) -> tuple[Any, int]:

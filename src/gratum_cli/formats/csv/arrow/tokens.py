@@ -1,62 +1,68 @@
-"""A block that Arrow has cut into cells."""
+"""A block whose cells have been found."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache, partial
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import integers, strings
+from gratum_cli.engine.batches.arrow.arrays import Vector, from_vector, strings
 from gratum_cli.engine.batches.selection import Deferred
-from gratum_cli.formats.csv.arrow.cells import ArrowCells
+from gratum_cli.formats.csv.arrow.cells import ArrowCells, CutCells, Place, Read
+from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.cells import Cells
-from gratum_cli.formats.csv.dialect import Record
-from gratum_cli.formats.csv.notation import Notation
 
 BATCH_ROWS = 2**15
+Part = tuple[list[Cells], Sequence[int]]  # columns, and the lines of their rows
+
+
+class OddRow(NamedTuple):
+    line: int  # within the block, from 0
+    text: bytes
+    cells: list[str]
+    sound: bool  # whether its quotes are in order
 
 
 class Tokens(NamedTuple):
-    arrays: Sequence[Callable[[], Any]]  # each is made on first use
+    grid: Grid
+    width: int
+    read: Read
     separator: str | None
-    proven: Sequence[Notation | None]  # the columns that hold only simple numbers, and in which notation
-    starts: Sequence[int]  # each row's line within the block, from 0
-    lines: int
-    rest: bytes = b""  # the end of the block, if that seemed to be inside quotes
-    odd: Sequence[tuple[int, bytes, Record]] = ()  # the lines that were taken out, and where they were
+    lines: int  # but for those of the rest
+    rest: bytes  # the end of the block, if that seemed to be inside quotes
+    odd: Sequence[OddRow]
 
-    def merged(self, columns: Sequence[list[str | None]], starts: Sequence[int]) -> "Tokens":
+    def parts(self, first_line: int) -> Iterator[Part]:
+        """Of the ordinary rows."""
+        for at in range(0, len(self.grid), BATCH_ROWS):
+            grid = self.grid.part(at, at + BATCH_ROWS)
+            numbers: Sequence[int] = range(first_line + at, first_line + at + len(grid))
+            if len(self.grid) < self.lines:
+                numbers = Deferred(len(grid), partial(_lines, grid, first_line))
+            places = (Place(grid, column, self.read) for column in range(self.width))
+            yield [CutCells(place, self.separator) for place in places], numbers
+
+    def parts_with(
+        self, first_line: int, columns: Sequence[list[str | None]], lines: Sequence[int]
+    ) -> Iterator[Part]:
         """With more rows, each in its place."""
-        unsorted = integers([*self.starts, *starts])
-        order = pc.sort_indices(unsorted)
-        arrays = [cache(partial(_merged, ours, more, order)) for ours, more in zip(self.arrays, columns)]
-        proven = [
-            notation if notation and notation.all_simple(more) else None
-            for notation, more in zip(self.proven, columns)
+        numbers = np.array([*_lines(self.grid, first_line), *lines])
+        arrays = [
+            pa.concat_arrays([self.read(self.grid, at), strings(more)]) for at, more in enumerate(columns)
         ]
-        return self._replace(arrays=arrays, proven=proven, starts=unsorted.take(order).to_pylist())
-
-    def parts(self, first_line: int) -> Iterator[tuple[list[Cells], Sequence[int]]]:
-        """Columns, and the lines of their rows."""
-        for at in range(0, len(self.starts), BATCH_ROWS):
-            size = min(BATCH_ROWS, len(self.starts) - at)
+        order = np.argsort(numbers, kind="stable")
+        for at in range(0, len(order), BATCH_ROWS):
+            rows = order[at : at + BATCH_ROWS]
             cells: list[Cells] = [
-                ArrowCells(partial(_part, array, at), size, self.separator, proven)
-                for array, proven in zip(self.arrays, self.proven)
+                ArrowCells(partial(_taken, array, rows), len(rows), self.separator) for array in arrays
             ]
-            if isinstance(self.starts, range):
-                yield cells, range(first_line + at, first_line + at + size)
-            else:
-                yield cells, Deferred(size, partial(self._lines, at, first_line))
-
-    def _lines(self, at: int, first_line: int) -> list[int]:
-        return [first_line + start for start in self.starts[at : at + BATCH_ROWS]]
+            yield cells, numbers[rows].tolist()
 
 
-def _merged(array: Callable[[], Any], more: list[str | None], order: Any) -> Any:
-    return pa.concat_arrays([array(), strings(more)]).take(order)
+def _lines(grid: Grid, first_line: int) -> list[int]:
+    return list((first_line + grid.block.lines_at(grid.starts)).tolist())
 
 
-def _part(array: Callable[[], Any], start: int) -> Any:
-    return array().slice(start, BATCH_ROWS)
+def _taken(array: Any, rows: Vector) -> Any:
+    return array.take(from_vector(rows))
