@@ -13,6 +13,7 @@ from gratum_cli.values import Row
 
 class Table(Batch):
     has_header = True
+    _frame: bytes | None = None  # that it was read from
 
     def __init__(self, columns: Mapping[str, Column | list[Any]], numbers: Sequence[int] | None = None):
         """From lists of JSON values or cells. With no rows it still tells a sink the header."""
@@ -37,9 +38,13 @@ class Table(Batch):
 
         columns, rows = from_frame(frame)
         numbers = range(1, rows + 1) if numbers is None else numbers
-        return cls(columns, numbers).numbered(numbers, origin)
+        table = cls(columns, numbers).numbered(numbers, origin)
+        table._frame = frame
+        return table
 
     def frame(self) -> memoryview | None:
+        if self._frame:
+            return memoryview(self._frame)
         if not mostly_in_arrow(self._columns, len(self)):
             return None
         from gratum_cli.engine.batches.arrow.frames import to_frame
@@ -97,7 +102,7 @@ class Table(Batch):
 
     def _derive(self, columns: dict[str, Column]) -> Self:
         batch = copy(self)
-        batch._columns = columns
+        batch._columns, batch._frame = columns, None
         return batch
 
 

@@ -10,10 +10,15 @@ from gratum_cli.engine.batches.column import Column
 
 def to_frame(columns: Mapping[str, Column]) -> memoryview:
     arrays = list(map(as_array, columns.values()))
-    batch, frame = pa.RecordBatch.from_arrays(arrays, list(columns)), pa.BufferOutputStream()
-    with pa.ipc.new_stream(frame, batch.schema) as writer:
+    batch = pa.RecordBatch.from_arrays(arrays, list(columns))
+    _write(batch, counter := pa.MockOutputStream())  # a buffer that grows would be copied many times
+    _write(batch, pa.FixedSizeBufferWriter(frame := pa.allocate_buffer(counter.size())))
+    return memoryview(frame).cast("B")
+
+
+def _write(batch: pa.RecordBatch, stream: pa.NativeFile) -> None:
+    with pa.ipc.new_stream(stream, batch.schema) as writer:
         writer.write_batch(batch)
-    return memoryview(frame.getvalue()).cast("B")
 
 
 def from_frame(frame: bytes) -> tuple[dict[str, Column], int]:
