@@ -1,4 +1,4 @@
-"""Columns in Arrow are computed with all at once, which must change nothing but the time."""
+"""Columns in Arrow, and long streams of lines, are computed with all at once, which must change nothing but the time."""
 
 import json
 import random
@@ -10,9 +10,10 @@ from gratum_cli.cli.streams import StandardStreams
 from gratum_cli.engine.batches import Lines, Table
 from gratum_cli.engine.batches.arrow.arrays import strings
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, NumberColumn, TextColumn
+from gratum_cli.engine.batches.decoding import Demand
 from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
-from gratum_cli.expressions import Expression
+from gratum_cli.expressions import Expression, expression, kernels
 
 WHOLE = ["0", "-0", "1", "-7", "500", "123456"]
 FRACTIONS = ["0.0", "-0.0", "0.1", "12.50", "-3.25", "500.0", "0.000001"]
@@ -80,6 +81,31 @@ def test_expressions_give_what_the_loop_gives():
         assert (ours.json, ours.kinds, faults) == (theirs.json, theirs.kinds, their_faults), value.text
         computed += isinstance(ours, NumberColumn)
     assert computed > 150
+
+
+def test_long_streams_of_lines_give_what_the_loop_gives(monkeypatch):
+    def outcomes(seed):
+        chance = random.Random(seed)
+        lines = Lines.parse(both_backings(chance, 120)[1].json(), Demand({"x", "y", "t"}))
+        value = Expression(number_code(chance, 2), Scope(declare))
+        column, faults = value.evaluate(lines)
+        return column.json, faults, Expression(condition_code(chance, 1), Scope(declare)).test(lines)
+
+    expected, evaluate, computed = list(map(outcomes, range(300))), kernels.evaluate, []
+    monkeypatch.setattr(expression, "MANY_ROWS", -1)
+    monkeypatch.setattr(kernels, "evaluate", lambda *args: computed.append(made := evaluate(*args)) or made)
+    assert list(map(outcomes, range(300))) == expected
+    assert sum(map(bool, computed)) > 75
+
+
+@pytest.mark.parametrize(
+    ("code", "mask"),
+    [("x > 500", b"\1\0\0\1"), ("x == 500", b"\0\1\0\0"), ("x < 500 or x > 600", b"\0\0\1\1")],
+)
+def test_numbers_that_tie_as_floats_are_compared_exactly(code, mask):
+    numbers = ["500.00000000000000001", "500.0", "499.99999999999999999", "700.5", *["550.5"] * 60]
+    lines = Lines.parse("".join(f'{{"x":{text}}}\n' for text in numbers).encode(), Demand({"x"}))
+    assert Expression(code, Scope(declare)).test(lines)[0][:4] == mask
 
 
 @pytest.mark.parametrize("key", ["t", "y", "t,y"])

@@ -1,14 +1,12 @@
 """The names of all the fields of a stream."""
 
-from collections.abc import Iterable
-
-from gratum_cli.engine import Batch, Batches, Context, Fold, Step, Table
+from gratum_cli.engine import Batch, Context, Fold, Step, Table
 from gratum_cli.engine.batches.matching import new_names
 
 
 def listing_names() -> Step:
     names = _Names()
-    return _UntilHeader(names, lambda ctx: [Table({"field": list(names.seen)})])
+    return Fold(names, lambda ctx: [Table({"field": list(names.seen)})], header_will_do=True)
 
 
 class _Names:
@@ -27,16 +25,3 @@ class _Names:
 
     def merge(self, later: list[str]) -> None:
         self.seen |= dict.fromkeys(later)
-
-
-class _UntilHeader(Fold):
-    """A header tells all the names, so the rest of the rows need not be read."""
-
-    def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
-        def needed() -> Batches:
-            for batch in batches:
-                yield batch
-                if ctx.reading.knows_columns:
-                    return
-
-        return super().run(needed(), ctx)

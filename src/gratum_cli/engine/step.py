@@ -143,6 +143,7 @@ class Fold(Step):
 
     partial: Partial
     finish: Callable[["Context"], Iterable[Batch]]
+    header_will_do: bool = False  # once it has had a header that holds for all rows, it reads no more
 
     def run(self, batches: Batches, ctx: "Context") -> Iterable[Batch]:
         for batch in batches:
@@ -150,6 +151,8 @@ class Fold(Step):
                 batch.made.play(batch, ctx)
             else:
                 self.partial.add(batch, ctx)
+            if self.header_will_do and ctx.reading.knows_columns:
+                break
         yield from self.finish(ctx)
 
 

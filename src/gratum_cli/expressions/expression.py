@@ -7,11 +7,13 @@ from importlib import import_module
 from itertools import compress
 from typing import Any, NamedTuple
 
-from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope, floats_are_exact
+from gratum_cli.engine import Batch, Column, Rejected, Rejections, Scope
+from gratum_cli.engine.batches.column import MIN_ARROW_ROWS
 from gratum_cli.errors import UsageError
 from gratum_cli.expressions import library
 from gratum_cli.expressions.faults import explain
 from gratum_cli.expressions.hazards import note_hazards
+from gratum_cli.expressions.limits import floats_will_do, limits_of
 from gratum_cli.expressions.names import Field, Resolver, bound_in, parse
 from gratum_cli.expressions.quotients import quotients
 from gratum_cli.expressions.results import to_column
@@ -32,6 +34,11 @@ def loop(_rows, _failed):
     return _results
 """
 _MAX_VARIANTS = 32
+MANY_ROWS = 50_000  # after so many with Decimals, NumPy is likely to pay for its import
+_PLAIN = (
+    Field | ast.Constant | ast.BinOp | ast.Add | ast.Sub | ast.Mult | ast.UnaryOp | ast.USub
+    | ast.Compare | ast.Lt | ast.LtE | ast.Gt | ast.GtE | ast.BoolOp | ast.boolop | ast.Not
+)  # fmt: skip
 
 
 class _Shape(NamedTuple):
@@ -56,12 +63,15 @@ class Expression:
         self.field = tree.path if isinstance(tree, Field) else None  # set if it is only a field's name
         self.uses_position, self.uses_row = names.uses_position, names.uses_row
         self._tree, self._compares = tree, any(isinstance(node, ast.Compare) for node in ast.walk(tree))
+        self._limits = limits_of(tree)
+        self._is_plain = all(isinstance(node, _PLAIN) for node in ast.walk(tree))
+        self._decimal_rows = 0  # that the loop has computed with Decimals
 
     def evaluate(self, batch: Batch) -> tuple[Column, Rejections]:
         """A JSON value for each row, and why some rows have none (theirs is null)."""
         if self.field:
             return batch.column(self.field), {}
-        if batch.in_arrow(self.touches) and (column := _kernels().evaluate(self._tree, batch)):
+        if self._suits_kernels(batch) and (column := _kernels().evaluate(self._tree, batch)):
             return column, {}
         match self._tree:
             case ast.BinOp(Field(path=top), ast.Div(), Field(path=bottom)):
@@ -74,7 +84,7 @@ class Expression:
 
     def test(self, batch: Batch) -> tuple[bytes, Rejections]:
         """A mask of the rows where it holds, and why it could not tell for some (theirs is 0)."""
-        if batch.in_arrow(self.touches) and (mask := _kernels().test(self._tree, batch)):
+        if self._suits_kernels(batch) and (mask := _kernels().test(self._tree, batch)):
             return mask, {}
         results, errors = self._run(batch, condition=True)
         return bytes(bytearray(results)), self._explain(batch, errors)
@@ -86,6 +96,10 @@ class Expression:
         except Exception as error:
             rejection = explain(error, {field: paths.get(row, field) for field in self.touches})
             raise Rejected.of(rejection) from error
+
+    def _suits_kernels(self, batch: Batch) -> bool:
+        is_long = self._is_plain and self._decimal_rows > MANY_ROWS and len(batch) >= MIN_ARROW_ROWS
+        return is_long or batch.in_arrow(self.touches)
 
     @cached_property
     def _function(self) -> Callable[..., Any]:
@@ -103,15 +117,27 @@ class Expression:
         batch.load(self.touches)
         columns = [batch.column(field) for field in self.touches]
         varies = len(self._loops) >= _MAX_VARIANTS
-        shapes = tuple(_Shape(UNKNOWN) if varies else _shape(column, self._compares) for column in columns)
+        shapes = tuple(
+            _Shape(UNKNOWN) if varies else self._shape(*pair) for pair in zip(self.touches, columns)
+        )
         if (shapes, condition) not in self._loops:
             self._loops[shapes, condition] = self._compile(shapes, condition)
         loop, wanted = self._loops[shapes, condition]
+        self._decimal_rows += len(batch) * any(form == "bare" for form, _ in wanted)
         inputs: list[Sequence[Any]] = [_FORMS[form](columns[at]) for form, at in wanted]
         inputs += [batch.rows()] if self.uses_row else []
         inputs += [batch.numbers] if self.uses_position or not inputs else []
         errors: dict[int, Exception] = {}
         return loop(zip(*inputs) if len(inputs) > 1 else inputs[0], errors), errors
+
+    def _shape(self, field: str, column: Column) -> _Shape:
+        kinds = column.kinds
+        if kinds <= {int} or kinds == {str}:
+            return _Shape(WHOLE if kinds <= {int} else TEXT)
+        if float not in kinds or not kinds <= {int, float, type(None)}:
+            return _Shape(UNKNOWN)
+        is_near = self._compares and floats_will_do(column, self._limits.get(field))
+        return _Shape(UNKNOWN if type(None) in kinds else DECIMAL, ("bare", "near") if is_near else ("bare",))
 
     def _compile(self, shapes: Sequence[_Shape], condition: bool) -> tuple[Any, list[tuple[str, int]]]:
         """The loop, and the form and index of each column that it takes."""
@@ -146,7 +172,7 @@ class Expression:
 
 
 def _kernels() -> Any:
-    return import_module("gratum_cli.expressions.kernels")  # which loads Arrow
+    return import_module("gratum_cli.expressions.kernels")  # which loads NumPy
 
 
 def parse_named(text: str, scope: Scope) -> tuple[str, Expression]:
@@ -209,13 +235,3 @@ class _Filling(ast.NodeTransformer):
 
     def visit_Constant(self, node: ast.Constant) -> ast.expr:
         return self._tree if node.value is ... else node
-
-
-def _shape(column: Column, is_compared: bool) -> _Shape:
-    kinds = column.kinds
-    if kinds <= {int} or kinds == {str}:
-        return _Shape(WHOLE if kinds <= {int} else TEXT)
-    if float not in kinds or not kinds <= {int, float, type(None)}:
-        return _Shape(UNKNOWN)
-    forms = ("bare", "near") if is_compared and floats_are_exact(column) else ("bare",)
-    return _Shape(UNKNOWN if type(None) in kinds else DECIMAL, forms)

@@ -1,4 +1,4 @@
-"""Plain arithmetic and comparisons on whole columns that are in Arrow, with no Python object for a row.
+"""Plain arithmetic and comparisons on whole columns, with no Python object for a row.
 
 It only saves time. Any other code, and any batch in which some row would raise, is left to the loop.
 """
@@ -11,9 +11,10 @@ from operator import and_, or_
 from typing import Any
 
 from gratum_cli.engine import Batch, Column
-from gratum_cli.engine.batches.arrow import kernels
-from gratum_cli.engine.batches.arrow.kernels import Truths, Unsupported
-from gratum_cli.engine.batches.arrow.numeric import Numbers
+from gratum_cli.engine.batches.column import Unpacked
+from gratum_cli.engine.batches.vectors import kernels
+from gratum_cli.engine.batches.vectors.kernels import Truths, Unsupported
+from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.expressions.names import Field, literal
 
 _ARITHMETIC = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*"}
@@ -27,15 +28,21 @@ def test(tree: ast.expr, batch: Batch) -> bytes | None:
 
 
 def evaluate(tree: ast.expr, batch: Batch) -> Column | None:
-    with suppress(Unsupported):
-        return kernels.as_column(_numbers(tree, batch))
-    return None
+    try:
+        numbers = _numbers(tree, batch)
+    except Unsupported:
+        return None
+    if not (batch.has_header and batch.in_arrow(batch.names())):
+        return Unpacked(numbers.json(), b"\1" * len(batch))
+    from gratum_cli.engine.batches.arrow.columns import NumberColumn
+
+    return NumberColumn(numbers)
 
 
 def _numbers(node: ast.expr, batch: Batch) -> Numbers:
     match node:
         case Field(path=path):
-            return kernels.required(batch.column(path).numbers)
+            return kernels.required(Numbers.of(batch.column(path)))
         case ast.Constant(value=int() | float()):
             return kernels.constant(str(literal(node)), len(batch))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
@@ -74,4 +81,8 @@ def _among(node: ast.expr, choices: list[ast.expr], batch: Batch) -> Truths:
     texts: list[Any] = [choice.value for choice in choices if isinstance(choice, ast.Constant)]
     if not isinstance(node, Field) or list(map(type, texts)) != [str] * len(choices):
         raise Unsupported
-    return kernels.among(batch.column(node.path), texts)
+    if not (column := batch.column(node.path)).in_arrow:
+        raise Unsupported
+    from gratum_cli.engine.batches.arrow.searching import among
+
+    return among(column, texts)

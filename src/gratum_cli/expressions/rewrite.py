@@ -228,6 +228,8 @@ class Rewriter(ast.NodeTransformer):
         if not isinstance(sign, ast.In | ast.NotIn):
             if _near(left) and _near(right):
                 left, right = _near(left), _near(right)
+                if DECIMAL in kinds and type(limit := getattr(right, "value", None)) is int and limit < 2**53:
+                    right = ast.Constant(float(limit))  # a float is compared with a float in half the time
             elif kinds <= _EXACT or type(sign) in _ORDER:
                 left, right = bare(left), bare(right)
             if kinds <= _EXACT:

@@ -65,7 +65,7 @@ def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
         others.update(texts(column))
         return []
     if (numbers := column.numbers) and not column.kinds >= {int, float}:
-        from gratum_cli.engine.batches.arrow.runs import sorted_run
+        from gratum_cli.engine.batches.vectors.runs import sorted_run
 
         others[""] += numbers.units.null_count
         return sorted_run(numbers)

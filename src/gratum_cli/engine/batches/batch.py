@@ -162,7 +162,7 @@ class Batch(ABC):
 
     def extended(self, tails: list[bytes]) -> "Batch":
         """Each row with the fields of one tail at its end. No row has one of them."""
-        return self.with_lines(appended(self.lines(), tails))
+        return self.with_lines(appended(self.json(), tails))
 
     def appended(self, columns: Mapping[str, Column]) -> "Batch":
         """With these top-level fields at the end. No row has one of them."""

@@ -13,7 +13,7 @@ from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
 
 if TYPE_CHECKING:
-    from gratum_cli.engine.batches.arrow.numeric import Numbers
+    from gratum_cli.engine.batches.vectors.numeric import Numbers
 
 _decode_values: Callable[[bytes], list[Any]] = decode_plain
 _decode_exact: Callable[[bytes], list[Any]] = decode
@@ -131,6 +131,9 @@ class Column:
             return self
         return Column([None if cell is ABSENT else cell for cell in self.cells])
 
+    def cells_at(self, selection: Selection) -> list[Any]:
+        return selection.of(self.cells)
+
     def select(self, selection: Selection) -> "Column":
         return _Selected(self, selection)
 
@@ -182,7 +185,7 @@ class _Selected(Column):
 
     @cached_property
     def cells(self) -> list[Any]:
-        return self._selection.of(self._whole.cells)
+        return self._whole.cells_at(self._selection)
 
     @cached_property
     def values(self) -> list[Any]:

@@ -6,6 +6,7 @@ One with a key twice raises RepeatedKey, if that would cost a value that is aske
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, reduce
+from io import BytesIO
 from itertools import chain, repeat
 from operator import iadd, is_not
 from typing import Any
@@ -16,8 +17,11 @@ from msgspec.structs import astuple
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, record_type
+from gratum_cli.engine.batches.selection import Selection, count_set
 from gratum_cli.values import Row, decode_shallow, encode, encode_lines, splits
 
+Columns = dict[str, Column]
+_FEW_ROWS = 1 / 8  # of a batch
 _CACHED_ROWS = 128  # their cells stay in the processor's cache
 _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as attrgetter
     lambda records: [record.f0 for record in records],
@@ -51,40 +55,60 @@ def split(rows: list[Row], names: Iterable[str]) -> dict[str, Column]:
     return {name: Column(list(map(dict.get, rows, repeat(name), repeat(ABSENT)))) for name in names}
 
 
-def named_columns(
-    lines: list[bytes], names: Collection[str], joined: bytes | None, spelt: set[str] | None = None
-) -> dict[str, Column]:
-    """A name that is not in `spelt` goes straight to its values, and is added there if those fall short."""
+def named_columns(text: bytes, rows: int, names: Collection[str], spelt: set[str] | None = None) -> Columns:
+    """Of so many lines, which end with line feeds.
+
+    A name that is not in `spelt` goes straight to its values, and is added there if those fall short.
+    """
     valued = frozenset(() if spelt is None else names).difference(spelt or ())
     if not (record := record_type(tuple(sorted(names)), valued=valued)):
-        return split(raw_rows(lines), names)
+        return split(raw_rows(lines_of(text)), names)
 
-    def spelling(name: str) -> list[Any]:
+    def spelling(name: str, selection: Selection | None) -> list[Any]:
+        if selection is not None:
+            return named_columns(b"".join(selection.of(lines_of(text))), len(selection), [name])[name].cells
         assert spelt is not None
         spelt.add(name)
-        return named_columns(lines, [name], joined)[name].cells
+        return named_columns(text, rows, [name])[name].cells
 
     columns = {
         name: _Valued(name, found, spelling) if name in valued else Column(found)
-        for name, found in zip(sorted(names), _fields(map(_decoder(record), lines), len(names)))
+        for name, found in zip(sorted(names), _fields(_records(text, rows, record), len(names)))
     }
-    rows = {name: column.present.count(1) for name, column in columns.items()}
-    counts = {name: count + _count_within(lines, name) for name, count in rows.items() if count}
-    if counts and not repeated_keys.stand_only(counts, joined or b"".join(lines)):
-        raw_rows(lines)  # which is slower, and tells for sure whether a row has one twice
+    having = {name: count_set(column.present) for name, column in columns.items()}
+    counts = {name: count + _count_within(text, name) for name, count in having.items() if count}
+    if counts and not repeated_keys.stand_only(counts, text):
+        raw_rows(lines_of(text))  # which is slower, and tells for sure whether a row has one twice
     for column in map(columns.__getitem__, valued):
         if not column.kinds.isdisjoint((dict, list)):
             repeated_keys.checked(column.json, column.values)
     return columns
 
 
-def _count_within(lines: list[bytes], name: str) -> int:
+def lines_of(text: bytes) -> list[bytes]:
+    return BytesIO(text).readlines()
+
+
+def _records(text: bytes, rows: int, record: Any) -> list[Any]:
+    """One call for all the lines would also take two objects on a line, or one on two.
+
+    But no object can go on from a line that ends with a brace to one that starts with one.
+    """
+    decoder = _decoder(record)
+    if text.startswith(b"{") and stringzilla.count(text, b"}\n{") == rows - 1:
+        records: list[Any] = decoder.decode_lines(text)
+        if len(records) == rows:
+            return records
+    return list(map(decoder.decode, lines_of(text)))
+
+
+def _count_within(text: bytes, name: str) -> int:
     """How often the key stands in the fields that hold it in the first row, as id does in user."""
-    key = encode(name)
-    holders = tuple(field for field, cell in decode_shallow(lines[0]).items() if key in bytes(cell))
+    key, first = encode(name), decode_shallow(text[: text.index(b"\n")])
+    holders = tuple(field for field, cell in first.items() if key in bytes(cell))
     if not (holders and (record := record_type(holders))):
         return 0
-    return encode(list(map(astuple, map(_decoder(record), lines)))).count(key)
+    return encode(list(map(astuple, _decoder(record).decode_lines(text)))).count(key)
 
 
 def all_columns(lines: list[bytes]) -> dict[str, Column]:
@@ -116,7 +140,7 @@ def flat_cells(text: bytes, lines: list[bytes], names: Iterable[str]) -> Iterato
 def _whole_records(lines: list[bytes], record: Any) -> Iterator[Any]:
     def checked(start: int) -> list[Any]:
         some = lines[start : start + _CACHED_ROWS]
-        records = list(map(_decoder(record), some))
+        records = list(map(_decoder(record).decode, some))
         repeated_keys.check(some, encode_lines(records))
         return records
 
@@ -125,7 +149,7 @@ def _whole_records(lines: list[bytes], record: Any) -> Iterator[Any]:
 
 def _fields(records: Iterable[Any], width: int) -> list[list[Any]]:
     if width <= len(_PICKERS):
-        held = list(records)
+        held = records if isinstance(records, list) else list(records)
         return [pick(held) for pick in _PICKERS[:width]]
     cells: list[Any] = reduce(iadd, map(astuple, records), [])
     return [cells[at::width] for at in range(width)]
@@ -133,13 +157,15 @@ def _fields(records: Iterable[Any], width: int) -> list[list[Any]]:
 
 @lru_cache(maxsize=256)
 def _decoder(record: Any) -> Any:
-    return msgspec.json.Decoder(record).decode
+    return msgspec.json.Decoder(record)
 
 
 class _Valued(Column):
     """Values, with ABSENT among them. Their spelling takes another pass over the lines."""
 
-    def __init__(self, name: str, values: list[Any], spelling: Callable[[str], list[Any]]) -> None:
+    def __init__(
+        self, name: str, values: list[Any], spelling: Callable[[str, Selection | None], list[Any]]
+    ) -> None:
         self._name, self._spelling = name, spelling
         self.values, self.present = values, b"\1" * len(values)
         if values and values[0] is ABSENT and values.count(ABSENT) == len(values):
@@ -151,4 +177,9 @@ class _Valued(Column):
 
     @cached_property
     def cells(self) -> list[Any]:
-        return self._spelling(self._name)
+        return self._spelling(self._name, None)
+
+    def cells_at(self, selection: Selection) -> list[Any]:
+        if "cells" in vars(self) or len(selection) > _FEW_ROWS * len(self.values):
+            return super().cells_at(selection)
+        return self._spelling(self._name, selection)

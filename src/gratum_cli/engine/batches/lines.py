@@ -39,11 +39,15 @@ class Lines(Batch):
         self._known: dict[str, Column] = {}
         self._spare: dict[Any, Any] = {}  # what parsing made, for the first who asks
         self.demand, self.origin = Demand(), origin
-        self.numbers = range(1, len(self._lines) + 1) if numbers is None else numbers
+        if numbers is None:
+            numbers = range(
+                1, 1 + (len(lines) if isinstance(lines, list) else stringzilla.count(lines, b"\n"))
+            )
+        self.numbers = numbers
 
     @cached_property
     def _lines(self) -> list[bytes]:
-        return BytesIO(self.json()).readlines()
+        return decoding.lines_of(self.json())
 
     @classmethod
     def of(cls, rows: Iterable[Row], numbers: Sequence[int] | None = None) -> "Lines":
@@ -78,11 +82,11 @@ class Lines(Batch):
         elif demand.whole:
             self._spare["columns"] = self._all_columns()
         else:
-            self._known = decoding.named_columns(self._lines, demand.names, self._joined, demand.spelt)
+            self._known = decoding.named_columns(self.json(), len(self), demand.names, demand.spelt)
 
     def load(self, fields: Iterable[str]) -> None:
         if missing := top_level(fields) - self._known.keys():
-            self._known |= decoding.named_columns(self._lines, missing, self._joined)
+            self._known |= decoding.named_columns(self.json(), len(self), missing)
 
     def named(self, name: str) -> Column:
         if name not in self._known:
@@ -168,7 +172,7 @@ class Lines(Batch):
     def _set(self, columns: Mapping[str, Column], create: bool) -> Batch:
         if create and not self.has_any(columns):
             tails = tails_of(columns, len(self))
-            lines = appended(self._lines, tails, may_be_empty=not self._has_field_in_all())
+            lines = appended(self.json(), tails, may_be_empty=not self._has_field_in_all())
             return self._derive(lines, self._known | dict(columns))
         rows = self.raw_rows()
         for name, column in columns.items():

@@ -49,8 +49,8 @@ def check_whole(documents: Sequence[bytes]) -> None:
 
 def stand_only(counts: Mapping[str, int], text: bytes) -> bool:
     """Whether the text surely has each key no more often than that, however it is spelt."""
-    may_escape = stringzilla.contains(text, rb"\u") or stringzilla.contains(text, rb"\/")
-    if may_escape and _escapes_of("".join(counts)).search(text):
+    may_escape = "/" in (keys := "".join(counts)) or stringzilla.contains(text, rb"\u")
+    if may_escape and _escapes_of(keys).search(text):
         return False
     return all(stringzilla.count(text, encode(key)) == times for key, times in counts.items())
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 from io import BytesIO
-from itertools import repeat
-from operator import contains
 
 import stringzilla
 
@@ -28,10 +26,14 @@ def tails_of(columns: Mapping[str, Column], size: int) -> list[bytes]:
     return BytesIO(text).readlines()[:size]
 
 
-def appended(lines: list[bytes], tails: list[bytes], may_be_empty: bool = True) -> bytes:
+def appended(lines: bytes, tails: list[bytes], may_be_empty: bool = True) -> bytes:
     """Each line with its tail. It `may_be_empty`, as `{}` is, unless all rows are known to have a field."""
-    if not may_be_empty or all(map(contains, lines, repeat(_QUOTE))):
-        data = b"".join([line.removesuffix(b"}\n") + tail for line, tail in zip(lines, tails)])
-        if stringzilla.count(data, b"\n") == len(lines):  # else some line ends in spaces
-            return data
-    return b"".join([line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(lines, tails)])
+    if not may_be_empty or lines.startswith(b'{"') + stringzilla.count(lines, b'\n{"') == len(tails):
+        *heads, _ = stringzilla.split(lines, b"}\n")  # which copies nothing
+        if len(heads) == len(tails):  # else some line ends in spaces
+            parts = tails * 2
+            parts[::2], parts[1::2] = heads, tails
+            return b"".join(parts)
+    return b"".join(
+        [line.rstrip()[:-1] + tail[_QUOTE not in line :] for line, tail in zip(BytesIO(lines), tails)]
+    )

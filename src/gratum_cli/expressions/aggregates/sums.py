@@ -15,8 +15,8 @@ from gratum_cli.expressions.results import to_column
 from gratum_cli.values.decimals import UNLIMITED, decode_decimals, divide
 
 if TYPE_CHECKING:
-    from gratum_cli.engine.batches.arrow.numeric import Numbers
-    from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
+    from gratum_cli.engine.batches.vectors.numeric import Numbers
+    from gratum_cli.engine.batches.vectors.unit_sums import UnitSums
 
 _ROOTS = Context(40, Emin=UNLIMITED.Emin, Emax=UNLIMITED.Emax)  # far more digits than a float has
 
@@ -52,7 +52,7 @@ class Sum(Function):
         self._add_terms(groups, terms)
 
     def _add_units(self, groups: Sequence[int], numbers: "Numbers") -> bool:
-        from gratum_cli.engine.batches.arrow.unit_sums import UnitSums
+        from gratum_cli.engine.batches.vectors.unit_sums import UnitSums
 
         if self._in_units and self._in_units.add(groups, numbers, len(self._totals)):
             return True

@@ -4,6 +4,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from typing import Any, BinaryIO, cast
 
 import msgspec
@@ -18,6 +19,7 @@ from gratum_cli.formats.json.frames import MixedInput
 from gratum_cli.formats.text import BLOCK_BYTES, ReadRows, check_utf8, read_blocks
 from gratum_cli.values import MAX_DEPTH, decode_shallow, decoder_for, is_too_deep, show
 
+_LARGE_BYTES = 2**23
 _SURROGATE = rb"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"
 _LONE_SURROGATE = (  # compiled only for a bad line
     rb"(?:[^\\]++|\\u[dD][89abAB]..\\u[dD][c-fC-F]..|(?!%b)\\.)*+(%b)" % (_SURROGATE, _SURROGATE)
@@ -129,6 +131,8 @@ class _Parser:
             if batch and self._size < BLOCK_BYTES:  # it is not yet known what the steps will decode
                 check_whole(batch.lines())
             self._size += len(block)
+            if self._size > _LARGE_BYTES:
+                _hold_arenas()
             return batch
         return None
 
@@ -151,6 +155,15 @@ class _Parser:
                 good.append(line + b"\n")
                 numbers.append(self._done)
         return Lines(good, numbers)
+
+
+@cache
+def _hold_arenas() -> list[bytes]:
+    """Python gives the memory of a batch's small objects back at once, and the next batch must fault it in.
+
+    One object in each megabyte keeps it, which saves up to a tenth of the time.
+    """
+    return [bytes(400) for _ in range(20_000)][::1000]
 
 
 def _problem(line: bytes) -> str | None:

@@ -9,11 +9,12 @@ import pyarrow as pa
 from pyarrow import types
 
 from gratum_cli.engine import Batch, Column, Context, Table
-from gratum_cli.engine.batches.arrow.arrays import Vector, characters, select, strings, to_vector
+from gratum_cli.engine.batches.arrow.arrays import characters, select, strings, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn, as_json_array
 from gratum_cli.engine.batches.arrow.converting import as_json
-from gratum_cli.engine.batches.arrow.numeric import MAX_UNITS, Numbers
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.vectors import Vector
+from gratum_cli.engine.batches.vectors.numeric import MAX_UNITS, Numbers
 from gratum_cli.errors import Failure
 from gratum_cli.formats.parquet.cells import cells, distinct_names, times
 from gratum_cli.formats.parquet.row_groups import Part, RowGroups, once

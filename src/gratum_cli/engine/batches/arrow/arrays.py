@@ -10,10 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.vectors import Vector, chosen
 
 pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, and is no faster here
-
-Vector = Any  # a NumPy array
 
 
 def strings(texts: Sequence[str | None]) -> Any:
@@ -100,10 +99,3 @@ def integers(values: Sequence[int]) -> Any:
 
 def select(array: Any, selection: Selection) -> Any:
     return array.take(from_vector(chosen(selection)))
-
-
-@lru_cache(maxsize=4)  # the columns of a batch share their selections
-def chosen(selection: Selection) -> Vector:
-    if selection.mask is None:
-        return np.asarray(selection.indexes, np.intp)
-    return np.flatnonzero(np.frombuffer(selection.mask, bool))

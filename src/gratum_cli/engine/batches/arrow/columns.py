@@ -5,15 +5,27 @@ from contextlib import suppress
 from functools import cached_property, partial
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, joined, one_value, select, strings, to_vector
+from gratum_cli.engine.batches.arrow.arrays import (
+    characters,
+    cut_out,
+    joined,
+    one_value,
+    packed,
+    select,
+    strings,
+    to_vector,
+    unpacked,
+)
 from gratum_cli.engine.batches.arrow.interleaving import json_lines
-from gratum_cli.engine.batches.arrow.numeric import Numbers
 from gratum_cli.engine.batches.column import Column, decode_cells, mostly_in_arrow
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.vectors.numerals import decimal_places
+from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.values import encode, encode_lines
 
 _UNESCAPED = bytes(set(range(0x20, 0x100)) - set(b'"\\'))
@@ -109,7 +121,13 @@ class JsonColumn(ArrowColumn):
     def numbers(self) -> Numbers | None:
         if self._part_of and self._part_of[0].has_made("numbers") and (known := self._part_of[0].numbers):
             return known.select(self._part_of[1])
-        return Numbers.parse(self.array)
+        text, edges = unpacked(array := self.array)
+        if letters := np.count_nonzero((text < ord("-")) | (text > ord("9"))):
+            nulls = text.take(edges[:-1]) == ord("n")
+            if letters != len("null") * np.count_nonzero(nulls):
+                return None
+            array = packed(text, edges, nulls)
+        return Numbers.spelt(to_vector(array.cast(pa.float64()), np.nan), decimal_places(text, edges[1:]))
 
     @cached_property
     def kinds(self) -> frozenset[type]:
@@ -133,12 +151,19 @@ class NumberColumn(JsonColumn):
     """Numbers that were computed in Arrow. They are written out only if a step asks for more than sums."""
 
     def __init__(self, numbers: Numbers) -> None:
-        super().__init__(numbers.json, len(numbers.units))
+        super().__init__(lambda: _items(numbers.json()), len(numbers.units))
         self.numbers = numbers
 
     def select(self, selection: Selection) -> Column:
         assert self.numbers
         return NumberColumn(self.numbers.select(selection))
+
+
+def _items(json: bytes) -> Any:
+    """Of an array of numbers and nulls."""
+    commas = np.flatnonzero(np.frombuffer(json, np.uint8) == ord(","))
+    items = cut_out(json, np.append(1, commas + 1), np.append(commas, len(json) - 1))
+    return items[:0] if json == b"[]" else items
 
 
 def _as_json(column: Column) -> tuple[Any, str]:

@@ -8,9 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import Vector, characters, strings, text_scalar, to_vector
+from gratum_cli.engine.batches.arrow.arrays import characters, strings, text_scalar, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.batches.column import Column
+from gratum_cli.engine.batches.vectors import Vector
 
 _MOST_DIGITS = 18  # so that the difference of two numbers fits 64 bits
 _MOST_SLOTS_FOR_A_KEY = 4

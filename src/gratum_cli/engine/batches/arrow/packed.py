@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import Vector, from_vector, strings, text_scalar, to_vector
+from gratum_cli.engine.batches.arrow.arrays import from_vector, strings, text_scalar, to_vector
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_array, as_json_array, from_array
 from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.column import Column
@@ -17,6 +17,7 @@ from gratum_cli.engine.batches.held import Held, Packed
 from gratum_cli.engine.batches.lines import Lines
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.batches.table import PipedTable
+from gratum_cli.engine.batches.vectors import Vector
 from gratum_cli.values import PLAIN_NUMBER
 
 

@@ -4,11 +4,18 @@ import re
 
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import characters, to_vector
+from gratum_cli.engine.batches.arrow.arrays import characters, strings, to_vector
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.batches.column import Column
+from gratum_cli.engine.batches.vectors.kernels import Truths, Unsupported
 
 _NUMERIC = "-+.0123456789eE"
+
+
+def among(column: Column, texts: list[str]) -> Truths:
+    if not isinstance(column, TextColumn):
+        raise Unsupported
+    return to_vector(pc.is_in(column.array, strings(texts)))
 
 
 def having(column: Column, words: list[str], ignore_case: bool) -> bytes | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gratum_cli.engine.batches.arrow.arrays import Vector
+from gratum_cli.engine.batches.vectors import Vector
 
 Bits = Vector
 

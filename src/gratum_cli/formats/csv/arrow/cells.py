@@ -10,15 +10,16 @@ import pyarrow.compute as pc
 
 from gratum_cli.engine import Column, Selection
 from gratum_cli.engine.batches.arrow.arrays import (
-    Vector,
     from_vector,
     select,
     strings,
     text_scalar,
     to_vector,
+    unpacked,
 )
 from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn
-from gratum_cli.engine.batches.arrow.numerals import are_short_numbers
+from gratum_cli.engine.batches.vectors import Vector
+from gratum_cli.engine.batches.vectors.numerals import are_short_numbers
 from gratum_cli.formats.csv.arrow.cutter import Grid, selected
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.notation import Notation
@@ -41,7 +42,9 @@ class ArrowCells(TextColumn, Cells):
     def unusual(self, notation: Notation) -> list[str]:
         if notation not in self._found:
             self._found[notation] = None, []
-            if not are_short_numbers(self.array, notation.mark if notation.has_fractions else None):
+            if not are_short_numbers(
+                *unpacked(self.array), notation.mark if notation.has_fractions else None
+            ):
                 mask = pc.invert(pc.match_substring_regex(self.array, f"^(?:{notation.simple})?$"))
                 self._found[notation] = mask, self.array.filter(mask).to_pylist()
         return self._found[notation][1]

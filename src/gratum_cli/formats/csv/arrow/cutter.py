@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import Vector, chosen, cut_out, from_vector, unpacked
+from gratum_cli.engine.batches.arrow.arrays import cut_out, from_vector, unpacked
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.vectors import Vector, chosen
 from gratum_cli.formats.csv.arrow.bits import Bits, after, bits_of, count, places_of
 from gratum_cli.formats.csv.arrow.quotes import Quotes
 from gratum_cli.formats.csv.formulas import may_need_guard

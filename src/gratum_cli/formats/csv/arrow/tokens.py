@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from gratum_cli.engine.batches.arrow.arrays import Vector, from_vector, strings
+from gratum_cli.engine.batches.arrow.arrays import from_vector, strings
 from gratum_cli.engine.batches.selection import Deferred
+from gratum_cli.engine.batches.vectors import Vector
 from gratum_cli.formats.csv.arrow.cells import ArrowCells, CutCells, Place, Read
 from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.cells import Cells

@@ -3,28 +3,17 @@
 Each is held as a whole number of units, such as cents, in a float, where arithmetic is exact up to a limit.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import (
-    Vector,
-    chosen,
-    cut_out,
-    from_vector,
-    packed,
-    text_scalar,
-    to_vector,
-    unpacked,
-)
-from gratum_cli.engine.batches.arrow.numerals import decimal_places
+from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.selection import Selection
+from gratum_cli.engine.batches.vectors import Vector, chosen
+from gratum_cli.engine.batches.vectors.numerals import decimal_places, written
 
 MAX_UNITS = 1e15  # below this, a float is true to a decimal wherever its point is
 MAX_SCALE = 15
-MAX_WRITTEN_SCALE = 6  # past this, Arrow writes small numbers with an exponent
 
 
 class Numbers(NamedTuple):
@@ -40,19 +29,30 @@ class Numbers(NamedTuple):
         return cls(units, scale, np.full(len(units), places) if isinstance(places, int) else places)
 
     @classmethod
-    def parse(cls, json: Any) -> "Numbers | None":
-        """From the JSON of each value. None unless all are null, or short numbers with no exponent."""
-        text, edges = unpacked(json)
-        if letters := np.count_nonzero((text < ord("-")) | (text > ord("9"))):
-            nulls = text.take(edges[:-1]) == ord("n")
-            if letters != len("null") * np.count_nonzero(nulls):
-                return None
-            json = packed(text, edges, nulls)
-        places = decimal_places(json)
-        floats, scale = to_vector(json.cast(pa.float64()), np.nan), int(places.max(initial=0))
+    def spelt(cls, floats: Vector, places: Vector) -> "Numbers | None":
+        """From the floats of numbers that were written with these places, and no exponent."""
+        scale = int(places.max(initial=0))
         if scale > MAX_SCALE or (np.abs(floats) >= MAX_UNITS).any():
             return None
         return cls.checked(np.rint(floats * 10**scale), scale, places)
+
+    @classmethod
+    def of(cls, column: Column) -> "Numbers | None":
+        """None unless all its values are null, or short numbers with no exponent."""
+        if column.in_arrow:
+            return column.numbers
+        if not column.kinds <= {int, float, type(None)}:
+            return None
+        places = np.zeros(len(column.values), np.int32)
+        if float in column.kinds:
+            if b"e" in column.json or b"E" in column.json:
+                return None
+            text = np.frombuffer(column.json, np.uint8)
+            places = decimal_places(text, np.append(np.flatnonzero(text == ord(",")), len(text) - 1))
+        try:
+            return cls.spelt(np.array(column.values, float), places)
+        except OverflowError:
+            return None
 
     @property
     def nulls(self) -> Vector:
@@ -76,13 +76,6 @@ class Numbers(NamedTuple):
     def floats(self) -> Vector:
         return self.units / 10**self.scale
 
-    def json(self) -> Any:
-        """The JSON of each, if the scale is no more than MAX_WRITTEN_SCALE."""
-        nulls = self.nulls
-        units = from_vector(np.where(nulls, 0, self.units).astype(np.int64))
-        texts = (units.view(pa.decimal64(18, self.scale)) if self.scale else units).cast(pa.string())
-        if (self.places < self.scale).any():
-            text, edges = unpacked(texts)
-            surplus = self.scale - self.places + (self.places == 0)  # zeros, and perhaps the point
-            texts = cut_out(text, edges[:-1], edges[1:] - surplus)
-        return pc.if_else(from_vector(nulls), text_scalar("null"), texts) if nulls.any() else texts
+    def json(self) -> bytes:
+        """As one array."""
+        return b"[%b]" % written(*self)[:-1].data

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from gratum_cli.engine.batches.arrow.numeric import Numbers
+from gratum_cli.engine.batches.vectors.numeric import Numbers
 
 
 def sorted_run(numbers: Numbers) -> Sequence[Any]:

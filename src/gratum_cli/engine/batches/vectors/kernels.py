@@ -1,12 +1,11 @@
 """Exact arithmetic and comparisons on whole columns. What cannot be done here raises Unsupported."""
 
 import numpy as np
-import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import Vector, strings, to_vector
-from gratum_cli.engine.batches.arrow.columns import NumberColumn, TextColumn
-from gratum_cli.engine.batches.arrow.numeric import MAX_WRITTEN_SCALE, Numbers
 from gratum_cli.engine.batches.column import Column
+from gratum_cli.engine.batches.vectors import Vector
+from gratum_cli.engine.batches.vectors.numeric import Numbers
+from gratum_cli.values import decode
 
 Truths = Vector
 _SUMS = {"+": np.add, "-": np.subtract}
@@ -24,7 +23,7 @@ def required(numbers: Numbers | None) -> Numbers:
 
 
 def constant(text: str, size: int) -> Numbers:
-    units, scale, places = required(Numbers.parse(strings([text])))
+    units, scale, places = required(Numbers.of(Column([decode(text.encode())])))
     return Numbers(np.full(size, units[0]), scale, np.full(size, places[0]))
 
 
@@ -44,18 +43,6 @@ def computed(left: Numbers, sign: str, right: Numbers) -> Numbers:
 
 def ordered(left: Numbers, sign: str, right: Numbers) -> Truths:
     return _ORDERS[sign](*_aligned(left, right))
-
-
-def among(column: Column, texts: list[str]) -> Truths:
-    if not isinstance(column, TextColumn):
-        raise Unsupported
-    return to_vector(pc.is_in(column.array, strings(texts)))
-
-
-def as_column(numbers: Numbers) -> Column:
-    if numbers.scale > MAX_WRITTEN_SCALE:
-        raise Unsupported
-    return NumberColumn(numbers)
 
 
 def _aligned(*all_numbers: Numbers) -> list[Vector]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from gratum_cli.engine.batches.arrow.numeric import Numbers
+from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.values.decimals import UNLIMITED
 
 _ROOM = 2**62
