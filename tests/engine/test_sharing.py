@@ -325,3 +325,36 @@ def test_sums_over_many_groups_are_exact_and_keep_their_places(seed, used):
     Path("in.jsonl").write_text("".join(lines))
     expected = "".join(f'{{"g":{group},"t":{total:f}}}\n' for group, total in totals.items())
     assert outcome("jsonl in.jsonl | group-by g 't=sum(x)'", 1 + seed % 2)[1] == expected
+
+
+@pytest.mark.parametrize("proof", ["13/05/2021", "05/13/2021", "2021-05-13"])
+def test_workers_are_taught_the_order_of_day_and_month(proof, used):
+    days = [proof, *["2021-01-02"] * 11_000, *["04/05/2021", "2021-01-02"] * 9_000]
+    Path("in.jsonl").write_text("".join(json.dumps({"day": day}) + "\n" for day in days))
+    pipeline = "jsonl in.jsonl | as-date day --max-rejects all | count day"
+    assert outcome(pipeline, 3) == outcome(pipeline, 1)
+    assert used
+
+
+@pytest.mark.parametrize("step", ["clip 'n,q*'", "remove-field 'q*'", "clip 'items.*.a,*'"])
+def test_a_late_match_of_a_pattern_takes_its_place_with_workers_too(step, used):
+    rows = [{"n": n, "q2": n, "items": [{"a": n}]} for n in range(20_000)]
+    rows[9_000] = {"q3": 1, "q1": 2, **rows[9_000]}
+    rows[15_000] = {"q1": 3, "q3": 4, **rows[15_000]}
+    Path("in.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
+    assert outcome(f"jsonl in.jsonl | {step}", 3) == outcome(f"jsonl in.jsonl | {step}", 1)
+    assert used
+
+
+@pytest.mark.parametrize(
+    "source", ["read in.logfmt", "lines in.logfmt --regex '^n=(?P<n>[0-9]+) (?P<rest>.*)'"]
+)
+@pytest.mark.parametrize("tail", ["filter 'n % 3'", "to logfmt", "to text", "group-by n c=count() | count"])
+def test_workers_read_and_write_formats_that_go_by_line(source, tail, used, monkeypatch):
+    monkeypatch.setattr("gratum_cli.formats.dividing.by_line.BLOCK_BYTES", 2**15)
+    lines = [f'n={n} msg="été {n}" ms={n}.50\r\n' for n in range(20_000)]
+    lines[12_000], lines[17_000] = "\n", "no pairs here\n"
+    Path("in.logfmt").write_bytes("".join(lines).encode())
+    pipeline = f"{source} --rejects bad.jsonl --max-rejects all | filter 'n != 5' | {tail}"
+    assert outcome(pipeline, 3) == outcome(pipeline, 1)
+    assert used

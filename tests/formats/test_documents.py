@@ -6,7 +6,12 @@ from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from support import gratum, jsonl, rows
+
+from gratum_cli.errors import Failure
+from gratum_cli.formats.yaml import reader as yaml_reader
+from gratum_cli.values import encode
 
 PIECES = [*"a1 :#-?,[]{}&*!|>'\"%@`\\=\n\t\r\0\x85\xa0\u2028\ufeffé😀.+/", "NO", "null", "true", "1.10", "0x1F", "<<", "---", "2020-01-01", "ab"]  # fmt: skip
 
@@ -133,3 +138,30 @@ def test_a_single_row_as_the_document(format, text):
     for data in ([], [{}, {}]):
         result = gratum("to", format, "--single", stdin=data)
         assert (result.status, result.stdout) == (1, "")
+
+
+def test_libyaml_reads_what_the_parser_in_python_reads():
+    def documents(text, in_python):
+        try:
+            return encode(yaml_reader._Builder(text, "f", in_python).documents())
+        except (YAMLError, Failure):
+            return None
+
+    marks = [*"a1: \n-?[]{},\"'#!|>\r", ": ", "- ", "\n  ", "&x", "*x", "!!str ", "---"]
+    chance, compared = random.Random(1), 0
+    for _ in range(4000):
+        text = chance.choice(["%s", "k: %s\nz: 1", "[%s]", "{%s}"]) % "".join(
+            chance.choices(marks, k=chance.randint(1, 6))
+        )
+        if not yaml_reader._differs_in_libyaml(text) and (quick := documents(text, in_python=False)):
+            assert documents(text, in_python=True) in (quick, None), text
+            compared += 1
+    assert compared > 500
+
+
+def test_yaml_with_a_tab_after_a_colon_is_read_and_edit_says_why_it_cannot_change_it():
+    Path("t.yaml").write_text("a: 1\nb:\t2\n")
+    assert rows("read", "t.yaml") == [{"a": 1, "b": 2}]
+    result = gratum("edit", "t.yaml", "set-field a=3")
+    assert (result.status, Path("t.yaml").read_text()) == (1, "a: 1\nb:\t2\n")
+    assert "a tab or mark in line 2" in result.stderr

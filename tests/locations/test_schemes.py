@@ -7,7 +7,8 @@ from fnmatch import filter as matching
 import pytest
 from support import gratum, rows
 
-from gratum_cli.locations import Entry, Output
+from gratum_cli.locations import Output
+from gratum_cli.locations.listing import Entry
 from gratum_cli.locations.schemes import SCHEMES, Scheme
 
 FILES = {}  # this module is the scheme memo://

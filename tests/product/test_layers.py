@@ -123,6 +123,15 @@ def test_arrow_stays_in_its_folders():
     assert [module for module, node in statements if "pyarrow" in ast.unparse(node)] == []
 
 
+def test_numpy_stays_beside_arrow():
+    outside = nodes_outside(
+        "engine/batches/vectors/", "engine/batches/arrow/", "formats/csv/arrow/", "formats/parquet/"
+    )
+    assert [
+        module for module, node in outside if isinstance(node, ast.Import) and "numpy" in ast.unparse(node)
+    ] == []
+
+
 def test_small_jobs_and_help_import_nothing_heavy():
     job = f"csv {EXAMPLES / 'orders.csv'} | filter 'amount > 500' | group-by city n=count() | sort n | save out.csv"
     for words in (["run", job], ["--help"]):

@@ -15,6 +15,7 @@ from support import shell
 EAGER = f"""#!{sys.executable}
 from gratum_cli.__main__ import main
 from gratum_cli.engine.workers import sharing
+from gratum_cli.expressions import expression
 from gratum_cli.formats import dividing
 from gratum_cli.formats.csv import reader
 from gratum_cli.formats.json import lines
@@ -22,6 +23,7 @@ from gratum_cli.formats.json import lines
 lines.BLOCK_BYTES = reader.BLOCK_BYTES = reader.BULK_BYTES = 2**15
 sharing._PART_BYTES = sharing._FOLDED_PART_BYTES = 2**16
 dividing.LARGE_BYTES = 2**17
+expression.MANY_ROWS = 3000
 main()
 """
 STEPS = [

@@ -74,7 +74,7 @@ def _changed_in_place(batch: Batch, field: str, change: Change, fills: bool, fau
         found = (place for row in rows for place in paths.targets(row, field))
         return [(holder, key) for holder, key in found if type(key) is int or key in holder or "." not in key]
 
-    rows = batch.rows()
+    rows = batch.rows(movable=True)
     found = places_in(rows)
     column = Column([holder[key] if type(key) is int else holder.get(key, ABSENT) for holder, key in found])
     if not found or (cells := change(column) or (column.cells if fills else None)) is None:
@@ -93,9 +93,10 @@ def _changed_in_place(batch: Batch, field: str, change: Change, fills: bool, fau
 def without_room(batch: Batch, fields: Iterable[str]) -> Rejections:
     """The rows in which one of these would go into an element that the list lacks."""
     indexed = [field for field in fields if paths.into_lists(field) and not paths.spreads(field)]
+    indexed = [field for field in indexed if 0 in batch.column(field).present]
     return {
         index: Rejection(MISSING_DATA, f"{field} has no place: that element is missing or no object")
-        for index, row in enumerate(batch.rows() if batch.nests(indexed) else ())
+        for index, row in enumerate(batch.rows(movable=True) if batch.nests(indexed) else ())
         for field in indexed
         if not paths.targets(row, field)
     }

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
-from gratum_cli.engine import Batch, Batches, Context, Lines, Scan
+from gratum_cli.engine import Batch, Batches, Context, Learning, Lines
 from gratum_cli.values import show
 from gratum_cli.values.fields import places, spreads
 from gratum_cli.values.spellings.dates import orders_of
@@ -13,11 +13,12 @@ EVIDENCE_ROWS = 10_000
 
 
 @dataclass(kw_only=True)
-class OnceDecided(Scan):
+class OnceDecided(Learning):
     """Finds the order for each field that it needs, and holds rows back only while a value is ambiguous."""
 
     orders: dict[str, bool]  # whether the day is first
     _held: list[Batch] = field(default_factory=list)
+    _unseen: int = EVIDENCE_ROWS
 
     def run(self, batches: Batches, ctx: Context) -> Iterable[Batch]:
         return super().run(self._decided(batches, ctx), ctx)
@@ -25,16 +26,21 @@ class OnceDecided(Scan):
     def is_holding(self) -> bool:
         return bool(self._held)
 
+    def lesson(self) -> dict[str, bool] | None:
+        return None if self._unseen else self.orders
+
+    def learn(self, lesson: dict[str, bool]) -> None:
+        self.orders.update(lesson)
+
     def _decided(self, batches: Batches, ctx: Context) -> Batches:
         ambiguous: set[str] = set()
-        unseen = EVIDENCE_ROWS
         for batch in batches:
-            for name in self.needs if unseen else ():
-                if name not in self.orders and _is_ambiguous(batch, ctx, name, unseen, self.orders):
+            for name in self.needs if self._unseen else ():
+                if name not in self.orders and _is_ambiguous(batch, ctx, name, self._unseen, self.orders):
                     ambiguous.add(name)
-            unseen = max(0, unseen - len(batch))
+            self._unseen = max(0, self._unseen - len(batch))
             self._held.append(batch)
-            waits = unseen and not ambiguous <= self.orders.keys()
+            waits = self._unseen and not ambiguous <= self.orders.keys()
             yield batch.take([]) if waits else _release(self._held)
         if self._held:
             yield _release(self._held)

@@ -30,6 +30,7 @@ from gratum_cli.engine.step import (
     Fold,
     Gather,
     Hazard,
+    Learning,
     PureMap,
     Scan,
     Sink,
@@ -42,9 +43,9 @@ from gratum_cli.engine.words import Filled, split_pipelines
 __all__ = [
     "ABSENT", "Allowance", "BATCH_ROWS", "Batch", "Batches", "CATEGORIES", "Column", "Context", "DUPLICATE",
     "FAULTS", "FieldWatch", "Filled", "Fold", "Gather", "Hazard", "IGNORE_ROW", "INVALID_FORMAT", "InTurn",
-    "Inputs", "Lines", "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected", "Rejection",
-    "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Shared", "Sink", "Source", "Staged", "Step",
-    "Table", "batches_of", "column_keys", "conceal", "drain", "floats_are_exact",
+    "Inputs", "Learning", "Lines", "MISSING_DATA", "PureMap", "REJECTION", "RUNTIME_ERROR", "Rejected",
+    "Rejection", "Rejections", "SCRIPT_ERROR", "Scan", "Scope", "Selection", "Shared", "Sink", "Source",
+    "Staged", "Step", "Table", "batches_of", "column_keys", "conceal", "drain", "floats_are_exact",
     "keys_against", "one_pipeline", "ranks", "redact", "requiring", "row_keys", "secret_from", "shaped",
     "split_pipelines", "widen",
     # Modules, which are loaded only where they are used:

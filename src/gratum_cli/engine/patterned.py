@@ -1,17 +1,20 @@
 """A step whose fields hold patterns. It is declared anew, with the fields that they match in any row."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from copy import deepcopy
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.matching import matching_fields
 from gratum_cli.engine.commits.trail import Followed
 from gratum_cli.engine.spool import Spool
-from gratum_cli.engine.step import Batches, Context, Gather, Scan, Sink, Step
+from gratum_cli.engine.step import Batches, Context, Gather, Learning, PureMap, Scan, Sink, Step
+from gratum_cli.errors import Failure
 from gratum_cli.values import paths
 
 Matches = Mapping[str, Sequence[str]]  # the fields of each pattern that is no real name
+Order = dict[str, dict[str, int]]  # for each pattern, the place of each of its fields
 
 
 class Matcher:
@@ -19,18 +22,21 @@ class Matcher:
 
     def __init__(self, patterns: Sequence[str]) -> None:
         self._patterns = list(patterns)
-        self._has_begun = False
-        self.order: dict[str, dict[str, int]] = {pattern: {} for pattern in patterns}
+        self.has_begun = False
+        self.is_fixed = False  # in a worker, which cannot know the place of a new match
+        self.order: Order = {pattern: {} for pattern in patterns}
 
     def see(self, batch: Batch) -> Matches:
         """This batch's matches, in the order in which the whole stream showed them."""
-        if not self._has_begun and (batch or batch.has_header):
+        if not self.has_begun and (batch or batch.has_header):
             # Only the first row can make a real name of a pattern, so that no later row can turn it off.
-            self._has_begun = True
+            self.has_begun = True
             real = set(paths(batch.take([0]).rows()[0]) if batch else batch.names())
             self.order = {pattern: {} for pattern in self._patterns if pattern not in real}
         found = matching_fields(batch, list(self.order))
         for pattern, order in self.order.items():
+            if self.is_fixed and not order.keys() >= set(found[pattern]):
+                raise Failure(f"{pattern} matches a new field.")
             for field in found[pattern]:
                 order.setdefault(field, len(order))
             found[pattern].sort(key=order.__getitem__)
@@ -71,7 +77,7 @@ def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], 
 
     made: Step
     if isinstance(step, Scan) and step.skips_absent:
-        made = _batch_by_batch(matcher, declare)
+        made = _batch_by_batch(matcher, declare, is_pure=isinstance(step, PureMap))
     else:
         made = Sink(work) if isinstance(step, Sink) else Gather(work)
     return replace(
@@ -86,7 +92,7 @@ def patterned(step: Step, patterns: Sequence[str], declare: Callable[[Matches], 
     )
 
 
-def _batch_by_batch(matcher: Matcher, declare: Callable[[Matches], Step]) -> Scan:
+def _batch_by_batch(matcher: Matcher, declare: Callable[[Matches], Step], is_pure: bool) -> Scan:
     last: tuple[Matches, Scan] | None = None
 
     def each(batch: Batch, ctx: Context) -> Batch | Batches:
@@ -99,7 +105,18 @@ def _batch_by_batch(matcher: Matcher, declare: Callable[[Matches], Step]) -> Sca
             last = matches, step
         return last[1].each(batch, ctx)
 
-    return Scan(each)
+    return _Matching(each, matcher=matcher) if is_pure else Scan(each)
+
+
+@dataclass(kw_only=True)
+class _Matching(Learning):
+    matcher: Matcher
+
+    def lesson(self) -> Order | None:
+        return deepcopy(self.matcher.order) if self.matcher.has_begun else None
+
+    def learn(self, lesson: Order) -> None:
+        self.matcher.order, self.matcher.has_begun, self.matcher.is_fixed = lesson, True, True
 
 
 def _once_known(batches: Batches, matcher: Matcher, spool: Spool, ctx: Context) -> Iterator[Batch]:

@@ -112,6 +112,17 @@ class PureMap(Scan):
     """A scan that remembers nothing from row to row, so that any worker may take any batch."""
 
 
+class Learning(Scan):
+    """A scan that is pure once it has learnt from the start of the stream. Workers are taught the same."""
+
+    @abstractmethod
+    def lesson(self) -> Any:
+        """What it has learnt, in a form that can be pickled. None while it is still learning."""
+
+    @abstractmethod
+    def learn(self, lesson: Any) -> None: ...
+
+
 @dataclass(eq=False, repr=False)
 class Gather(Step):
     """Takes the whole stream, and gives rows when it likes: `work` is a generator."""

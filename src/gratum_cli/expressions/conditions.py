@@ -23,7 +23,7 @@ class FieldTest(NamedTuple):
     def mask(self, batch: Batch) -> bytes:
         """With * in the path, one element that passes is enough."""
         if not (spreads(self.field) and batch.nests([self.field])):
-            return self.holds(batch.column(self.field))
+            return batch.column(self.field).tested(self.holds)
         found = [[holder[at] for holder, at in places([row], self.field)] for row in batch.rows()]
         passed = iter(self.holds(Column([value for values in found for value in values])))
         return bytes(1 in list(islice(passed, len(values))) for values in found)
@@ -43,7 +43,11 @@ def among(text: str, several: bool = True) -> FieldTest:
 
         values = next(csv.reader([listed], skipinitialspace=True)) if several and listed else [listed]
         keys = set().union(*map(typed_keys, values))
-    return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, keys_against(column, keys))))
+
+    def holds(column: Column) -> bytes:
+        return bytes(map(keys.__contains__, keys_against(column, keys)))
+
+    return FieldTest(text, field, holds)
 
 
 def matching(text: str, ignore_case: bool = False) -> FieldTest:

@@ -23,7 +23,7 @@ _ORDERS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">="}
 
 def test(tree: ast.expr, batch: Batch) -> bytes | None:
     with suppress(Unsupported):
-        return bytes(_truths(tree, batch))
+        return bytes(_truths(tree, batch).data)
     return None
 
 
@@ -42,7 +42,7 @@ def evaluate(tree: ast.expr, batch: Batch) -> Column | None:
 def _numbers(node: ast.expr, batch: Batch) -> Numbers:
     match node:
         case Field(path=path):
-            return kernels.required(Numbers.of(batch.column(path)))
+            return kernels.numbers_of(batch.column(path))
         case ast.Constant(value=int() | float()):
             return kernels.constant(str(literal(node)), len(batch))
         case ast.UnaryOp(op=ast.USub(), operand=operand):

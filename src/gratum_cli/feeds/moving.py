@@ -18,7 +18,9 @@ from gratum_cli.engine.commits.trail import Followed, Trail
 from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure, UsageError
 from gratum_cli.feeds.delivery import refuse_later_steps
-from gratum_cli.locations import Listing, entries, literal, move_into, scheme_of, why_unmovable
+from gratum_cli.locations import literal, scheme_of
+from gratum_cli.locations.listing import Listing, entries
+from gratum_cli.locations.moving import move_into, why_unmovable
 
 
 def moving(folder: str, field: str) -> Step:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import compress, filterfalse
 from operator import itemgetter
 from typing import Any, BinaryIO
@@ -10,7 +11,7 @@ from typing import Any, BinaryIO
 import msgspec
 
 from gratum_cli.engine import IGNORE_ROW, Batch, Context, Table
-from gratum_cli.formats.text import read_blocks
+from gratum_cli.formats.dividing.by_line import read_by_line
 from gratum_cli.values import is_plain_number, show
 
 
@@ -23,23 +24,23 @@ class Options:
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: Options | None = None) -> Iterator[Batch]:
-    options, done = options or Options(), 0
-    for block in read_blocks(stream, name, ctx.note, options.encoding):
-        lines = list(map(bytes.decode, block.splitlines()))
-        numbers = range(done + 1, done + len(lines) + 1)
-        done += len(lines)
-        if options.regex is None:
-            yield Table({"line": _with_nulls(lines, options.nulls)}).numbered(numbers, name)
-            continue
-        matches = list(map(options.regex.search, lines))
-        for index in filterfalse(matches.__getitem__, range(len(lines))):
-            _reject(lines[index], numbers[index], name, ctx)
-        groups = list(map(re.Match.groups, filter(None, matches)))
-        columns = {}
-        for field, index in sorted(options.regex.groupindex.items(), key=itemgetter(1)):
-            texts = _with_nulls(list(map(itemgetter(index - 1), groups)), options.nulls)
-            columns[field] = texts if field in options.text_fields else _typed(texts)
-        yield Table(columns).numbered(list(compress(numbers, matches)), name)
+    options = options or Options()
+    return read_by_line(stream, name, ctx, partial(_parsed, name, options), options.encoding)
+
+
+def _parsed(name: str, options: Options, encoded: list[bytes], numbers: range, ctx: Context) -> Batch:
+    lines = list(map(bytes.decode, encoded))
+    if options.regex is None:
+        return Table({"line": _with_nulls(lines, options.nulls)}).numbered(numbers, name)
+    matches = list(map(options.regex.search, lines))
+    for index in filterfalse(matches.__getitem__, range(len(lines))):
+        _reject(lines[index], numbers[index], name, ctx)
+    groups = list(map(re.Match.groups, filter(None, matches)))
+    columns = {}
+    for field, index in sorted(options.regex.groupindex.items(), key=itemgetter(1)):
+        texts = _with_nulls(list(map(itemgetter(index - 1), groups)), options.nulls)
+        columns[field] = texts if field in options.text_fields else _typed(texts)
+    return Table(columns).numbered(list(compress(numbers, matches)), name)
 
 
 def _reject(line: str, number: int, name: str, ctx: Context) -> None:

@@ -3,15 +3,17 @@
 import io
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import compress, filterfalse
 from typing import TYPE_CHECKING, BinaryIO
 
 import msgspec
 
 from gratum_cli.engine import IGNORE_ROW, Batch, Context, Lines
+from gratum_cli.engine.batches.remote import Remote, ask_workers
 from gratum_cli.errors import Failure
-from gratum_cli.formats.text import Note, read_blocks
+from gratum_cli.formats.dividing.by_line import read_by_line
+from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import PLAIN_NUMBER, Row, decode_shallow, encode, show, to_text
 from gratum_cli.values.nesting import NestingError, flatten
@@ -34,20 +36,20 @@ _ESCAPE = re.compile(r'(?:\\x[0-9a-fA-F]{2})+|(?:\\u[0-9a-fA-F]{4})+|\\U000[0-9a
 
 
 def read(stream: BinaryIO, name: str, ctx: Context, options: None = None) -> Iterator[Batch]:
-    done = 0
-    for block in read_blocks(stream, name, ctx.note):
-        lines = block.splitlines()
-        rows, numbers = _translated(lines), range(done + 1, done + len(lines) + 1)
-        for at in list(filterfalse(rows.__getitem__, range(len(lines)))):
-            if not (line := lines[at].decode()).strip():
-                ctx.reject_text(line, numbers[at], "the line is blank", name, IGNORE_ROW)
-                continue
-            try:
-                rows[at] = encode(_row(line)) + b"\n"
-            except ValueError as error:
-                ctx.reject_text(line, numbers[at], str(error), name)
-        done += len(lines)
-        yield Lines(list(filter(None, rows)), list(compress(numbers, rows)), name)
+    return read_by_line(stream, name, ctx, partial(_parsed, name))
+
+
+def _parsed(name: str, lines: list[bytes], numbers: range, ctx: Context) -> Batch:
+    rows = _translated(lines)
+    for at in list(filterfalse(rows.__getitem__, range(len(lines)))):
+        if not (line := lines[at].decode()).strip():
+            ctx.reject_text(line, numbers[at], "the line is blank", name, IGNORE_ROW)
+            continue
+        try:
+            rows[at] = encode(_row(line)) + b"\n"
+        except ValueError as error:
+            ctx.reject_text(line, numbers[at], str(error), name)
+    return Lines(list(filter(None, rows)), list(compress(numbers, rows)), name)
 
 
 def _translated(lines: list[bytes]) -> list[bytes]:
@@ -101,12 +103,19 @@ def _unescaped(found: re.Match[str]) -> str:
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, note: Note) -> None:
+    ask_workers(batches, _written)
     for batch in filter(None, batches):
-        rows = batch.rows()
-        try:
-            stream.write("".join(map(_line, map(flatten, rows) if batch.may_nest() else rows)).encode())
-        except NestingError as error:
-            raise Failure(str(error)) from error
+        stream.write((batch if isinstance(batch, Remote) else _written(batch)).made)
+
+
+def _written(batch: Batch) -> Remote:
+    rows = batch.rows(movable=True)
+    try:
+        return Remote(
+            len(batch), "".join(map(_line, map(flatten, rows) if batch.may_nest() else rows)).encode()
+        )
+    except NestingError as error:
+        raise Failure(str(error)) from error
 
 
 def _line(row: Row) -> str:
@@ -114,9 +123,9 @@ def _line(row: Row) -> str:
 
 
 def _spelling(value: object) -> str:
-    if isinstance(value, str | list | dict):
-        return _word(to_text(value))
-    return encode(value).decode()
+    if type(value) is str:
+        return _word(value)
+    return _word(to_text(value)) if type(value) in (list, dict) else encode(value).decode()
 
 
 @lru_cache(maxsize=1024)

@@ -1,15 +1,16 @@
 """What every writer is told."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from gratum_cli.engine import Batch
 from gratum_cli.errors import Failure
 from gratum_cli.values.data_types import Types
 
+_NONE: Mapping[str, Any] = {}
 
-@dataclass(frozen=True)
-class WriteOptions:
+
+class WriteOptions(NamedTuple):
     columns: Sequence[str] = ()  # else all fields of all rows
     delimiter: str = ","
     encoding: str = "utf-8"
@@ -22,8 +23,8 @@ class WriteOptions:
     bom: bool = True  # where --excel asks for one; not in the middle of a file
     sheet: str | None = None
     sheet_by: str | None = None
-    number_formats: Mapping[str, str] = field(default_factory=dict)
-    types: Types = field(default_factory=dict)  # which every value must fit
+    number_formats: Mapping[str, str] = _NONE
+    types: Types = _NONE  # which every value must fit
     known_types: Callable[[], Types] = dict  # the context's `types`, which give way to values that do not fit
     pretty: bool = False
     single: bool = False  # the one row is the document, with no list around it

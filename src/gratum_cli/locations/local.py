@@ -7,15 +7,17 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from gratum_cli.engine import Context, Filled
 from gratum_cli.errors import Failure
-from gratum_cli.locations.listing import Entry, Listing
 from gratum_cli.locations.names import literal, pattern_of
 from gratum_cli.locations.output import PARTIAL, Output, Streamed
 from gratum_cli.locations.pipes import check_ending, checked
 from gratum_cli.locations.schemes import SCHEMES
+
+if TYPE_CHECKING:
+    from gratum_cli.locations.listing import Entry, Listing
 
 
 @contextmanager
@@ -41,7 +43,9 @@ def matches(pattern: str) -> list[str]:
     return [literal(Filled(path)) for path in paths]
 
 
-def entries(name: str, listing: Listing) -> Iterator[Entry]:
+def entries(name: str, listing: "Listing") -> Iterator["Entry"]:
+    from gratum_cli.locations.listing import Entry
+
     if not name:
         raise Failure("the path is empty. Write . for this folder.")
     if (pattern := pattern_of(name)) is None or os.path.exists(name):
@@ -59,14 +63,14 @@ def entries(name: str, listing: Listing) -> Iterator[Entry]:
                 yield Entry(str(path), path.name, facts.st_size, facts.st_mtime)
 
 
-def _set_aside(name: str, listing: Listing) -> list[Path]:
+def _set_aside(name: str, listing: "Listing") -> list[Path]:
     """The folders of `move` that a glob could wander into, as opposed to those that it names."""
     root = Path(re.split(r"[*?[]", literal(name))[0]).resolve()
     folders = (Path(folder).resolve() for folder in listing.set_aside)
     return [folder for folder in folders if not root.is_relative_to(folder)]
 
 
-def _below(folder: Path, listing: Listing, prefix: str = "") -> Iterator[tuple[Path, str]]:
+def _below(folder: Path, listing: "Listing", prefix: str = "") -> Iterator[tuple[Path, str]]:
     """Links to folders are not followed, since they can form a loop."""
     for child in list(os.scandir(folder)):
         if child.is_dir(follow_symlinks=False):

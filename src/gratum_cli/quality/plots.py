@@ -67,7 +67,7 @@ def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
     if (numbers := column.numbers) and not column.kinds >= {int, float}:
         from gratum_cli.engine.batches.vectors.runs import sorted_run
 
-        others[""] += numbers.units.null_count
+        others[""] += int(numbers.nulls.sum())
         return sorted_run(numbers)
     if column.kinds <= {int, float} and -inf < (run := sorted(column.values))[0] and run[-1] < inf:
         return run

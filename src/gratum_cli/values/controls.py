@@ -2,12 +2,14 @@
 
 import re
 
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]"
 
 
 def escape_controls(text: str, keep: str = "") -> str:
     """Each as Python spells it, such as `\\x1b`, except those in `keep`."""
-    return _CONTROL.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+    if text.replace(keep, "").isprintable():
+        return text
+    return re.sub(_CONTROL, lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
 
 
 def defuse(text: str) -> str:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from itertools import accumulate, chain, pairwise, repeat
+from operator import itemgetter
 from typing import Any
 
 from gratum_cli.errors import UsageError
@@ -72,7 +74,9 @@ def indexes(value: Any, step: str) -> Sequence[int]:
 
 def _picked(holders: Sequence[Any], step: str) -> list[Place]:
     found: list[Place] = [(holder, step) for holder in holders if type(holder) is dict and step in holder]
-    if _picks(step):
+    if step == EACH:
+        found += [(holder, at) for holder in holders if type(holder) is list for at in range(len(holder))]
+    elif _picks(step):
         found += [(holder, at) for holder in holders for at in indexes(holder, step)]
     return found
 
@@ -117,6 +121,10 @@ def get_all(holders: Sequence[Any], path: str, default: Any = None) -> list[Any]
     kinds, (step, dot, rest) = set(map(type, holders)), path.partition(".")
     if kinds == {dict} and not dot:
         return list(map(dict.get, holders, repeat(path), repeat(default)))
+    if kinds == {list} and (at := _index(step)) is not None:
+        with suppress(IndexError):
+            elements = list(map(itemgetter(at), holders))
+            return get_all(elements, rest, default) if dot else elements
     if step == EACH and dict not in kinds:
         lists = [holder if type(holder) is list else () for holder in holders]
         elements = list(chain.from_iterable(lists))
@@ -154,17 +162,16 @@ def targets(holder: Any, path: str) -> list[Place]:
 
 
 def put_all(rows: Sequence[Row], path: str, values: Sequence[Any]) -> None:
-    """`put` for each, with a short way for the likes of items.*.a."""
-    parent, each, key = path.partition(".*.")
-    is_short = each and "." not in parent + key and not _picks(key)
+    """`put` for each, with a short way for the likes of items.0.a and items.*.a."""
+    if not (found := re.fullmatch(r"(([^.]*)\.(\*|-?[0-9]{1,18}))\.([^.]*)", path)) or _picks(found[4]):
+        for row, value in zip(rows, values):
+            put(row, path, value)
+        return
+    (holder, parent, step, key), at = found.groups(), _index(found[3])
+    picked = slice(None) if step == EACH else slice(at, (at or 0) + 1 or None)
     for row, value in zip(rows, values):
-        if (
-            is_short
-            and type(inner := row.get(parent)) is list
-            and path not in row
-            and parent + ".*" not in row
-        ):
-            for element in inner:
+        if type(inner := row.get(parent)) is list and path not in row and holder not in row:
+            for element in inner[picked]:
                 if type(element) is dict:
                     element[key] = value
         else:

@@ -91,9 +91,9 @@ _MINUS_ZERO = "-0.0e-0000"  # stands in for -0, which as an int would lose its s
 _decode_marked = msgspec.json.Decoder(float_hook=lambda text: spelled("-0" if text == _MINUS_ZERO else text))
 
 
-def decoder_for(json: bytes) -> Callable[[bytes], Any]:
-    """`decode`, or a slower one that keeps -0 as it is spelt, if this JSON may need that."""
-    return _decode_minus_zero if _may_have_minus_zero(json) else decode
+def decoder_for(json: bytes, usual: Callable[[bytes], Any] = decode) -> Callable[[bytes], Any]:
+    """The usual decoder, or a slower one that keeps -0 as it is spelt, if this JSON may need that."""
+    return _decode_minus_zero if _may_have_minus_zero(json) else usual
 
 
 def _decode_minus_zero(json: bytes) -> Any:

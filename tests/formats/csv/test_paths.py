@@ -13,7 +13,7 @@ import pytest
 from support import gratum, rows
 
 from gratum_cli.formats.csv import reader as reader
-from gratum_cli.formats.csv.arrow import bulk
+from gratum_cli.formats.csv.arrow import bulk, cutter
 from gratum_cli.formats.csv.types import Types
 
 WORDS = [
@@ -62,7 +62,7 @@ OPTIONS += [["--comment", "#"], ["--quote", "'"], ["--escape", "\\"], ["--exact"
 
 @pytest.fixture
 def in_bulk(monkeypatch):
-    """Makes every block go to Arrow first, and counts those that it takes."""
+    """Makes every block be cut all at once first, and counts those that it takes."""
     taken = []
     tokenise = bulk.Tokeniser.tokenise
 
@@ -142,6 +142,53 @@ def test_columns_that_no_step_needs_change_nothing(seed, in_bulk):
     whole = gratum("run", steps, "-q")
     in_bulk(chance.choice([16, 50, 200]))
     assert gratum("run", steps, "-q") == whole
+
+
+def test_quotes_anywhere_are_read_alike(in_bulk):
+    def outcomes():
+        for seed in range(150):
+            chance = random.Random(seed)
+            odd = ("".join(chance.choices('"""a,\n\r ', k=chance.randrange(6))) for _ in range(3))
+            Path("f.csv").write_bytes(
+                ("a,b\n" + "".join(f'1,"x"\n2,y\n3,""\n4,{cell}\n' for cell in odd)).encode()
+            )
+            yield outcome(["-d", ",", "--skip", "0"])
+
+    expected = list(outcomes())
+    taken = in_bulk(1000)
+    assert list(outcomes()) == expected
+    assert sum(map(bool, taken)) > 40
+
+
+def test_cells_that_are_copied_are_those_that_would_be_written(in_bulk, monkeypatch):
+    steps = [
+        "filter 'NR % 3'",
+        "add-field 'n=NR'",
+        "remove-field c1 --missing-ok",
+        "clip 'c2,*' --missing-ok",
+    ]
+
+    def outcomes():
+        for seed in range(80):
+            chance = random.Random(seed)
+            plain = [word for word in WORDS if "\r" not in word and "\x1f" not in word]
+            pools = chance.choices([plain, plain, [*WORDS, *GUARDED, "=1+1"], NUMBERS, [*NUMBERS, "NA"]], k=3)
+            separator, line_end = chance.choice(",,;"), chance.choice(["\n", "\r\n"])
+            with open("f.csv", "w", newline="", encoding="utf-8") as file:
+                quoting = chance.choice([csv.QUOTE_MINIMAL] * 4 + [csv.QUOTE_ALL])
+                writer = csv.writer(file, delimiter=separator, lineterminator=line_end, quoting=quoting)
+                writer.writerows(
+                    [["c0", "c1", "c2"], *([chance.choice(pool) for pool in pools] for _ in range(60))]
+                )
+            options = chance.choice(["", "", "--crlf", "--exact", "-d ';'"])
+            middle = " | ".join([steps[0], *chance.sample(steps, seed % 2)])
+            yield gratum("run", f"csv f.csv --max-rejects all | {middle} | to csv {options}", "-q")
+
+    expected = list(outcomes())
+    in_bulk(150)
+    with mock.patch.object(cutter.Grid, "lines", autospec=True, side_effect=cutter.Grid.lines) as whole_rows:
+        assert list(outcomes()) == expected
+    assert whole_rows.call_count > 10
 
 
 @pytest.mark.parametrize("large", [False, True])

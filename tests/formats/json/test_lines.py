@@ -55,3 +55,11 @@ def test_data_puts_no_control_codes_on_stderr():
     result = gratum("count", stdin='{"a":1}\n\x1b[31m\x9b red\n')
     assert "red" in result.stderr
     assert "\x1b" not in result.stderr and "\x9b" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "text", ['{"a":2}{"a":3}', '{"a":2} {"a":\n{"a":3}}', '{"a":[{}\n{}]}', '{"a":2}{"a":3}\n']
+)
+def test_a_line_that_is_not_just_one_object_is_rejected(text):
+    result = gratum("filter", "a", "--max-rejects", "all", stdin=f'{{"a":1}}\n{text}\n{{"a":4}}\n')
+    assert result.rows == [{"a": 1}, {"a": 4}]

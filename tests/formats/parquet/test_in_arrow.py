@@ -15,7 +15,7 @@ import pytest
 from support import gratum, rows
 
 from gratum_cli.engine import Column
-from gratum_cli.engine.batches.arrow import converting
+from gratum_cli.engine.batches.arrow import tabulating
 from gratum_cli.engine.workers.sharing import Sharing
 from gratum_cli.formats.parquet import casting, columns, row_groups
 from gratum_cli.formats.parquet.cells import cells
@@ -94,7 +94,7 @@ def saved(*options):
 
 
 def test_saving_gives_the_same_types_values_and_errors(monkeypatch):
-    parses, casts = counting(monkeypatch, converting, "parsed"), counting(monkeypatch, casting, "cast")
+    parses, casts = counting(monkeypatch, tabulating, "columns_of"), counting(monkeypatch, casting, "cast")
     for seed in range(int(os.environ.get("SEEDS", 60))):
         chance = random.Random(seed)
         lines = awkward_lines(chance)

@@ -11,7 +11,7 @@ from gratum_cli.formats.reading import FileSet
 from gratum_cli.values import parse_fields
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Files(FileSet):
     files: Annotated[
         list[str] | None,

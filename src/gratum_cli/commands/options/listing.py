@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from gratum_cli.commands import Role
-from gratum_cli.locations import Listing
+from gratum_cli.locations.listing import Listing
 from gratum_cli.values.spellings.durations import seconds_in
 
 

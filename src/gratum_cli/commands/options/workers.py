@@ -9,7 +9,7 @@ from gratum_cli.engine import Step
 from gratum_cli.errors import UsageError
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Workers:
     jobs: Annotated[
         int | None,

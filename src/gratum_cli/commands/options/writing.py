@@ -20,7 +20,7 @@ _SHEET_NAME = re.compile(r"(?!')[^\[\]:*?/\\\x00-\x1f]{1,31}(?<!')")
 _NUMBER_FORMAT = re.compile(r'(?=[^\x00-\x1f]{1,255}\Z)(?:"[^"]*"|\[[^]]+]|[\\_*].|[^"[\]\\_*])+')
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Writing:
     columns: Annotated[
         str | None,

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -66,7 +65,7 @@ def save(
             f"gratum writes no .{extension} files. Give --format, or end the name in {FORMAT_NAMES}."
         )
     chosen, layout = options.for_format(format or extension)
-    layout = replace(layout, types=parse_types(types or ()))
+    layout = layout._replace(types=parse_types(types or ()))
     partitions = [] if partition_by is None else parse_fields(partition_by)
     if partitions:
         _check_trait(chosen, "follower", "--partition-by")

@@ -5,7 +5,8 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.listing import ListingOptions
 from gratum_cli.engine import Batches, Context, Source, Step, redact
-from gratum_cli.locations import Entry, expand, listed, open_archive
+from gratum_cli.locations import expand, open_archive
+from gratum_cli.locations.listing import Entry, listed
 
 
 @command(

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -80,8 +79,7 @@ def csv(
         raise UsageError("give only one of --decimal-comma and --decimal-point.")
     if comment == "":
         raise UsageError("--comment takes the text that starts a comment, such as '#'.")
-    options = replace(
-        marks(delimiter, None if no_quotes else quote, escape),
+    options = marks(delimiter, None if no_quotes else quote, escape)._replace(
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header=not no_header,

@@ -5,7 +5,7 @@ from typer import Argument
 from gratum_cli.commands import Role, command
 from gratum_cli.commands.options.listing import Age, ListingOptions
 from gratum_cli.engine import Batches, Context, Source, Step
-from gratum_cli.locations import entries, listed
+from gratum_cli.locations.listing import entries, listed
 
 
 @command(

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated
 
 from typer import Argument, Option
@@ -64,8 +63,7 @@ def edit(
     check_header_rows(header_rows, no_header)
     if decimal_comma and decimal_point:
         raise UsageError("give only one of --decimal-comma and --decimal-point.")
-    csv = replace(
-        marks(delimiter, None if no_quotes else quote, escape),
+    csv = marks(delimiter, None if no_quotes else quote, escape)._replace(
         encoding=encoding and check_encoding(encoding),
         skip=skip,
         header_rows=header_rows,

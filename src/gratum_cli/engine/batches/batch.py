@@ -10,7 +10,7 @@ from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, as_columns
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
-from gratum_cli.values import Row, decoder_for, encode_lines
+from gratum_cli.values import Row, decode, decode_moved, decoder_for, encode_lines
 from gratum_cli.values import fields as paths
 
 
@@ -82,18 +82,18 @@ class Batch(ABC):
         """Each row as JSON, with its line end."""
         return BytesIO(self.json()).readlines()
 
-    def rows(self) -> list[Row]:
-        """New dicts of exact values."""
+    def rows(self, movable: bool = False) -> list[Row]:
+        """New dicts of exact values. In `movable` ones a fraction is an opaque cell, which is cheaper."""
         lines = self.lines()
-        rows = list(map(decoder_for(self.json()), lines))
+        rows = list(map(decoder_for(self.json(), decode_moved if movable else decode), lines))
         repeated_keys.check(lines, encode_lines(rows))
         return rows
 
     def column(self, field: str) -> Column:
         column = self.named(field)
         for parent, rest in paths.splits(field):
-            if 0 in column.present and not self.named(parent).kinds.isdisjoint((dict, list)):
-                cells = paths.get_all(self.named(parent).exact, rest, ABSENT)
+            if 0 in column.present and self.named(parent).nests:
+                cells = paths.get_all(self.named(parent).movable, rest, ABSENT)
                 if 1 in column.present:
                     cells = [inner if cell is ABSENT else cell for cell, inner in zip(column.cells, cells)]
                 column = Column(cells)
@@ -125,7 +125,7 @@ class Batch(ABC):
         columns = {field: column.filled() for field, column in as_columns(fields).items()}
         if not self.nests(columns):
             return self._set(columns, create) if columns else self
-        rows = self.rows()
+        rows = self.rows(movable=True)
         for field, column in columns.items():
             if create:
                 paths.put_all(rows, field, column.cells)
@@ -138,7 +138,7 @@ class Batch(ABC):
     def remove(self, fields: Sequence[str]) -> "Batch":
         if not self.nests(fields):
             return self._remove(fields)
-        rows = self.rows()
+        rows = self.rows(movable=True)
         paths.delete(rows, fields)
         return self.with_rows(rows)
 
@@ -193,4 +193,4 @@ class Batch(ABC):
         if any(paths.into_lists(field) and 0 in self.named(field).present for field in fields):
             return True
         parents = (parent for field in fields for parent, _ in paths.splits(field))
-        return any(not self.named(parent).kinds.isdisjoint((dict, list)) for parent in parents)
+        return any(self.named(parent).nests for parent in parents)

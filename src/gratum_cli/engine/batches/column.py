@@ -10,7 +10,16 @@ import msgspec
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.selection import Selection
-from gratum_cli.values import SCALARS, Number, decode, decode_plain, decoder_for, encode, encode_lines
+from gratum_cli.values import (
+    SCALARS,
+    Number,
+    decode,
+    decode_moved,
+    decode_plain,
+    decoder_for,
+    encode,
+    encode_lines,
+)
 
 if TYPE_CHECKING:
     from gratum_cli.engine.batches.vectors.numeric import Numbers
@@ -115,6 +124,17 @@ class Column:
         json = self.json
         return b"{" in json and (json.startswith(b"[{") or (b",{" in json and dict in self.kinds))
 
+    @property
+    def nests(self) -> bool:
+        """Whether any value is an object or a list. Most often the first tells."""
+        is_plain = self.in_arrow or self.has_made("values") or self.is_plain
+        return (not is_plain and self.json[1] in b"{[") or not self.kinds.isdisjoint((dict, list))
+
+    @cached_property
+    def movable(self) -> list[Any]:
+        """Values to take apart and move, in which a fraction is an opaque cell."""
+        return repeated_keys.checked(self.json, list(decoder_for(self.json, decode_moved)(self.json)))
+
     @cached_property
     def numbers(self) -> "Numbers | None":
         """Its values, if it is in Arrow and has only numbers and nulls."""
@@ -124,6 +144,10 @@ class Column:
     def coded(self) -> "tuple[Column, Sequence[int]] | None":
         """If it is in Arrow and repeats itself: its distinct cells in order, and each row's index there."""
         return None
+
+    def tested(self, test: Callable[["Column"], bytes]) -> bytes:
+        """The mask of a test that judges each value by itself, and so may get each only once."""
+        return test(self)
 
     def filled(self) -> "Column":
         """With null where the field is absent."""

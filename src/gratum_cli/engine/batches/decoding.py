@@ -31,7 +31,7 @@ _PICKERS: Sequence[Callable[[list[Any]], list[Any]]] = (  # twice as fast as att
 )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Demand:
     """What the steps asked of a batch. The pass that validates the next one gets the same ready."""
 

@@ -30,12 +30,12 @@ def _matches(batch: Batch, names: list[str], pattern: str) -> list[str]:
     flat = list(filter(matcher(pattern), names))
     parents = [name for parent, _ in splits(pattern) for name in filter(matcher(parent), names)]
     batch.load(parents)
-    if all(batch.named(parent).kinds.isdisjoint((dict, list)) for parent in parents):
+    if not any(batch.named(parent).nests for parent in parents):
         return flat
     found = {*flat}
     for parent, rest in splits(pattern):
         for name in filter(matcher(parent), names):
-            found.update(f"{name}.{path}" for path in matching(rest, batch.named(name).values))
+            found.update(f"{name}.{path}" for path in matching(rest, batch.named(name).movable))
     return _in_order(batch, pattern, found) if len(found) > 1 and batch else [*flat, *found.difference(flat)]
 
 

@@ -5,7 +5,14 @@ from copy import copy
 from typing import Any, Self
 
 from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import ABSENT, Column, as_columns, encode_columns, mostly_in_arrow
+from gratum_cli.engine.batches.column import (
+    ABSENT,
+    MIN_ARROW_ROWS,
+    Column,
+    as_columns,
+    encode_columns,
+    mostly_in_arrow,
+)
 from gratum_cli.engine.batches.lines import Lines
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.values import Row
@@ -58,7 +65,7 @@ class Table(Batch):
         return list(self._columns)
 
     def may_nest(self) -> bool:
-        return any(dict in column.kinds for column in self._columns.values())
+        return any(column.has_objects for column in self._columns.values())
 
     def in_arrow(self, names: Iterable[str]) -> bool:
         return bool(self) and any(self.named(name).in_arrow for name in names)
@@ -104,6 +111,16 @@ class Table(Batch):
         batch = copy(self)
         batch._columns, batch._frame = columns, None
         return batch
+
+
+def tabulated(batch: Batch) -> Batch:
+    """The same rows in Arrow if they are flat, with null for what a row lacks. For flat formats."""
+    if batch.has_header or len(batch) < MIN_ARROW_ROWS or batch.may_nest():
+        return batch
+    from gratum_cli.engine.batches.arrow.tabulating import columns_of
+
+    columns = columns_of(batch.json(), len(batch))
+    return Table(columns, batch.numbers) if columns else batch
 
 
 class PipedTable(Table):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from gratum_cli import ending
 
 _COMMITTED = 1  # as the pipe's time of access, which lasts until it is read; its mode has no bit to spare
-_SINK = re.compile(rb"""(?s)gratum(?:_cli)?\0(?:.*[\0\s|'"])?(?:save|load|post)[\0\s]""").search
+_SINK = rb"""(?s)gratum(?:_cli)?\0(?:.*[\0\s|'"])?(?:save|load|post)[\0\s]"""
 
 
 def give_committed() -> None:
@@ -39,7 +39,7 @@ def feeds_sink() -> bool:
     for pid in below:
         below += readers.pop(_pipe_of(pid, 1), [])
         with suppress(OSError), open(f"/proc/{pid}/cmdline", "rb") as words:
-            if _SINK(words.read()):
+            if re.search(_SINK, words.read()):
                 return True
     return False
 

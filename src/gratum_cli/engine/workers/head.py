@@ -17,7 +17,7 @@ from gratum_cli.engine.batches.remote import Remote, Render
 from gratum_cli.engine.pipeline import StepContext, fields_of
 from gratum_cli.engine.rejections import Rejection
 from gratum_cli.engine.session import Session
-from gratum_cli.engine.step import Context, Fold, PureMap, Source, Step
+from gratum_cli.engine.step import Context, Fold, Learning, Scan, Source, Step
 
 MAX_HELD_CELLS = 2**22  # of what a worker holds for one part, where rows multiply
 MAX_HELD_BYTES = 2**25
@@ -94,6 +94,7 @@ class _Recorder(StepContext):
 @dataclass(frozen=True)
 class HeadTask:
     recipes: Sequence[Callable[[], Step]]
+    lessons: Sequence[Any]  # for the steps that are `Learning`
     keeping: Sequence[bool]  # whether each step's rejected rows are kept
     missing_ok: Sequence[bool]
     wanted: Sequence[str]  # the fields that the whole pipeline needs
@@ -123,8 +124,10 @@ class _Head:
         source = _Recorder(Source(lambda ctx: ()), session, keeps=False)
         source.reading.wanted = self._task.wanted
         self._contexts = list(map(_Recorder, self._steps, repeat(session), self._task.keeping))
-        for step, ctx in zip(self._steps, self._contexts):
-            if isinstance(step, PureMap):
+        for step, lesson, ctx in zip(self._steps, self._task.lessons, self._contexts):
+            if isinstance(step, Learning):
+                step.learn(lesson)
+            if isinstance(step, Scan):
                 step.start(ctx)
         return source
 
@@ -148,7 +151,7 @@ class _Head:
         step, ctx = self._steps[depth], self._contexts[depth]
         ctx.trace, ctx.received = Trace(), batch
         batch.load(fields_of([step]))
-        if isinstance(step, PureMap):
+        if isinstance(step, Scan):
             made = step.each(batch, ctx)
             parts = [made] if isinstance(made, Batch) else made
             ctx.trace.given = [self._through(depth + 1, part) for part in parts]

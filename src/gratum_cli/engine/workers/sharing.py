@@ -7,13 +7,14 @@ workers change nothing but the time.
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import TypeVar
+from types import UnionType
+from typing import Any, TypeVar
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.remote import Render, as_json
 from gratum_cli.engine.pipeline import StepContext
-from gratum_cli.engine.step import Context, Fold, Hazard, PureMap
+from gratum_cli.engine.step import Context, Fold, Hazard, Learning, PureMap
 from gratum_cli.engine.workers.cores import worker_count
 from gratum_cli.engine.workers.head import Done, HeadTask, Part, Unreadable
 from gratum_cli.engine.workers.pools import Cluster, Dispatcher, Processes, Results
@@ -43,7 +44,7 @@ class Sharing:
         self._source = first = pipeline[0]
         self.cluster = first.reading.cluster
         steps = pipeline if first.reading.from_stdin else pipeline[1:]
-        self._head = head = list(takewhile(lambda ctx: self._may_run(ctx, PureMap), steps))
+        self._head = head = list(takewhile(lambda ctx: self._may_run(ctx, PureMap | Learning), steps))
         rest = steps[len(head) :]
         self._fold = rest[0].step if rest and self._may_run(rest[0], Fold) else None
         head += rest[: bool(self._fold)]
@@ -54,9 +55,9 @@ class Sharing:
         self._dispatcher: Dispatcher | None = None
         self._offers = self._misses = 0
 
-    def _may_run(self, ctx: StepContext, kind: type) -> bool:
+    def _may_run(self, ctx: StepContext, kind: type | UnionType) -> bool:
         hazards = set(ctx.settings.hazards) - ({Hazard.EFFECTS} if self.cluster else set())
-        return type(ctx.step) is kind and bool(ctx.settings.recipe) and not hazards
+        return isinstance(ctx.step, kind) and bool(ctx.settings.recipe) and not hazards
 
     @property
     def does_more_than_read(self) -> bool:
@@ -107,6 +108,8 @@ class Sharing:
             return None
         if isinstance(self._fold, Fold) and not self._groups_repeat(len(self._fold.partial)):
             return None
+        if not self._dispatcher and None in self._lessons():
+            return None
         try:
             self._dispatcher = self._dispatcher or self._start()
         except OSError:  # there is no room for another process
@@ -119,9 +122,13 @@ class Sharing:
         most = min(self._head[-1].tally.received // 3, _GROUPS_A_WORKER * (self._ahead - 2))
         return groups <= max(_FEW_GROUPS, most)
 
+    def _lessons(self) -> list[Any]:
+        return [ctx.step.lesson() if isinstance(ctx.step, Learning) else () for ctx in self._head]
+
     def _start(self) -> Dispatcher:
         task = HeadTask(
             [ctx.settings.recipe for ctx in self._head if ctx.settings.recipe],
+            self._lessons(),
             [bool(ctx.keeper) for ctx in self._head],
             [ctx.missing_ok for ctx in self._head],
             self._source.reading.wanted,

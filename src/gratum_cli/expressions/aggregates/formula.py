@@ -60,8 +60,8 @@ class _Beside(Table):
     def column(self, field: str) -> Column:
         return self._columns.get(field) or super().column(field)
 
-    def rows(self) -> list[Row]:
-        return self._batch.rows()
+    def rows(self, movable: bool = False) -> list[Row]:
+        return self._batch.rows(movable)
 
 
 class _Spelling(ast.NodeTransformer):

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-from dataclasses import replace
 from itertools import chain
 
 from gratum_cli.engine import Context
@@ -42,7 +41,7 @@ def after_csv(location: str, options: WriteOptions, ctx: Context) -> tuple[Write
     if is_open and quotes % 2:
         raise Failure(f"the last line of {location} is cut off inside quotes. Mend it before you append.")
     line_end = found[0].decode() if (found := re.search(rb"\r\n|\r|\n", first)) else options.line_end
-    options = replace(options, encoding=encoding, line_end=line_end, bom=False)
+    options = options._replace(encoding=encoding, line_end=line_end, bom=False)
     if layout := _layout(first + b"\n" * is_open, location, options):
         options = _following(layout, options, location)
     return options, line_end.encode(encoding) * is_open
@@ -51,12 +50,12 @@ def after_csv(location: str, options: WriteOptions, ctx: Context) -> tuple[Write
 def like_csv(location: str, options: WriteOptions, ctx: Context) -> WriteOptions:
     """For another file with the same columns and dialect."""
     found, _ = after_csv(location, options, ctx)
-    return replace(found, header=options.header, bom=True)
+    return found._replace(header=options.header, bom=True)
 
 
 def _layout(start: bytes, location: str, options: WriteOptions) -> Layout | None:
     given = Options(None if options.delimiter == "," else options.delimiter, header=options.header)
-    found = find_layout(iter([start]), location, replace(given, exact=options.exact), lambda note: None)
+    found = find_layout(iter([start]), location, given._replace(exact=options.exact), lambda note: None)
     return found[0] if found else None
 
 
@@ -67,8 +66,7 @@ def _following(layout: Layout, options: WriteOptions, location: str) -> WriteOpt
         )
     delimiter, cells = layout.dialect.separator or options.delimiter, list(chain(*layout.sample))
     has_commas = any(map(_has_decimal_comma, cells)) and not any(map(_has_decimal_point, cells))
-    return replace(
-        options,
+    return options._replace(
         columns=field_names(layout.names) if options.header else options.columns,
         header=False,
         delimiter=delimiter,

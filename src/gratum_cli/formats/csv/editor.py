@@ -30,11 +30,11 @@ _misleads = re.compile(r"[,;\t|]|^[ #<]|^$").search
 
 
 def edit_tsv(text: bytes, editing: Editing) -> bytes:
-    return edit(text, replace(editing, csv=replace(editing.csv, delimiter=editing.csv.delimiter or "\t")))
+    return edit(text, replace(editing, csv=editing.csv._replace(delimiter=editing.csv.delimiter or "\t")))
 
 
 def edit(text: bytes, editing: Editing) -> bytes:
-    name, ctx, options = editing.name, editing.ctx, replace(editing.csv, encoding="utf-8")
+    name, ctx, options = editing.name, editing.ctx, editing.csv._replace(encoding="utf-8")
     reader = Reader(options)
     tried, batches = tee(reader.typed(reader.cells(io.BytesIO(text), name, ctx), ctx))
     start = list(islice(tried, 1))  # now, since the reader best explains a file that is no CSV

@@ -4,6 +4,7 @@ The patterns mean the same to `re` and to Arrow's RE2, so they spell out their c
 """
 
 import re
+from functools import cache
 
 SIGNS = "=+-@"
 SPACES = "\t\n\v\f\r \xa0\u3000\ufeff"
@@ -14,8 +15,7 @@ _FORMULA = f"[{SPACES}]*(?:=|[-+@](?s:.*?)(?:{_CALL}))"
 
 NEEDS_GUARD = f"^'*{_FORMULA}"  # text that looks guarded gets one more, so that `unguard` gives it back
 GUARDED = f"^'+{_FORMULA}"
-_needs_guard = re.compile(NEEDS_GUARD).match
-_is_guarded = re.compile(GUARDED).match
+_compiled = cache(re.compile)  # on first use, since most files need neither
 
 
 def may_need_guard(texts: bytes) -> bool:
@@ -24,8 +24,8 @@ def may_need_guard(texts: bytes) -> bool:
 
 
 def guard(text: str) -> str:
-    return f"'{text}" if _needs_guard(text) else text
+    return f"'{text}" if _compiled(NEEDS_GUARD).match(text) else text
 
 
 def unguard(text: str) -> str:
-    return text[1:] if _is_guarded(text) else text
+    return text[1:] if _compiled(GUARDED).match(text) else text

@@ -1,7 +1,7 @@
 """What a user can say about a CSV file. All that is left unsaid is found out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gratum_cli.errors import UsageError
 from gratum_cli.formats.csv.dialect import Dialect
@@ -10,8 +10,7 @@ from gratum_cli.values import show
 INFER_ROWS = 10_000
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(NamedTuple):
     delimiter: str | None = None
     encoding: str | None = None
     skip: int | None = None

@@ -5,7 +5,6 @@ That is ten times as quick as going cell by cell.
 
 import io
 from collections.abc import Iterable
-from dataclasses import replace
 
 from gratum_cli.engine import Batch
 from gratum_cli.formats.csv.dialect import Dialect
@@ -27,7 +26,7 @@ def form_of(text: bytes, dialect: Dialect, options: Options, batches: Iterable[B
         header=options.has_header,
     )
     parts = (
-        _text([batch], replace(form, columns=batch.names(), header=form.header and not at))
+        _text([batch], form._replace(columns=batch.names(), header=form.header and not at))
         for at, batch in enumerate(batches)
     )
     return form if consists_of(text, parts) else None
@@ -39,7 +38,7 @@ def written(change: Change, form: WriteOptions) -> bytes | None:
     if not (batches and any(change.before)):
         return None
     if all(batch.has_header and batch.names() == names and not batch.may_nest() for batch in batches):
-        return _text(batches, replace(form, columns=names)) if len(names) > 1 else None
+        return _text(batches, form._replace(columns=names)) if len(names) > 1 else None
     old = change.before[0].names()
     return _text(batches, form) if batches[0].take([0]).names()[: len(old)] == old else None
 

@@ -8,7 +8,6 @@ import re
 import threading
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import replace
 from typing import Any, BinaryIO
 
 from gratum_cli.engine import Batch, Context, FieldWatch
@@ -54,7 +53,7 @@ class Reader:
         self, stream: BinaryIO, name: str, ctx: Context, delimiter: str | None = None
     ) -> Generator[Batch, None, None]:
         """`delimiter` is the separator of this one file, if that is known."""
-        options = replace(self._options, delimiter=delimiter or self._options.delimiter)
+        options = self._options._replace(delimiter=delimiter or self._options.delimiter)
         live = not stream.seekable()
         body = Body(name, self._options, self.types, self._may_share)
         blocks, signals = self._blocks(stream, name, ctx, live, body), list[Interrupted]()

@@ -3,7 +3,6 @@
 import codecs
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -23,7 +22,7 @@ _split_records = re.compile(r'((?:[^"\r\n]++|"[^"]*+")*+)\r?\n').findall
 
 
 def write(batches: Iterable[Batch], stream: BinaryIO, layout: WriteOptions, note: Note) -> None:
-    header, layout = Header(layout.columns), replace(layout, known_types=dict)  # which workers cannot be sent
+    header, layout = Header(layout.columns), layout._replace(known_types=dict)  # which workers cannot be sent
     stripped = partial(stripped_records, layout) if _is_usual(layout) else None
     with header.settled(batches, Renderer(partial(_records, layout), stripped)) as parts:
         if header.names:
@@ -63,7 +62,7 @@ def _heading(names: list[str], layout: WriteOptions) -> tuple[bytes, int]:
     if not layout.encoding.startswith("utf"):
         check_encodable(Block([0], {name: Column([name]) for name in names}), layout.encoding)
     bare, guarded = csv_cells(Column(names), layout)
-    quoted, _ = csv_cells(Column(names), replace(layout, quote_all=True))
+    quoted, _ = csv_cells(Column(names), layout._replace(quote_all=True))
     titles = (safe if _misleads_as_name(name) else title for name, title, safe in zip(names, bare, quoted))
     line = (layout.delimiter.join(titles) + layout.line_end).encode()
     return _completed(line, len(names), len(names), layout), guarded

@@ -24,8 +24,9 @@ from gratum_cli.formats.saving.fitting import fitting, is_same
 from gratum_cli.formats.saving.saver import Saving, writing_to
 from gratum_cli.formats.saving.splitting import Groups
 from gratum_cli.formats.writers import WriteOptions
-from gratum_cli.locations import Output, below, has_file, remove, try_output
+from gratum_cli.locations import Output, below, has_file, try_output
 from gratum_cli.locations.compression import suffix_of
+from gratum_cli.locations.moving import remove
 from gratum_cli.values import Row, counted, show, to_text
 from gratum_cli.values.data_types import DataType, Types
 
@@ -57,8 +58,8 @@ class DataSet:
 
     def write(self, batches: Iterable[Batch]) -> list[Row]:
         saving, ctx, fields = self._saving, self._ctx, self._fields
-        options = replace(
-            saving.options, columns=[name for name in saving.options.columns if name not in fields]
+        options = saving.options._replace(
+            columns=[name for name in saving.options.columns if name not in fields]
         )
         if saving.options.columns and not options.columns:
             raise _no_other_field()
@@ -66,8 +67,8 @@ class DataSet:
         # Some programs write the partition fields into the files as well.
         dropped = [field for field in fields if not (there and field in there.columns)]
         declared = {field: kind for field, kind in options.types.items() if field in fields}
-        options = replace(
-            options, types={name: kind for name, kind in options.types.items() if name not in fields}
+        options = options._replace(
+            types={name: kind for name, kind in options.types.items() if name not in fields}
         )
         with Groups(fields, _keys) as groups:
             if chosen := {name: name for name in options.columns}:

@@ -1,8 +1,9 @@
 """The bytes of the files that are edited: their format, compression and encoding."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from gratum_cli.engine import Context, Step
 from gratum_cli.errors import Failure, UsageError
@@ -68,7 +69,7 @@ class Edit:
             )
         if data != packed and not is_compressed(location):
             raise Failure(f"{name} is compressed, but its name does not say so. Add a suffix such as .gz.")
-        text = _joined(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding, len(data) + 1), data)
+        text = _joined(read_blocks(io.BytesIO(data), name, ctx.note, self.csv.encoding), data)
         format = self.format or _format_of(location, text)
         if self.path and not format.document:
             raise UsageError(f"--path is for JSON, YAML and TOML, but {name} is read as {format.name}.")
@@ -128,13 +129,18 @@ def _give_up(ctx: Context) -> None:
 
 def _packed(location: str, ctx: Context) -> bytes:
     with open_packed(location, ctx) as stream:
-        return b"".join(limited(chunks_of(stream), shown(location)))
+        return _joined(limited(chunks_of(stream), shown(location)))
 
 
-def _joined(parts: Iterable[bytes], likely: bytes) -> bytes:
+def _joined(parts: Iterator[bytes], likely: bytes = b"") -> bytes:
     """With no second copy of the same bytes."""
-    held = list(parts)
-    return likely if consists_of(likely, held) else b"".join(held)
+    done = 0
+    for part in parts:
+        if not likely.startswith(part, done):
+            (whole := io.BytesIO()).writelines(chain([likely[:done], part], parts))
+            return whole.getvalue()
+        done += len(part)
+    return likely[:done]
 
 
 def _check_editable(format: Format | None, name: str) -> None:

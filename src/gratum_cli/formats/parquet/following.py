@@ -1,7 +1,5 @@
 """The schema of a Parquet file, for more files like it."""
 
-from dataclasses import replace
-
 import pyarrow as pa
 import pyarrow.parquet as pq
 
@@ -19,4 +17,4 @@ def like(location: str, options: WriteOptions, ctx: Context) -> WriteOptions:
             types = of_schema(pq.read_schema(file))
         except pa.ArrowException as error:
             raise Failure(f"{location} is cut off, corrupt or not Parquet.") from error
-    return replace(options, columns=list(types), types=types)
+    return options._replace(columns=list(types), types=types)

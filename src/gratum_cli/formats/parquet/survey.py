@@ -3,15 +3,14 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
 import pyarrow as pa
 
-from gratum_cli.engine import ABSENT, Batch, Column, Table
-from gratum_cli.engine.batches.column import MIN_ARROW_ROWS
+from gratum_cli.engine import ABSENT, Batch, Column
 from gratum_cli.engine.batches.remote import ask_workers
+from gratum_cli.engine.batches.table import tabulated
 from gratum_cli.engine.profiling import NULL, Profiler
 from gratum_cli.formats.parquet.arrays import MISFITS, json_text, to_array
 from gratum_cli.formats.parquet.types import ARROW, holding, of_schema, to_arrow
@@ -19,7 +18,6 @@ from gratum_cli.formats.tables.flat import Block, Header
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import encode, show
-from gratum_cli.values.column_types import TIME_KINDS, ColumnType
 from gratum_cli.values.data_types import DataType, narrowed
 
 _DEPTH = 8
@@ -51,10 +49,8 @@ class Survey:
         """Once the input has proved large and flat, its lines become columns, in workers if possible."""
         for batch in self._keeping_whole(iter(batches)):
             if self._rows >= _MANY_ROWS and not (self._header.objects or self._header.is_fixed):
-                types = self._profiler.types
-                parsing = _Parsing({name: _python_type(types[name]) for name in self._header.names})
-                ask_workers(batches, parsing)
-                batch = parsing(batch)
+                ask_workers(batches, tabulated)
+                batch = tabulated(batch)
             yield batch
 
     def _keeping_whole(self, batches: Iterator[Batch]) -> Iterator[Batch]:
@@ -109,34 +105,6 @@ def settled_types(batches: Iterable[Batch], layout: WriteOptions, note: Note) ->
     for _ in survey.blocks(batches):
         pass
     return of_schema(survey.schema(note))
-
-
-@dataclass(frozen=True)
-class _Parsing:
-    """Makes a table of lines that are like those before them. A flat format writes absent as null."""
-
-    kinds: dict[str, type | None]
-
-    def __call__(self, batch: Batch) -> Batch:
-        if batch.has_header or len(batch) < MIN_ARROW_ROWS:
-            return batch
-        if len(self.kinds) * len(batch) > len(batch.json()):  # so sparse that a table would be mostly gaps
-            return batch
-        from gratum_cli.engine.batches.arrow.converting import parsed
-
-        columns = parsed(batch, self.kinds)
-        is_flat = columns and not any(column.has_objects for column in columns.values())
-        return Table(columns, batch.numbers) if columns and is_flat else batch
-
-
-def _python_type(column: ColumnType) -> type | None:
-    if column.kinds and column.kinds <= {"text", *TIME_KINDS}:
-        return str
-    if column.has_empty_text:
-        return None
-    if column.kind == "integer" and column.precision.fits_int64:
-        return int
-    return {"boolean": bool, "integer": float, "decimal": float}.get(column.kind)
 
 
 def _in_order(coded: Any, categories: Sequence[Any]) -> Any:

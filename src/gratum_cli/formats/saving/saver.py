@@ -92,19 +92,19 @@ class Saving:
     def settled(self, batches: Iterable[Batch], options: WriteOptions, ctx: Context) -> WriteOptions:
         """Take all the rows, and return options that give any part of them the same columns and types."""
         if self.format.surveyor:
-            types = load(self.format.surveyor)(batches, replace(options, known_types=ctx.types), ctx.note)
-            return replace(options, columns=list(types), types=types)
+            types = load(self.format.surveyor)(batches, options._replace(known_types=ctx.types), ctx.note)
+            return options._replace(columns=list(types), types=types)
         if self.format.tabular and not (options.columns or self.append):
             from gratum_cli.formats.tables.flat import Header
 
             deque((header := Header()).blocks(batches), maxlen=0)
-            return replace(options, columns=list(header.names))
+            return options._replace(columns=list(header.names))
         drain(batches)
         return options
 
     def typed(self, ctx: Context) -> WriteOptions:
         """The options, with the types that the steps above know."""
-        return replace(self.options, known_types=ctx.types)
+        return self.options._replace(known_types=ctx.types)
 
     def _screened(self, stream: BinaryIO) -> BinaryIO:
         if not stream.isatty() or self.format.json:

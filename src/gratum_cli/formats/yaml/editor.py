@@ -11,6 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from ruamel.yaml import YAML, events
+from ruamel.yaml.error import YAMLError
 
 from gratum_cli.errors import Failure
 from gratum_cli.formats.in_place.change import Editing, same
@@ -54,7 +55,13 @@ def edit(text: bytes, editing: Editing) -> bytes:
     new = changed(old, editing)
     if same(old, new):
         return text
-    made = _Patcher(text, name).documents(old, new).encode()
+    try:
+        made = _Patcher(text, name).documents(old, new).encode()
+    except YAMLError as error:  # only the slow parser tells where values stand, and it takes fewer tabs
+        line = error.problem_mark.line + 1  # type: ignore[attr-defined]
+        raise Failure(
+            f"cannot edit {name}, because of a tab or mark in line {line}. Put a space in its place."
+        ) from error
     try:
         is_right = mean_the_same(documents_of(io.BytesIO(made), name, lambda note: None), new)
     except Failure:

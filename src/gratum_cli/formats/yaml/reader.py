@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO, NoReturn
 
 from ruamel.yaml import YAML, events
@@ -27,6 +28,13 @@ _WORDS = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
 }
+_differs_in_libyaml = re.compile(  # which knows YAML 1.1
+    r"""[\[{,]\s*[?:] | \s:\S       # text that starts with a mark, as in [?a]
+    | (?<![^\s\[{,])[&*][\w-]*[?:%@`]  # a mark within an anchor's name
+    | (?:^|\r|---\s)(?:[!&]\S*\s+)*[|>]   # a document that is one block of text
+    | [\x85\u2028\u2029\ufeff]""",
+    re.VERBOSE | re.MULTILINE,
+).search
 _is_whole = re.compile(r"0|-?[1-9][0-9]*|0x[0-9a-fA-F]+|0o[0-7]+").fullmatch
 _fraction = re.compile(r"(-?)(?=\.?[0-9])(0|[1-9][0-9]*)?(?:\.([0-9]*))?([eE][-+]?[0-9]+)?").fullmatch
 
@@ -44,8 +52,11 @@ def load(stream: BinaryIO, name: str) -> Any:
 def documents_of(stream: BinaryIO, name: str, note: Note) -> list[Any]:
     """Without the empty ones."""
     text = b"".join(limited(read_blocks(stream, name, note), name)).decode()
+    if not _differs_in_libyaml(text):
+        with suppress(YAMLError, RecursionError, Failure):  # it refuses some of YAML 1.2
+            return _Builder(text, name, in_python=False).documents()
     try:
-        return [value for value in _Builder(text, name).documents() if value is not None]
+        return _Builder(text, name, in_python=True).documents()
     except MarkedYAMLError as error:
         cause = ", ".join(filter(None, (error.context, error.problem)))
         line = (error.problem_mark or error.context_mark).line + 1
@@ -71,17 +82,20 @@ def _resolved(text: str) -> Any:
 
 
 class _Builder:
-    def __init__(self, text: str, name: str) -> None:
-        self._events, self._name = YAML(typ="safe", pure=True).parse(text), name
+    def __init__(self, text: str, name: str, in_python: bool) -> None:
+        """The parser in Python takes ten times as long as libyaml."""
+        self._events, self._name = YAML(typ="safe", pure=in_python).parse(text), name
         self._anchors: dict[str, tuple[Any, int]] = {}  # each value, and its size
         self._size = 0  # of all values so far, with their aliases written out
         self._max_size = _ALIAS_ALLOWANCE + _ALIAS_FACTOR * len(text)
 
-    def documents(self) -> Iterator[Any]:
+    def documents(self) -> list[Any]:
+        values = []
         for event in self._events:
             if isinstance(event, events.DocumentStartEvent):
                 self._anchors.clear()
-                yield self._value(next(self._events))
+                values.append(self._value(next(self._events)))
+        return [value for value in values if value is not None]
 
     def _value(self, event: Any) -> Any:
         if isinstance(event, events.AliasEvent):

@@ -66,6 +66,12 @@ class ArrowColumn(Column):
             to_vector(coded.indices)
         )
 
+    def tested(self, test: Callable[[Column], bytes]) -> bytes:
+        if not self.coded:
+            return test(self)
+        distinct, indexes = self.coded
+        return bytes(np.frombuffer(test(distinct), np.uint8).take(indexes))
+
     def select(self, selection: Selection) -> Column:
         part = self._alike(lambda: select(self.array, selection), len(selection))
         part._part_of = self, selection

@@ -27,7 +27,7 @@ def by_distinct_rows(
             distinct = {field: found.select(Selection(indexes=earlier)) for field, found in distinct.items()}
             values, codes = values.select(Selection(indexes=own)), to_vector(pairs.indices)
         distinct[name], kinds = values, np.asarray(codes)
-    return memoryview(np.take(number(Table(distinct, range(kinds.max() + 1))), kinds))
+    return np.take(number(Table(distinct, range(kinds.max() + 1))), kinds).data
 
 
 def counted(groups: Sequence[int]) -> dict[int, int]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.vectors import Vector
+from gratum_cli.engine.batches.vectors.numerals import decimal_places
 from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.values import decode
 
@@ -22,8 +23,26 @@ def required(numbers: Numbers | None) -> Numbers:
     return numbers
 
 
+def numbers_of(column: Column) -> Numbers:
+    """If all its values are null, or short numbers with no exponent."""
+    if column.in_arrow:
+        return required(column.numbers)
+    if not column.kinds <= {int, float, type(None)}:
+        raise Unsupported
+    places = np.zeros(len(column.values), np.int32)
+    if float in column.kinds:
+        if b"e" in column.json or b"E" in column.json:
+            raise Unsupported
+        text = np.frombuffer(column.json, np.uint8)
+        places = decimal_places(text, np.append(np.flatnonzero(text == ord(",")), len(text) - 1))
+    try:
+        return required(Numbers.spelt(np.array(column.values, float), places))
+    except OverflowError:
+        raise Unsupported from None
+
+
 def constant(text: str, size: int) -> Numbers:
-    units, scale, places = required(Numbers.of(Column([decode(text.encode())])))
+    units, scale, places = numbers_of(Column([decode(text.encode())]))
     return Numbers(np.full(size, units[0]), scale, np.full(size, places[0]))
 
 

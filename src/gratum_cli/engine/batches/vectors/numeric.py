@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.vectors import Vector, chosen
-from gratum_cli.engine.batches.vectors.numerals import decimal_places, written
+from gratum_cli.engine.batches.vectors.numerals import written
 
 MAX_UNITS = 1e15  # below this, a float is true to a decimal wherever its point is
 MAX_SCALE = 15
@@ -35,24 +34,6 @@ class Numbers(NamedTuple):
         if scale > MAX_SCALE or (np.abs(floats) >= MAX_UNITS).any():
             return None
         return cls.checked(np.rint(floats * 10**scale), scale, places)
-
-    @classmethod
-    def of(cls, column: Column) -> "Numbers | None":
-        """None unless all its values are null, or short numbers with no exponent."""
-        if column.in_arrow:
-            return column.numbers
-        if not column.kinds <= {int, float, type(None)}:
-            return None
-        places = np.zeros(len(column.values), np.int32)
-        if float in column.kinds:
-            if b"e" in column.json or b"E" in column.json:
-                return None
-            text = np.frombuffer(column.json, np.uint8)
-            places = decimal_places(text, np.append(np.flatnonzero(text == ord(",")), len(text) - 1))
-        try:
-            return cls.spelt(np.array(column.values, float), places)
-        except OverflowError:
-            return None
 
     @property
     def nulls(self) -> Vector:

@@ -3,7 +3,6 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
@@ -65,7 +64,7 @@ class Tokeniser:
     def _odd_rows(self, cut: Cut) -> list[OddRow] | None:
         """None unless the dialect agrees where each of them ends."""
         block, rows = cut.grid.block, list[OddRow]()
-        numbers = block.lines_at(cut.odd_starts) if len(cut.odd_starts) else np.zeros(0)
+        numbers = block.lines_at(cut.odd_starts) if len(cut.odd_starts) else cut.odd_starts
         for line, start, end in zip(numbers.tolist(), cut.odd_starts.tolist(), cut.odd_ends.tolist()):
             text = block.data[start:end]
             try:

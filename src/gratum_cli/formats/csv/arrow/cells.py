@@ -101,7 +101,7 @@ class _TextAsRead(AsRead, TextColumn):
 
 
 class _NumbersAsRead(AsRead, JsonColumn):
-    pass
+    has_objects = False
 
 
 class CutCells(AsRead, ArrowCells):

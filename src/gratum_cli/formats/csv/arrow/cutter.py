@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from gratum_cli.engine.batches.arrow.arrays import cut_out, from_vector, unpacked
+from gratum_cli.engine.batches.arrow.arrays import characters, cut_out, from_vector, unpacked
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.vectors import Vector, chosen
-from gratum_cli.formats.csv.arrow.bits import Bits, after, bits_of, count, places_of
+from gratum_cli.engine.batches.vectors.bits import Bits, after, bits_of, count, places_of
 from gratum_cli.formats.csv.arrow.quotes import Quotes
 from gratum_cli.formats.csv.formulas import may_need_guard
 
@@ -51,7 +51,7 @@ class Block:
         outside = ~self.quotes.inside if self.quotes else ~np.uint64(0)
         ends = places_of((self._separators | self._line_ends) & outside)  # of all cells
         lasts = self._last_cells(ends, width, count(self._line_ends & outside))
-        edges = np.append(0, self._next_lines(ends.take(lasts)))  # between the rows
+        edges = np.append(0, self.next_lines(ends.take(lasts)))  # between the rows
         is_ordinary = np.diff(lasts, prepend=-1) == width
         if self.quotes and (unsound := self.quotes.unsound()).any():
             places = places_of(unsound)
@@ -73,7 +73,7 @@ class Block:
             return likely
         return np.flatnonzero(self.text.take(ends) != ord(self.separator))
 
-    def _next_lines(self, line_ends: Vector) -> Vector:
+    def next_lines(self, line_ends: Vector) -> Vector:
         if b"\r" not in self.data:
             return line_ends + 1
         following = self.text.take(line_ends + 1, mode="clip")
@@ -84,7 +84,7 @@ class Grid:
     """Ordinary rows of a block: where each starts, and where each of its cells ends."""
 
     def __init__(self, block: Block, starts: Vector, ends: Vector) -> None:
-        self.block, self.starts, self.ends = block, starts, ends
+        self.block, self.starts, self.ends, self.width = block, starts, ends, ends.shape[1]
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -99,6 +99,16 @@ class Grid:
     def spans(self, first: int, last: int) -> tuple[Vector, Vector]:
         """Where these columns start and end in each row, with all their quotes and separators."""
         return self.ends[:, first - 1] + 1 if first else self.starts, self.ends[:, last]
+
+    def lines(self, line_end: str) -> bytes | None:
+        """The rows as they stand, if all end so."""
+        ends = self.block.next_lines(last_cells := self.ends[:, -1])
+        starts_so = self.block.text.take(last_cells) == ord(line_end[0])
+        if not (starts_so.all() and (ends - last_cells == len(line_end)).all()):
+            return None
+        if (self.starts[1:] == ends[:-1]).all():
+            return self.block.data[self.starts[0] : ends[-1]]
+        return characters(cut_out(self.block.data, self.starts, ends))
 
     def cells(self, column: int) -> Any:
         starts, ends, is_quoted = self._inside(column)
@@ -127,7 +137,7 @@ class Grid:
                 blank, grid = blank[is_blank], grid.take(np.flatnonzero(is_blank))
             if not grid:
                 break
-        for column in range(filled, self.ends.shape[1]):
+        for column in range(filled, self.width):
             starts, ends, _ = self._inside(column)
             blank = np.append(blank, np.flatnonzero(starts < ends))
         return blank

@@ -3,7 +3,7 @@
 import numpy as np
 
 from gratum_cli.engine.batches.vectors import Vector
-from gratum_cli.formats.csv.arrow.bits import Bits, after, bits_of, mask_of, places_of, toggled
+from gratum_cli.engine.batches.vectors.bits import Bits, after, bits_at, mask_of, places_of, toggled
 
 
 class Quotes:
@@ -43,6 +43,4 @@ class Quotes:
         turns = np.cumsum(is_odd & at_start)
         is_open = (turns - np.maximum.accumulate(turns * (is_odd & ~at_start))) & 1 == 1
         is_stray = ~at_start & ~np.append(False, is_open[:-1])
-        mask[:] = False
-        mask[places[np.repeat(is_stray, lengths)]] = True
-        return bits_of(mask[:-1])
+        return bits_at(places[np.repeat(is_stray, lengths)], len(mask) - 1)

@@ -4,7 +4,7 @@ It takes a third of the time of the plain way. Cells that are already as they mu
 their block, with their neighbours in one piece.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import reduce
 from typing import Any
 
@@ -15,6 +15,7 @@ from gratum_cli.engine.batches.arrow.arrays import characters, cut_out, strings,
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
 from gratum_cli.engine.batches.arrow.interleaving import interleaved
 from gratum_cli.formats.csv.arrow.cells import AsRead, Place
+from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
 from gratum_cli.formats.tables.flat import Block
@@ -22,16 +23,28 @@ from gratum_cli.formats.writers import WriteOptions
 
 
 def arrow_records(layout: WriteOptions, block: Block) -> Records:
-    arrays, guarded = zip(*_pieces(block.columns.values(), layout))
+    columns = list(block.columns.values())
+    places = [_place_to_copy(column, layout) for column in columns]
+    if (grid := _whole_rows(places)) and (text := grid.lines(layout.line_end)):
+        return Records(len(columns), text, 0)
+    arrays, guarded = zip(*_pieces(columns, places, layout))
     text = interleaved(arrays, ["", *[layout.delimiter] * (len(arrays) - 1), layout.line_end])
-    return Records(len(block.columns), text, sum(guarded))
+    return Records(len(columns), text, sum(guarded))
 
 
-def _pieces(columns: Iterable[Column], layout: WriteOptions) -> Iterator[tuple[Any, int]]:
+def _whole_rows(places: list[Place | None]) -> Grid | None:
+    """The grid that has just these columns."""
+    grid = places[0] and places[0].grid
+    found = [place and place.grid is grid and place.column == at for at, place in enumerate(places)]
+    return grid if grid and all(found) and len(found) == grid.width else None
+
+
+def _pieces(
+    columns: list[Column], places: list[Place | None], layout: WriteOptions
+) -> Iterator[tuple[Any, int]]:
     """The text of a column, or of some neighbours, and how many of its cells got a guard."""
     run: list[Place] = []
-    for column in columns:
-        place = _place_to_copy(column, layout)
+    for column, place in zip(columns, places):
         if run and not (place and place.grid is run[-1].grid and place.column == run[-1].column + 1):
             yield _copied(run), 0
             run = []

@@ -14,6 +14,12 @@ def bits_of(mask: Vector) -> Bits:
     return words
 
 
+def bits_at(places: Vector, size: int) -> Bits:
+    mask = np.zeros(size, bool)
+    mask[places] = True
+    return bits_of(mask)
+
+
 def mask_of(bits: Bits) -> Vector:
     return np.unpackbits(bits.view(np.uint8), bitorder="little").view(bool)
 
@@ -31,6 +37,17 @@ def after(bits: Bits) -> Bits:
     moved = bits << 1
     moved[1:] |= bits[:-1] >> 63
     return moved
+
+
+def in_strings(data: bytes) -> Bits:
+    """The bytes between double quotes, where a backslash escapes as in JSON. With the opening quote."""
+    text = np.frombuffer(data, np.uint8)
+    quotes = bits_of(text == ord('"'))
+    if b"\\" in data:
+        slashes = np.flatnonzero(text == ord("\\"))
+        firsts = np.maximum.accumulate(slashes * (np.diff(slashes, prepend=-2) > 1))  # of those that touch
+        quotes &= ~after(bits_at(slashes[(slashes - firsts) & 1 == 0], len(text)))
+    return toggled(quotes)
 
 
 def toggled(bits: Bits) -> Bits:

@@ -1,0 +1,85 @@
+"""Digits and marks that are found for a whole column at once are those that a loop would find."""
+
+import json
+import random
+import re
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from gratum_cli.engine import Lines
+from gratum_cli.engine.batches.arrow.arrays import strings, unpacked
+from gratum_cli.engine.batches.table import tabulated
+from gratum_cli.engine.batches.vectors.numerals import are_short_numbers, written
+
+
+@pytest.mark.parametrize("mark", [".", ",", None])
+def test_short_numbers_are_told_from_all_else(mark):
+    fraction = rf"(?:\{mark}[0-9]+)?" if mark else ""
+    is_number, chance, passed = (
+        re.compile(f"(?:-?(?:0|[1-9][0-9]*){fraction})?").fullmatch,
+        random.Random(1),
+        0,
+    )
+    for _ in range(4000):
+        texts = [
+            "".join(chance.choices("001779-.,e"[: chance.choice([6, 8, 10])], k=chance.randrange(5)))
+            for _ in "ab"
+        ]
+        expected = all(map(is_number, texts))
+        assert are_short_numbers(*unpacked(strings(["x", *texts])[1:]), mark) == expected, texts
+        passed += expected
+    assert 400 < passed < 3600
+
+
+@pytest.mark.parametrize("scale", [0, 1, 2, 9, 15])
+def test_units_are_written_as_decimals_are(scale):
+    chance = random.Random(scale)
+    places = [chance.randint(0, scale) for _ in range(300)]
+    digits = [chance.randrange(1 - (top := 10 ** chance.randint(0, 15 - scale + own)), top) for own in places]
+    units = [float(number * 10 ** (scale - own)) for number, own in zip(digits, places)]
+    expected = "".join(f"{Decimal(number).scaleb(-own):f}," for number, own in zip(digits, places))
+    assert (
+        bytes(written(np.array([*units, np.nan]), scale, np.array([*places, 0]))).decode()
+        == expected + "null,"
+    )
+
+
+VALUES = [
+    None,
+    True,
+    -1,
+    2.5,
+    "",
+    "a",
+    "null",
+    "\\",
+    '"',
+    '\\"',
+    '":,',
+    "é😀\n",
+    " ] ",
+    [],
+    [1, [2, "]"], ":"],
+]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_lines_become_the_columns_that_decoding_gives(seed):
+    chance = random.Random(seed)
+    pools = {name: chance.sample(VALUES, chance.randint(1, 3)) for name in ["a", "", 'b"', "é:,"]}
+    rows = [{name: chance.choice(pool) for name, pool in pools.items()} for _ in range(120)]
+    if seed % 2:
+        rows[1:] = [dict(chance.sample(list(row.items()), chance.randint(0, 4))) for row in rows[1:]]
+    style = {
+        "ensure_ascii": seed % 3 == 0,
+        "separators": chance.choice([(",", ":"), (", ", ": "), (" ,\t", " : ")]),
+    }
+    table = tabulated(
+        Lines("".join(json.dumps(row, **style) + " " * (seed % 5) + "\n" for row in rows).encode())
+    )
+    assert table.in_arrow(pools)
+    assert {name: column.values for name, column in table.columns().items()} == {
+        name: [row.get(name) for row in rows] for name in pools
+    }
