@@ -22,7 +22,7 @@ from gratum_cli.errors import Failure
 
 Item = TypeVar("Item")
 _BYTES_AHEAD = 2**25  # of input, whose rows may wait in this process
-_PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**24
+_PART_BYTES, _FOLDED_PART_BYTES = 2**22, 2**25
 _PATIENCE = 4  # after so many parts in a row came back, only one in `_RETRY` is sent
 _RETRY = 16
 _FEW_GROUPS, _GROUPS_A_WORKER = 2000, 8000
@@ -69,7 +69,8 @@ class Sharing:
 
     @property
     def part_bytes(self) -> int:
-        return _FOLDED_PART_BYTES if self._fold else min(_PART_BYTES, _BYTES_AHEAD // self._ahead)
+        sends_no_rows = self._fold and not any(ctx.keeper for ctx in self._head)
+        return _FOLDED_PART_BYTES if sends_no_rows else min(_PART_BYTES, _BYTES_AHEAD // self._ahead)
 
     @property
     def _ahead(self) -> int:

@@ -20,7 +20,7 @@ _MOST_READERS = 40  # of single columns, each of which takes longer to start in 
 _CODE_BYTES = 3
 _BATCH_BYTES = 2**22
 _BATCH_CELLS = 2**18
-_USUAL_ROWS, _MOST_ROWS = 2**13, 2**15
+_USUAL_ROWS, _MOST_ROWS = 2**12, 2**16
 
 
 class Part(NamedTuple):
@@ -66,6 +66,7 @@ class RowGroups:
         self.is_lazy = is_local and are_clear and file.seek(0, io.SEEK_END) >= LAZY_BYTES
         if self.is_lazy and self.groups:
             self._parquet = opened(metadata=metadata, read_dictionary=self._repeating_texts())
+        self._used: set[int] = set()  # the columns that steps have read so far
         self.lock = threading.Lock()  # branches run in threads
 
     def _repeating_texts(self) -> list[str]:
@@ -90,7 +91,7 @@ class RowGroups:
         rows = self.groups[index].num_rows
         row_bytes = max(1, self.groups[index].total_byte_size // max(1, rows))
         self._check_size(row_bytes)
-        most = max(_USUAL_ROWS, min(_MOST_ROWS, _BATCH_CELLS // max(1, len(self.schema))))
+        most = max(_USUAL_ROWS, min(_MOST_ROWS, _BATCH_CELLS // max(1, len(self._used or self.schema))))
         size = max(1, min(most, _BATCH_BYTES // row_bytes))
         if not self.is_lazy:
             for batch in self._batches(index, size, None):
@@ -100,6 +101,7 @@ class RowGroups:
         everything = _Chunk(self, partial(self._batches, index, size, None))
 
         def read(at: int, start: int, count: int, whole: Callable[[], pa.RecordBatch]) -> pa.Array:
+            self._used.add(at)
             if at not in chunks:
                 if len(chunks) >= _MOST_READERS:
                     return whole().column(at)

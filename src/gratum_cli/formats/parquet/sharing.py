@@ -10,7 +10,7 @@ from gratum_cli.formats.parquet.columns import tables
 from gratum_cli.formats.parquet.row_groups import RowGroups
 from gratum_cli.locations.steady import SteadyFile
 
-_PART_ROWS = 2**18
+_PART_ROWS = 2**19
 
 
 def shared_tables(file: RowGroups, indexes: list[int], stream: BinaryIO, ctx: Context) -> Iterator[Batch]:
