@@ -59,7 +59,7 @@ class Block:
         indexes = np.flatnonzero(is_ordinary)
         if len(indexes) * width < len(ends):
             ends = ends.take(lasts.take(indexes)[:, None] + np.arange(1 - width, 1))
-        grid = Grid(self, edges.take(indexes), ends.astype(np.int32).reshape(-1, width))
+        grid = Grid(self, edges.take(indexes), ends.reshape(-1, width).T.astype(np.int32, order="C"))
         if len(doubtful := grid.doubtful(filled)):
             is_ordinary[indexes[doubtful]] = False
             grid = grid.take(np.flatnonzero(is_ordinary[indexes]))
@@ -84,25 +84,25 @@ class Grid:
     """Ordinary rows of a block: where each starts, and where each of its cells ends."""
 
     def __init__(self, block: Block, starts: Vector, ends: Vector) -> None:
-        self.block, self.starts, self.ends, self.width = block, starts, ends, ends.shape[1]
+        self.block, self.starts, self.ends, self.width = block, starts, ends, len(ends)
 
     def __len__(self) -> int:
         return len(self.starts)
 
     def take(self, rows: Vector) -> "Grid":
         """These rows, which are in order."""
-        return Grid(self.block, self.starts.take(rows), self.ends.take(rows, axis=0))
+        return Grid(self.block, self.starts.take(rows), self.ends.take(rows, axis=1))
 
     def part(self, start: int, stop: int) -> "Grid":
-        return Grid(self.block, self.starts[start:stop], self.ends[start:stop])
+        return Grid(self.block, self.starts[start:stop], self.ends[:, start:stop])
 
     def spans(self, first: int, last: int) -> tuple[Vector, Vector]:
         """Where these columns start and end in each row, with all their quotes and separators."""
-        return self.ends[:, first - 1] + 1 if first else self.starts, self.ends[:, last]
+        return self.ends[first - 1] + 1 if first else self.starts, self.ends[last]
 
     def lines(self, line_end: str) -> bytes | None:
         """The rows as they stand, if all end so."""
-        ends = self.block.next_lines(last_cells := self.ends[:, -1])
+        ends = self.block.next_lines(last_cells := self.ends[-1])
         starts_so = self.block.text.take(last_cells) == ord(line_end[0])
         if not (starts_so.all() and (ends - last_cells == len(line_end)).all()):
             return None
