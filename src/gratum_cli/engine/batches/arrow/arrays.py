@@ -39,9 +39,11 @@ def unpacked(array: Any) -> tuple[Vector, Vector]:
 
 
 def cut_out(text: Any, starts: Vector, ends: Vector) -> Any:
-    """These parts of the text, which are in order and do not overlap."""
+    """These parts of the text, which are in order. They are every second string, between the gaps."""
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
+    # `take` sets aside half of what lies between the first and the last edge, and never reads the first gap.
+    edges[0] = max(0, edges[-1] - 2 * (int((ends - starts).sum()) + len(starts)))
     parts = from_vector(np.arange(1, len(edges), 2, dtype=np.int32))
     return pc.take(packed(text, edges), parts, boundscheck=False)
 
