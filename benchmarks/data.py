@@ -67,6 +67,17 @@ def nested(n, chance):
     return row | {f"extra{k}": k for k in chance.sample(range(40), 3)}
 
 
+def baskets(n, chance):
+    """A time, and a list of objects."""
+    moment = datetime.datetime(2024, 1, 1) + datetime.timedelta(seconds=chance.randrange(3 * 10**7))
+    items = [orders(n, chance) for _ in range(chance.randint(1, 4))]
+    return {
+        "id": n,
+        "at": f"{moment.isoformat()}Z",
+        "items": [{name: item[name] for name in ("sku", "qty", "amount")} for item in items],
+    }
+
+
 def prose(n, chance):
     return orders(n, chance) | {"note": " ".join(chance.choices(WORDS, k=120))}
 

@@ -19,13 +19,21 @@ WHOLE = " | ".join([*MAIN_STEPS, "sort total:desc", "save cities.csv"])
 SUM_BY_CITY = (
     "reduce inputs as $r ({}; .[$r.city] += $r.amount) | to_entries[] | {city: .key, amount_sum: .value}"
 )
+# Where pandas is installed, pyarrow would import it and take nearly twice as long.
 IN_PYARROW = """
-import json, sys, pyarrow.compute as pc, pyarrow.parquet as pq
+import json, sys
+class NoPandas:
+    def find_spec(name, *_):
+        if name == "pandas":
+            raise ImportError
+sys.meta_path.insert(0, NoPandas)
+import pyarrow.compute as pc, pyarrow.parquet as pq
 table = pq.read_table(sys.argv[1], columns=["city", "amount"])
 table = table.filter(pc.greater(table["amount"], 500))
 for row in table.group_by("city").aggregate([("amount", "sum")]).to_pylist():
     print(json.dumps(row))
 """
+COLUMNS_IN_AWK = r"""NR > 1 { printf "{\"id\":%s,\"day\":\"%s\",\"customer\":%s,\"sku\":\"%s\",\"status\":\"%s\",\"qty\":%s,\"amount\":%s,\"gift\":\"%s\"}\n", $1, $2, $3, $4, $5, $6, $7, $8 }"""
 HEAVY = "gratum add-field 'h=sum(k * id % 7 for k in range(300))' -j {} < @orders.jsonl"
 RULES = {
     "id": {"constraints": {"required": True, "unique": True}},
@@ -39,7 +47,7 @@ SCHEMA = {"fields": [{"name": name, "type": "string", **RULES.get(name, {})} for
 
 
 def core_steps():
-    on_remarks = partial(on_lines, shape="remarks")
+    on_remarks = partial(on_lines, shape="remarks", rows=2_000_000)
     return [
         on_remarks("filter", "filter 'amount > 500'", "select(.amount > 500)", "filter '$amount > 500'", "SELECT * FROM t WHERE amount > 500"),
         on_remarks("add-field", "add-field 'total=qty * amount'", ".total = .qty * .amount", "put '$total = $qty * $amount'", "SELECT *, qty * amount AS total FROM t"),
@@ -48,19 +56,19 @@ def core_steps():
     ]  # fmt: skip
 
 
-def csv_to_csv(name, step, query, compare="rows"):
+def csv_to_csv(name, step, query, **details):
     """`t` in the query is the file, with gift as text, which DuckDB would write as true and false."""
     query = query.replace("FROM t", "FROM read_csv('@remarks.csv', types = {'gift': 'TEXT'})")
     peers = {"duckdb": duck(query, "FORMAT csv").replace("/dev/stdout", "out.csv")}
     command = f'gratum run "csv @remarks.csv | {step} | save out.csv"'
-    return Job(name, command, peers, before="rm -f out.csv", result="gratum csv out.csv", compare=compare)
+    return Job(name, command, peers, before="rm -f out.csv", result="gratum csv out.csv", **details)
 
 
 def without_slowest(jobs):
     """On JSON Lines Miller takes several times as long as jq, so it runs only where jq cannot."""
     for job in jobs:
         if "jq" in job.peers:
-            del job.peers["mlr"]
+            job.peers.pop("mlr", None)
     return jobs
 
 
@@ -74,7 +82,7 @@ GROUPS = {
         Job("join to 50,000 rows", "gratum join @customers-50000.jsonl -k customer < @remarks.jsonl", {"mlr": "mlr --ijsonl --ojsonl join -j customer -f @customers-50000.jsonl @remarks.jsonl", "duckdb": duck("SELECT * FROM '@remarks.jsonl' JOIN '@customers-50000.jsonl' USING (customer)")}, "jsonl @remarks.jsonl | join @customers-50000.jsonl -k customer", compare="set"),
     ],
     "CSV to CSV in `run`": [
-        csv_to_csv("CSV, filter, CSV", "filter 'amount > 500'", "FROM t WHERE amount > 500"),
+        *(csv_to_csv("CSV, filter, CSV", "filter 'amount > 500'", "FROM t WHERE amount > 500", rows=rows) for rows in (1_000_000, 4_000_000)),
         csv_to_csv("CSV, sort, CSV", "sort amount", "FROM t ORDER BY amount, id"),
         csv_to_csv("CSV, join to 50,000 rows, CSV", "join @customers-50000.csv -k customer", "FROM t JOIN '@customers-50000.csv' USING (customer)", compare="set"),
     ],
@@ -111,6 +119,12 @@ GROUPS = {
         on_lines("clip with a pattern", "clip 'id,c*'", mlr="cut -r -f '^id$,^c'"),
         Job("edit, to delete rows of CSV", "gratum edit copy.csv 'filter -v --eq status=void'", {"mlr": "mlr -I --csv filter '$status != \"void\"' copy.csv"}, before="cp @orders.csv copy.csv", result="cat copy.csv", compare="csv"),
         Job("edit, to add a column to CSV", "gratum edit copy.csv 'add-field next=qty+1'", {"mlr": "mlr -I --csv put '$next = $qty + 1' copy.csv"}, before="cp @orders.csv copy.csv", result="cat copy.csv", compare="csv"),
+        Job("edit, to delete rows of JSON Lines", "gratum edit copy.jsonl 'filter -v --eq status=void'", {"mlr": "mlr -I --jsonl filter '$status != \"void\"' copy.jsonl"}, before="cp @orders.jsonl copy.jsonl", result="cat copy.jsonl"),
+        on_lines("bucket", "add-field 'start=bucket(at, \"15 minutes\")'", '.start = (.at | fromdate | . - . % 900 | strftime("%Y-%m-%dT%H:%M:%S+00:00"))', shape="baskets"),
+        on_lines("as-date --to-zone", "as-date at --to-zone +02:00", '.at |= (fromdate + 7200 | strftime("%Y-%m-%dT%H:%M:%S+02:00"))', shape="baskets"),
+        on_lines("set-field in a list", "set-field items.0.qty=1", ".items[0].qty = 1", shape="baskets"),
+        on_lines("remove-field in all of a list", "remove-field 'items.*.qty'", "del(.items[].qty)", shape="baskets"),
+        on_lines("explode a list", "explode items", ".items = .items[]", shape="baskets"),
         Job("unseen", "gratum run --state state.json 'jsonl @orders.jsonl | unseen id'", {"mlr": "mlr --ijsonl --ojsonl head -n 1 -g id @orders.jsonl"}, before="rm -f state.json"),
         Job("remember", "gratum run --state state.json \"jsonl @orders.jsonl | remember 'last=max(id)'\"", {"mlr": "mlr --ijsonl --ojsonl put '@last = max(@last, $id)' @orders.jsonl"}, before="rm -f state.json"),
         on_lines("tail", "tail 10", mlr="tail -n 10"),
@@ -125,7 +139,10 @@ GROUPS = {
         Job("csv to JSON Lines", "gratum csv @orders.csv", {"mlr": "mlr --icsv --ojsonl cat @orders.csv", "duckdb": duck("SELECT * FROM read_csv('@orders.csv', types = {'gift': 'TEXT'})")}),
         Job("csv, small", "gratum csv @orders.csv", {"csvjson": "csvjson -I -y0 --stream @orders.csv", "mlr": "mlr --icsv --ojsonl cat @orders.csv"}, rows=100),
         Job("to csv", "gratum to csv < @orders.jsonl", {"qsv": "qsv jsonl @orders.jsonl", "mlr": "mlr --ijsonl --ocsv cat @orders.jsonl", "duckdb": duck("SELECT * FROM '@orders.jsonl'", "FORMAT csv")}, "jsonl @orders.jsonl | to csv", compare="csv"),
-        Job("columns to JSON Lines", "gratum columns @orders.txt", {"mlr": "mlr --ipprint --ojsonl cat @orders.txt"}),
+        Job("columns to JSON Lines", "gratum columns @orders.txt", {"mlr": "mlr --ipprint --ojsonl cat @orders.txt", "mawk": f"mawk '{COLUMNS_IN_AWK}' @orders.txt"}),
+        Job("columns and format", "gratum columns @orders.txt | gratum format '{id}: {sku}'", {"mawk": """mawk 'NR > 1 { print $1 ": " $4 }' @orders.txt"""}, "columns @orders.txt | format '{id}: {sku}'", compare="bytes"),
+        Job("logfmt to JSON Lines", "gratum read copy.logfmt", {"mlr": "mlr --idkvp --ifs ' ' --ojsonl cat copy.logfmt"}, before="gratum clip id,day,customer,sku,status,qty,amount < @orders.jsonl | gratum save copy.logfmt"),
+        Job("YAML to JSON Lines", "gratum read copy.yaml", {"mlr": "mlr --iyaml --ojsonl cat copy.yaml"}, rows=20_000, before="gratum save copy.yaml < @orders.jsonl"),
         Job("format", "gratum format '{id}: {sku} {city}' < @orders.jsonl", {tool: tool + r""" -r '"\(.id): \(.sku) \(.city)"' @orders.jsonl""" for tool in ("jq", "jaq")}, "jsonl @orders.jsonl | format '{id}: {sku} {city}'", compare="bytes"),
         Job("to text", "gratum to text < @orders.jsonl", {tool: tool + """ -r '[.[] | tostring] | join(" ")' @orders.jsonl""" for tool in ("jq", "jaq")}, "jsonl @orders.jsonl | to text", compare="bytes"),
         Job("xml to JSON Lines", "gratum xml @orders.xml --path orders.order", rows=100_000, compare=None),

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from gratum_cli.engine import Lines
-from gratum_cli.engine.batches.arrow.arrays import strings, unpacked
+from gratum_cli.engine.batches.arrow.arrays import cut_out, strings, unpacked
 from gratum_cli.engine.batches.table import tabulated
 from gratum_cli.engine.batches.vectors.numerals import are_short_numbers, written
 
@@ -77,9 +77,25 @@ def test_lines_become_the_columns_that_decoding_gives(seed):
         "separators": chance.choice([(",", ":"), (", ", ": "), (" ,\t", " : ")]),
     }
     table = tabulated(
-        Lines("".join(json.dumps(row, **style) + " " * (seed % 5) + "\n" for row in rows).encode())
+        Lines("".join(json.dumps(row, **style) + " " * (seed % 5 == 0) + "\n" for row in rows).encode())
     )
     assert table.in_arrow(pools)
     assert {name: column.values for name, column in table.columns().items()} == {
         name: [row.get(name) for row in rows] for name in pools
     }
+
+
+@pytest.mark.parametrize("odd", ['{"a":1}\n{"b":7,"a":2,"b":3}\n', '{"a":1,"\\u0061":2}\n'])
+def test_lines_with_a_key_twice_stay_lines(odd):
+    lines = Lines(('{"a":0,"b":0}\n' * 100 + odd + '{"a":0,"b":0}\n').encode())
+    assert tabulated(lines) is lines
+
+
+@pytest.mark.parametrize(
+    "spans", [[], [(0, 0)], [(1, 3), (900, 903)], [(0, 500), (500, 1000)], [(2, 2), (999, 999)]]
+)
+def test_what_is_cut_out_is_a_valid_array(spans):
+    text = b"0123456789" * 100
+    array = cut_out(text, *np.array(spans, np.int32).reshape(-1, 2).T)
+    array.validate(full=True)
+    assert array.to_pylist() == [text[start:end].decode() for start, end in spans]

@@ -2,6 +2,7 @@
 
 import json
 import random
+from datetime import UTC, datetime, timedelta, tzinfo
 
 import pytest
 
@@ -14,6 +15,7 @@ from gratum_cli.engine.batches.decoding import Demand
 from gratum_cli.engine.pipeline import StepContext, execute
 from gratum_cli.engine.scope import Scope
 from gratum_cli.expressions import Expression, expression, kernels
+from gratum_cli.expressions.results import to_column
 
 WHOLE = ["0", "-0", "1", "-7", "500", "123456"]
 FRACTIONS = ["0.0", "-0.0", "0.1", "12.50", "-3.25", "500.0", "0.000001"]
@@ -38,7 +40,9 @@ def both_backings(chance, size):
 
 def number_code(chance, depth):
     if not depth:
-        return chance.choice(["x", "y", "x", "y", "2", "0", "0.50", "500", "9007199254740993"])
+        return chance.choice(
+            ["x", "y", "x", "y", "2", "0", "0.50", "500", "9007199254740993", "x", "y", "True"]
+        )
     left, right = (number_code(chance, chance.randrange(depth)) for _ in "ab")
     return chance.choice([f"({left} {chance.choice('+-*+-*/')} {right})"] * 4 + [f"-{left}"])
 
@@ -119,3 +123,14 @@ def test_groups_and_sums_are_the_same(key):
         chance = random.Random(seed)
         tables, lines = zip(*(both_backings(chance, 700) for _ in range(2)))
         assert grouped(tables) == grouped(lines), seed
+
+
+def test_a_time_zone_need_not_be_hashable():
+    class Zone(tzinfo):
+        __hash__ = None
+
+        def utcoffset(self, moment):
+            return timedelta(hours=1)
+
+    column, faults = to_column([datetime(2020, 1, 1, tzinfo=UTC), datetime(2020, 1, 1, tzinfo=Zone())])
+    assert (column.values, faults) == (["2020-01-01T00:00:00+00:00", "2020-01-01T00:00:00+01:00"], {})

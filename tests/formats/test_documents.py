@@ -150,13 +150,17 @@ def test_libyaml_reads_what_the_parser_in_python_reads():
     marks = [*"a1: \n-?[]{},\"'#!|>\r", ": ", "- ", "\n  ", "&x", "*x", "!!str ", "---"]
     chance, compared = random.Random(1), 0
     for _ in range(4000):
-        text = chance.choice(["%s", "k: %s\nz: 1", "[%s]", "{%s}"]) % "".join(
+        text = chance.choice(["%s", "\n %s", "k: %s\nz: 1", "[%s]", "{%s}"]) % "".join(
             chance.choices(marks, k=chance.randint(1, 6))
         )
         if not yaml_reader._differs_in_libyaml(text) and (quick := documents(text, in_python=False)):
             assert documents(text, in_python=True) in (quick, None), text
             compared += 1
     assert compared > 500
+
+
+def test_a_block_mark_that_touches_a_comment_is_refused():
+    assert read("yaml", "k: |#text\nj: 1\n").status == 1
 
 
 def test_yaml_with_a_tab_after_a_colon_is_read_and_edit_says_why_it_cannot_change_it():

@@ -18,7 +18,7 @@ from gratum_cli.engine import (
     Step,
 )
 from gratum_cli.errors import Failure
-from gratum_cli.values import NUMBERS, Row, parse_fields, show, to_text
+from gratum_cli.values import Row, parse_fields, show
 from gratum_cli.values import fields as paths
 from gratum_cli.values.spellings import Unconvertible
 
@@ -129,15 +129,6 @@ def each_value(column: Column, change: Callable[[Any], Any]) -> list[Any] | None
         return None if results == values else results
     results = attempt(change, values)
     return None if all(map(is_, results, values)) else results
-
-
-def texts_of(column: Column) -> list[str]:
-    """Text as it is, null as nothing, and any other value as its JSON."""
-    if column.kinds <= {str}:
-        return column.values
-    if column.kinds <= NUMBERS:
-        return column.json[1:-1].decode().split(",")
-    return list(map(to_text, column.exact))
 
 
 def once_each(texts: list[Any], convert: Callable[[list[Any]], list[Any]]) -> list[Any]:

@@ -6,8 +6,9 @@ from typing import Any
 
 from msgspec import Raw
 
-from gratum_cli.editing.changes import TEXT_OR_NULL, Change, each_value, texts_of
+from gratum_cli.editing.changes import TEXT_OR_NULL, Change, each_value
 from gratum_cli.engine import Column
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.values import NUMBERS, key, to_text
 from gratum_cli.values.spellings import Unconvertible
 from gratum_cli.values.spellings.amounts import read_number, whole_number

@@ -43,7 +43,7 @@ def _numbers(node: ast.expr, batch: Batch) -> Numbers:
     match node:
         case Field(path=path):
             return kernels.numbers_of(batch.column(path))
-        case ast.Constant(value=int() | float()):
+        case ast.Constant(value=int() | float() as value) if type(value) is not bool:
             return kernels.constant(str(literal(node)), len(batch))
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             return kernels.negated(_numbers(operand, batch))

@@ -4,7 +4,6 @@ import math
 import re
 from datetime import UTC, date, datetime
 from itertools import chain
-from operator import attrgetter
 from typing import Any
 
 from gratum_cli.engine import Column
@@ -22,7 +21,7 @@ def to_column(results: list[Any]) -> tuple[Column, dict[int, Exception]]:
         if kinds <= DECIMALS | {type(None)} and _is_settled(json := _as_json(results)):
             return Unpacked(json, b"\1" * len(results)), {}
         results = list(map(settle, results))
-    elif kinds == {datetime} and set(map(attrgetter("tzinfo"), results)) <= {None, UTC}:
+    elif kinds == {datetime} and all(time.tzinfo is None or time.tzinfo is UTC for time in results):
         json = encode(results).replace(b'Z"', b'+00:00"')  # as `isoformat` has it, in a tenth of the time
         return Unpacked(json, b"\1" * len(results)), {}
     elif kinds <= {date, datetime, type(None)}:

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from gratum_cli.engine import Batch
-from gratum_cli.formats.tables.flat import Block, Header, Renderer, texts
+from gratum_cli.engine.batches.texts import texts_of
+from gratum_cli.formats.tables.flat import Block, Header, Renderer
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 
@@ -35,7 +36,7 @@ def _write_parts(parts: Iterator[tuple[int, list[str]]], names: list[str], strea
 def _part(block: Block) -> tuple[int, list[str]]:
     columns = [
         list(map(_escape, cells)) if _DOUBTFUL.search("".join(cells)) else cells
-        for cells in map(texts, block.columns.values())
+        for cells in map(texts_of, block.columns.values())
     ]
     return len(columns), [f"| {' | '.join(cells)} |" for cells in zip(*columns)] or ["|"] * len(block.numbers)
 

@@ -6,8 +6,8 @@ from itertools import chain, groupby
 from typing import BinaryIO
 
 from gratum_cli.engine import INVALID_FORMAT, Batch, Column, Context, Rejection, Rejections, Table
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.errors import Failure
-from gratum_cli.formats.tables.flat import texts
 from gratum_cli.formats.text import Note
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import show
@@ -18,7 +18,7 @@ def to_lines(batch: Batch, options: WriteOptions, ctx: Context) -> Batch:
     lines: list[str] = []
     faults: Rejections = {}
     for size, columns in _alike(batch, options.columns):
-        cells = list(map(texts, columns))
+        cells = list(map(texts_of, columns))
         faults |= {len(lines) + at: fault for at, fault in forgeries(cells, options.line_end).items()}
         lines += map(options.delimiter.join, zip(*cells)) if cells else [""] * size
     return accepted(batch, lines, faults, ctx)

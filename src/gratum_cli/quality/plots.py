@@ -13,9 +13,9 @@ from typing import Any
 from gratum_cli.engine import INVALID_FORMAT, Batch, Batches, Column, Context, Rejection
 from gratum_cli.engine.batches.enlarging import enlarged
 from gratum_cli.engine.batches.remote import Remote, ask_workers
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.engine.spool import Spool
 from gratum_cli.formats.display.grid import Bar
-from gratum_cli.formats.tables.flat import texts
 from gratum_cli.values import MAX_DIGITS, NUMBERS, is_plain_number, show, to_text
 
 _Part = tuple[Sequence[Any], Counter[str]]  # of one batch: its numbers in order, and its other values
@@ -62,7 +62,7 @@ def _part(column: Column) -> _Part:
 def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
     """The column's other values are counted in `others`."""
     if column.kinds.isdisjoint(NUMBERS):
-        others.update(texts(column))
+        others.update(texts_of(column))
         return []
     if (numbers := column.numbers) and not column.kinds >= {int, float}:
         from gratum_cli.engine.batches.vectors.runs import sorted_run
@@ -72,7 +72,7 @@ def _sorted_numbers(column: Column, others: Counter[str]) -> Sequence[Any]:
     if column.kinds <= {int, float} and -inf < (run := sorted(column.values))[0] and run[-1] < inf:
         return run
     finite = [type(value) in NUMBERS and abs(value) < inf for value in column.values]
-    others.update(compress(texts(column), map(not_, finite)))
+    others.update(compress(texts_of(column), map(not_, finite)))
     return sorted(compress(column.values, finite))
 
 
@@ -82,7 +82,7 @@ def labelled(batches: Batches, label: str, field: str, ctx: Context) -> list[Bar
     for batch in batches:
         column, faults = batch.column(field), {}
         for at, (name, text, value) in enumerate(
-            zip(texts(batch.column(label)), texts(column), column.values)
+            zip(texts_of(batch.column(label)), texts_of(column), column.values)
         ):
             is_number = type(value) in NUMBERS or is_plain_number(text)
             if not text or (is_number and abs(float(text)) < inf):

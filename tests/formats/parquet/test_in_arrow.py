@@ -238,7 +238,6 @@ def test_damage_shows_once_its_column_is_read(lazily):
 
 @pytest.mark.parametrize("words", [["save", "a.parquet"], ["query", "SELECT sum(a) FROM stdin"]])
 def test_pandas_is_not_imported(words):
-    pytest.importorskip("numpy")  # without it, Arrow does not look for pandas
     Path("pandas.py").write_text("open('imported', 'w')\nraise ImportError")
     subprocess.run(
         [sys.executable, "-m", "gratum_cli", *words],

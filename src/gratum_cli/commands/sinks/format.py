@@ -5,11 +5,11 @@ from typer import Argument, Option
 
 from gratum_cli.commands import Role, command
 from gratum_cli.engine import Batch, Batches, Context, Rejections, Scope, Sink, Step
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.expressions import Expression
 from gratum_cli.expressions.f_string import parse_f_string
 from gratum_cli.formats import FORMATS, plain
 from gratum_cli.formats.saving.saver import Saving
-from gratum_cli.formats.tables.flat import texts
 from gratum_cli.formats.writers import WriteOptions
 
 
@@ -43,7 +43,7 @@ def format(
         values = {}
         for expression in expressions:
             column, failed = expression.evaluate(batch)
-            values[expression], faults = texts(column), failed | faults
+            values[expression], faults = texts_of(column), failed | faults
         pieces = (repeat(part, len(batch)) if isinstance(part, str) else values[part] for part in parts)
         faults = plain.forgeries(values.values(), options.line_end) | faults
         return plain.accepted(batch, list(map("".join, zip(*pieces))), faults, ctx)

@@ -7,9 +7,10 @@ from typer import Option
 from gratum_cli.commands import command
 from gratum_cli.commands.options.fields import Fields
 from gratum_cli.editing import apply_changes
-from gratum_cli.editing.changes import TEXT_OR_NULL, attempt, once_each, texts_of
+from gratum_cli.editing.changes import TEXT_OR_NULL, attempt, once_each
 from gratum_cli.editing.day_order import OnceDecided
 from gratum_cli.engine import Batch, Column, Context, PureMap, Step
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.engine.passing import keeps_but
 from gratum_cli.errors import UsageError
 from gratum_cli.values import parse_fields

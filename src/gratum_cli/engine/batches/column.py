@@ -127,8 +127,8 @@ class Column:
     @property
     def nests(self) -> bool:
         """Whether any value is an object or a list. Most often the first tells."""
-        is_plain = self.in_arrow or self.has_made("values") or self.is_plain
-        return (not is_plain and self.json[1] in b"{[") or not self.kinds.isdisjoint((dict, list))
+        must_decode = not (self.in_arrow or self.has_made("values") or self.is_plain)
+        return (must_decode and self.json[1] in b"{[") or not self.kinds.isdisjoint((dict, list))
 
     @cached_property
     def movable(self) -> list[Any]:

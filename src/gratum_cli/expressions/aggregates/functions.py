@@ -60,8 +60,8 @@ class Count(Function):
         self._counts: Counter[int] = Counter()
 
     def add(self, groups: Sequence[int], column: Column) -> None:
-        if isinstance(groups, memoryview):  # they were numbered in Arrow
-            from gratum_cli.engine.batches.arrow.groups import counted
+        if isinstance(groups, memoryview):  # of a vector, so NumPy is loaded
+            from gratum_cli.engine.batches.vectors.counting import counted
 
             self._counts.update(counted(groups))
         else:

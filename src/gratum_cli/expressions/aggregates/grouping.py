@@ -81,7 +81,7 @@ class Grouping:
             aggregate.function.merge(function, groups)
 
     def number(self, batch: Batch) -> Sequence[int]:
-        """The group of each row."""
+        """The group of each row: in a list, or for keys in Arrow in the memoryview of a vector."""
         if not self.keys:
             return [0] * len(batch)
         if batch.in_arrow(self.keys):

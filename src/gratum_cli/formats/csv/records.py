@@ -5,9 +5,10 @@ from operator import ne
 from typing import NamedTuple
 
 from gratum_cli.engine import Column
+from gratum_cli.engine.batches.texts import has_no_text, texts_of
 from gratum_cli.errors import Failure
 from gratum_cli.formats.csv.formulas import SIGNS, guard, may_need_guard
-from gratum_cli.formats.tables.flat import Block, has_no_text, texts
+from gratum_cli.formats.tables.flat import Block
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import NUMBERS, show
 
@@ -35,7 +36,7 @@ def plain_records(layout: WriteOptions, block: Block) -> Records:
 
 def csv_cells(column: Column, layout: WriteOptions) -> tuple[list[str], int]:
     """The cells as they are written, and how many of them got a guard."""
-    cells, guarded = texts(column), 0
+    cells, guarded = texts_of(column), 0
     if not (layout.exact or has_no_text(column)):
         cells, guarded = _guarded(cells, layout.excel)
     if layout.decimal_comma and not column.kinds.isdisjoint(NUMBERS):
@@ -81,7 +82,7 @@ def _quoted(cells: list[str], layout: WriteOptions) -> list[str]:
 
 
 def check_encodable(block: Block, encoding: str) -> None:
-    for name, cells in zip(block.columns, map(texts, block.columns.values())):
+    for name, cells in zip(block.columns, map(texts_of, block.columns.values())):
         try:
             "\n".join(cells).encode(encoding)
         except UnicodeEncodeError as error:

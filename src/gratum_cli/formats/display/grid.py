@@ -8,8 +8,9 @@ from typing import NamedTuple
 from rich.cells import cell_len, chop_cells, set_cell_size
 
 from gratum_cli.engine import Batch
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.engine.spool import Spool
-from gratum_cli.formats.tables.flat import Header, texts
+from gratum_cli.formats.tables.flat import Header
 from gratum_cli.values import NUMBERS, escape_controls
 
 _GAP = "  "
@@ -60,7 +61,7 @@ def horizontal(batches: Iterable[Batch], room: int, bold: Style) -> Iterator[lis
 
     with Spool() as spool:
         for block in header.blocks(batches):
-            part = [_harmless(texts(values)) for values in block.columns.values()]
+            part = [_harmless(texts_of(values)) for values in block.columns.values()]
             for (name, values), cells in zip(block.columns.items(), part):
                 column = column_of(name)
                 measure = len if "".join(cells).isascii() else cell_len
@@ -82,7 +83,7 @@ def vertical(batches: Iterable[Batch], room: int, bold: Style) -> Iterator[list[
         titles = _harmless(list(block.columns))
         width = min(max(map(cell_len, titles), default=0), room // 2)
         labels = [chop_cells(title, width) if cell_len(title) > width else [title] for title in titles]
-        columns = [_harmless(texts(values)) for values in block.columns.values()]
+        columns = [_harmless(texts_of(values)) for values in block.columns.values()]
         rest, lines = max(room - width - len(_GAP), 2), []
         for number, *cells in zip(block.numbers, *columns):
             lines.append(f"── row {number} ".ljust(min(room, 40), "─"))

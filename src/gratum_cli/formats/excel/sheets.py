@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator
 from unicodedata import east_asian_width
 
 from gratum_cli.engine import Batch, drain
+from gratum_cli.engine.batches.texts import texts_of
 from gratum_cli.engine.spool import Spool
 from gratum_cli.errors import Failure
 from gratum_cli.formats.saving.splitting import Groups
-from gratum_cli.formats.tables.flat import Block, Header, texts
+from gratum_cli.formats.tables.flat import Block, Header
 from gratum_cli.formats.writers import WriteOptions
 from gratum_cli.values import decode, show
 
@@ -41,7 +42,7 @@ class Sheet:
         if self.rows > MAX_ROWS:
             raise Failure(f"a sheet holds at most {MAX_ROWS:,} rows. {_INSTEAD}, or split them with --by.")
         for field, column in block.columns.items():
-            cells = texts(column)
+            cells = texts_of(column)
             longest = max(cells, key=len)
             if 2 * len(longest) > MAX_CHARACTERS:
                 for number, cell in zip(block.numbers, cells):

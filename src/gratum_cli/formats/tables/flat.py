@@ -14,7 +14,7 @@ from gratum_cli.engine.batches.decoding import flat_cells
 from gratum_cli.engine.batches.remote import Remote, ask_workers
 from gratum_cli.engine.spool import spooled
 from gratum_cli.errors import Failure
-from gratum_cli.values import encode_lines, splits, to_text
+from gratum_cli.values import splits
 from gratum_cli.values.nesting import NestingError, flatten
 
 Part = TypeVar("Part")
@@ -167,22 +167,3 @@ def _leaves(columns: dict[str, Column], objects: set[str], prefix: str = "") -> 
                 yield prefix + name, rest
             lines = [line if nested else b"{}\n" for nested, line in zip(nests, lines)]
         yield from _leaves(Lines(lines).columns(), objects, f"{prefix}{name}.")
-
-
-def has_no_text(column: Column) -> bool:
-    """Whether it holds only numbers, booleans and nulls. This decodes nothing."""
-    json = column.json
-    return b'"' not in json and b"{" not in json and json.find(b"[", 1) < 0
-
-
-def texts(column: Column) -> list[str]:
-    """Each value as `to_text` gives it."""
-    if has_no_text(column):
-        return column.json[1:-1].decode().replace("null", "").split(",")
-    if column.kinds == {str}:
-        return column.values
-    if column.kinds == {str, type(None)}:
-        return [value or "" for value in column.values]
-    if column.kinds == {list}:
-        return encode_lines(column.exact).decode().split("\n")[:-1]
-    return list(map(to_text, column.exact))

@@ -31,7 +31,8 @@ _WORDS = {
 _differs_in_libyaml = re.compile(  # which knows YAML 1.1
     r"""[\[{,]\s*[?:] | \s:\S       # text that starts with a mark, as in [?a]
     | (?<![^\s\[{,])[&*][\w-]*[?:%@`]  # a mark within an anchor's name
-    | (?:^|\r|---\s)(?:[!&]\S*\s+)*[|>]   # a document that is one block of text
+    | (?:^|\r|---\s)[ \t]*(?:[!&]\S*\s+){0,2}[|>]   # a document that is one block of text
+    | [|>][-+\d]{0,2}\#                # a block's mark with no space before its comment
     | [\x85\u2028\u2029\ufeff]""",
     re.VERBOSE | re.MULTILINE,
 ).search

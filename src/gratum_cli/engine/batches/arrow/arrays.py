@@ -14,6 +14,11 @@ from gratum_cli.engine.batches.vectors import Vector, chosen
 
 pa.set_memory_pool(pa.system_memory_pool())  # Arrow's own reserves a gigabyte, and is no faster here
 
+_KINDS = {
+    pa.from_numpy_dtype(np.dtype(name)): np.dtype(name)
+    for name in ("bool", "int32", "int64", "uint64", "float64")
+}
+
 
 def strings(texts: Sequence[str | None]) -> Any:
     encoded = [text.encode() if text else b"" for text in texts]
@@ -42,7 +47,8 @@ def cut_out(text: Any, starts: Vector, ends: Vector) -> Any:
     """These parts of the text, which are in order. They are every second string, between the gaps."""
     edges = np.zeros(2 * len(starts) + 1, np.int32)
     edges[1::2], edges[2::2] = starts, ends
-    # `take` sets aside half of what lies between the first and the last edge, and never reads the first gap.
+    # `take` sets aside half of what lies between the first and the last edge, which would fragment the heap.
+    # So the first edge is moved. That makes the first gap invalid, but no gap is ever read.
     edges[0] = max(0, edges[-1] - 2 * (int((ends - starts).sum()) + len(starts)))
     parts = from_vector(np.arange(1, len(edges), 2, dtype=np.int32))
     return pc.take(packed(text, edges), parts, boundscheck=False)
@@ -56,7 +62,7 @@ def from_vector(vector: Vector, nulls: Vector | None = None) -> Any:
 
 def to_vector(array: Any, null: float = 0) -> Vector:
     """Of numbers or booleans. It may share their memory, so never change it."""
-    kind = np.dtype(array.type.to_pandas_dtype())  # which is NumPy's, and needs no pandas
+    kind = _KINDS[array.type]
     if not len(array):
         return np.zeros(0, kind)
     validity, data = array.buffers()

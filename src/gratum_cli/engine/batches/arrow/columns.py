@@ -154,7 +154,7 @@ class JsonColumn(ArrowColumn):
 
 
 class NumberColumn(JsonColumn):
-    """Numbers that were computed in Arrow. They are written out only if a step asks for more than sums."""
+    """Numbers that were computed as vectors. They are written out only if a step asks for more than sums."""
 
     def __init__(self, numbers: Numbers) -> None:
         super().__init__(lambda: _items(numbers.json()), len(numbers.units))

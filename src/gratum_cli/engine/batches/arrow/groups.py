@@ -28,8 +28,3 @@ def by_distinct_rows(
             values, codes = values.select(Selection(indexes=own)), to_vector(pairs.indices)
         distinct[name], kinds = values, np.asarray(codes)
     return np.take(number(Table(distinct, range(kinds.max() + 1))), kinds).data
-
-
-def counted(groups: Sequence[int]) -> dict[int, int]:
-    found, counts = np.unique(groups, return_counts=True)
-    return dict(zip(found.tolist(), counts.tolist()))

@@ -20,7 +20,7 @@ from gratum_cli.engine.batches.arrow.arrays import (
 from gratum_cli.engine.batches.arrow.columns import JsonColumn, TextColumn
 from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.vectors import Vector
-from gratum_cli.engine.batches.vectors.bits import bits_of, count, in_strings, places_of
+from gratum_cli.engine.batches.vectors.bits import after, bits_of, count, in_strings, places_of
 from gratum_cli.values import decode_plain
 
 _QUOTE, _SPACE, _N, _COLON, _COMMA, _BRACE, _END_BRACE, _BRACKET, _END_BRACKET = b'" n:,{}[]'
@@ -45,14 +45,15 @@ class _Spans(NamedTuple):
 def columns_of(data: bytes, size: int) -> dict[str, Column] | None:
     """Of so many lines, in which no object is nested. What a row lacks is null.
 
-    None if a row has a key twice, or the rows are so sparse that a table would be mostly gaps.
+    None if a row has a key twice or much padding, or the rows are so sparse that a table would be mostly gaps.
     """
     if not (members := _members(data, size)):
         return None
     keys, values, rows = members
     first_keys = cut_out(data, *keys.take(slice(width := int(np.searchsorted(rows, 1)))))
     all_keys = cut_out(data, *keys)
-    if characters(all_keys) == characters(first_keys) * size and (rows[::width] == np.arange(size)).all():
+    is_even = np.array_equal(rows, np.arange(size).repeat(width))
+    if is_even and characters(all_keys) == characters(first_keys) * size:
         names, spans = first_keys, [values.take(slice(at, None, width)) for at in range(width)]
     else:
         coded = all_keys.dictionary_encode()
@@ -81,12 +82,14 @@ def _members(data: bytes, size: int) -> tuple[_Spans, _Spans, Vector] | None:
         keep = ~in_list & (signs != _END_BRACKET)
         marks, signs = marks[keep], signs[keep]
     colons, openings = np.flatnonzero(signs == _COLON), np.flatnonzero(signs == _BRACE)
-    widths = (np.diff(openings, append=len(marks)) - 1) // 2
+    widths = np.diff(np.searchsorted(colons, openings), append=len(colons))  # each member has one colon
     if len(openings) != size or not widths[0]:
         return None
     middles = marks.take(colons)
     keys, values = _Spans(marks.take(colons - 1) + 1, middles), _Spans(middles + 1, marks.take(colons + 1))
-    if count(bits_of(text <= _SPACE) & outside) > size:
+    if count(blanks := bits_of(text <= _SPACE) & outside) > size:
+        if (blanks & after(blanks & after(blanks))).any():  # each of a long run would take a pass
+            return None
         keys, values = keys.trimmed(text), values.trimmed(text)
     return keys, values, np.repeat(np.arange(size), widths)
 

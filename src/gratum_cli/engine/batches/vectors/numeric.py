@@ -31,7 +31,7 @@ class Numbers(NamedTuple):
     def spelt(cls, floats: Vector, places: Vector) -> "Numbers | None":
         """From the floats of numbers that were written with these places, and no exponent."""
         scale = int(places.max(initial=0))
-        if scale > MAX_SCALE or (np.abs(floats) >= MAX_UNITS).any():
+        if scale > MAX_SCALE or (np.abs(floats) >= MAX_UNITS).any():  # so that the product cannot overflow
             return None
         return cls.checked(np.rint(floats * 10**scale), scale, places)
 

@@ -6,7 +6,7 @@ from typing import Any
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
-from gratum_cli.formats.csv.arrow.cutter import Block, Cut, Grid
+from gratum_cli.formats.csv.arrow.cutter import Cut, Grid, MarkedBlock
 from gratum_cli.formats.csv.arrow.tokens import OddRow, Tokens
 from gratum_cli.formats.csv.dialect import LostQuote
 from gratum_cli.formats.csv.formulas import GUARDED
@@ -34,7 +34,7 @@ class Tokeniser:
             return None
         simplified, options = self._simplified(data), self._options
         is_verbatim = self._quote == '"' and simplified == data and not (options.nulls or options.unescape)
-        block = Block(simplified, self._separator, self._quote, is_verbatim)
+        block = MarkedBlock(simplified, self._separator, self._quote, is_verbatim)
         cut = block.cut(self._width, len(self._names))
         if len(cut.grid) <= len(cut.odd_starts):
             return None

@@ -20,7 +20,7 @@ from gratum_cli.engine.batches.arrow.arrays import (
 from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn
 from gratum_cli.engine.batches.vectors import Vector
 from gratum_cli.engine.batches.vectors.numerals import are_short_numbers
-from gratum_cli.formats.csv.arrow.cutter import Grid, selected
+from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.cells import Cells
 from gratum_cli.formats.csv.notation import Notation
 
@@ -70,7 +70,9 @@ def _filled(array: Any) -> Vector:
     return to_vector(pc.binary_length(array)) > 0
 
 
-class Place(NamedTuple):
+class Origin(NamedTuple):
+    """Where a column stands in its block."""
+
     grid: Grid
     column: int
     read: Read
@@ -82,17 +84,17 @@ class Place(NamedTuple):
 class AsRead(ArrowColumn):
     """No step has changed it. So a writer may copy its bytes, and a filter need not cut it out."""
 
-    place: Place
+    origin: Origin
 
     def select(self, selection: Selection) -> Column:
         if selection.mask is None:  # the rows of a grid stay in order
             return super().select(selection)
-        place = self.place._replace(grid=selected(self.place.grid, selection))
+        origin = self.origin._replace(grid=self.origin.grid.select(selection))
         if isinstance(self, TextColumn):
-            part: AsRead = _TextAsRead(place.texts, len(selection))
+            part: AsRead = _TextAsRead(origin.texts, len(selection))
         else:
             part = _NumbersAsRead(lambda: select(self.array, selection), len(selection))
-        part.place, part._part_of = place, (self, selection)
+        part.origin, part._part_of = origin, (self, selection)
         return part
 
 
@@ -105,15 +107,15 @@ class _NumbersAsRead(AsRead, JsonColumn):
 
 
 class CutCells(AsRead, ArrowCells):
-    def __init__(self, place: Place, separator: str | None) -> None:
-        ArrowCells.__init__(self, place.texts, len(place.grid), separator)
-        self.place = place
+    def __init__(self, origin: Origin, separator: str | None) -> None:
+        ArrowCells.__init__(self, origin.texts, len(origin.grid), separator)
+        self.origin = origin
 
     def typed(self, notation: Notation, json: Mapping[str, str]) -> Column:
         if notation.mark != "." or self.unusual(notation):
             return super().typed(notation, json)
         numbers = _NumbersAsRead(partial(self._as_json, notation, json), self.size)
-        numbers.place = self.place
+        numbers.origin = self.origin
         return numbers
 
 

@@ -1,6 +1,6 @@
 """Finds where the cells of a block are. A column is cut out only when it is asked for."""
 
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from gratum_cli.formats.csv.formulas import may_need_guard
 _CR, _LF, _SPACE = b"\r\n "
 
 
-class Block:
+class MarkedBlock:
     """Whole lines, which start with a row."""
 
     def __init__(self, data: bytes, separator: str, quote: str | None, is_verbatim: bool) -> None:
@@ -83,8 +83,9 @@ class Block:
 class Grid:
     """Ordinary rows of a block: where each starts, and where each of its cells ends."""
 
-    def __init__(self, block: Block, starts: Vector, ends: Vector) -> None:
+    def __init__(self, block: MarkedBlock, starts: Vector, ends: Vector) -> None:
         self.block, self.starts, self.ends, self.width = block, starts, ends, len(ends)
+        self._selected: tuple[Selection, Grid] | None = None
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -92,6 +93,12 @@ class Grid:
     def take(self, rows: Vector) -> "Grid":
         """These rows, which are in order."""
         return Grid(self.block, self.starts.take(rows), self.ends.take(rows, axis=1))
+
+    def select(self, selection: Selection) -> "Grid":
+        """The same grid for all the columns of a batch, which ask one after another."""
+        if not (last := self._selected) or last[0] is not selection:
+            last = self._selected = selection, self.take(chosen(selection))
+        return last[1]
 
     def part(self, start: int, stop: int) -> "Grid":
         return Grid(self.block, self.starts[start:stop], self.ends[:, start:stop])
@@ -141,11 +148,6 @@ class Grid:
             starts, ends, _ = self._inside(column)
             blank = np.append(blank, np.flatnonzero(starts < ends))
         return blank
-
-
-@lru_cache(maxsize=2)  # the columns of a batch share their selections
-def selected(grid: Grid, selection: Selection) -> Grid:
-    return grid.take(chosen(selection))
 
 
 class Cut(NamedTuple):

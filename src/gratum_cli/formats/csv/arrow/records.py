@@ -14,7 +14,7 @@ from gratum_cli.engine import Column
 from gratum_cli.engine.batches.arrow.arrays import characters, cut_out, strings, text_scalar
 from gratum_cli.engine.batches.arrow.columns import TextColumn, as_json_array
 from gratum_cli.engine.batches.arrow.interleaving import interleaved
-from gratum_cli.formats.csv.arrow.cells import AsRead, Place
+from gratum_cli.formats.csv.arrow.cells import AsRead, Origin
 from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.formulas import NEEDS_GUARD, may_need_guard
 from gratum_cli.formats.csv.records import Records, csv_cells
@@ -24,49 +24,49 @@ from gratum_cli.formats.writers import WriteOptions
 
 def arrow_records(layout: WriteOptions, block: Block) -> Records:
     columns = list(block.columns.values())
-    places = [_place_to_copy(column, layout) for column in columns]
-    if (grid := _whole_rows(places)) and (text := grid.lines(layout.line_end)):
+    origins = [_origin_to_copy(column, layout) for column in columns]
+    if (grid := _whole_rows(origins)) and (text := grid.lines(layout.line_end)):
         return Records(len(columns), text, 0)
-    arrays, guarded = zip(*_pieces(columns, places, layout))
+    arrays, guarded = zip(*_pieces(columns, origins, layout))
     text = interleaved(arrays, ["", *[layout.delimiter] * (len(arrays) - 1), layout.line_end])
     return Records(len(columns), text, sum(guarded))
 
 
-def _whole_rows(places: list[Place | None]) -> Grid | None:
+def _whole_rows(origins: list[Origin | None]) -> Grid | None:
     """The grid that has just these columns."""
-    grid = places[0] and places[0].grid
-    found = [place and place.grid is grid and place.column == at for at, place in enumerate(places)]
+    grid = origins[0] and origins[0].grid
+    found = [origin and origin.grid is grid and origin.column == at for at, origin in enumerate(origins)]
     return grid if grid and all(found) and len(found) == grid.width else None
 
 
 def _pieces(
-    columns: list[Column], places: list[Place | None], layout: WriteOptions
+    columns: list[Column], origins: list[Origin | None], layout: WriteOptions
 ) -> Iterator[tuple[Any, int]]:
     """The text of a column, or of some neighbours, and how many of its cells got a guard."""
-    run: list[Place] = []
-    for column, place in zip(columns, places):
-        if run and not (place and place.grid is run[-1].grid and place.column == run[-1].column + 1):
+    run: list[Origin] = []
+    for column, origin in zip(columns, origins):
+        if run and not (origin and origin.grid is run[-1].grid and origin.column == run[-1].column + 1):
             yield _copied(run), 0
             run = []
-        if place:
-            run.append(place)
+        if origin:
+            run.append(origin)
         else:
             yield _cells(column, layout)
     if run:
         yield _copied(run), 0
 
 
-def _place_to_copy(column: Column, layout: WriteOptions) -> Place | None:
+def _origin_to_copy(column: Column, layout: WriteOptions) -> Origin | None:
     if not isinstance(column, AsRead):
         return None
-    block = column.place.grid.block
-    if not block.is_plain or block.separator != layout.delimiter:
+    source = column.origin.grid.block
+    if not source.is_plain or source.separator != layout.delimiter:
         return None
-    has_formula = block.may_have_formulas and isinstance(column, TextColumn) and _has_formula(column.array)
-    return None if has_formula else column.place
+    has_formula = source.may_have_formulas and isinstance(column, TextColumn) and _has_formula(column.array)
+    return None if has_formula else column.origin
 
 
-def _copied(run: list[Place]) -> Any:
+def _copied(run: list[Origin]) -> Any:
     grid = run[0].grid
     return cut_out(grid.block.data, *grid.spans(run[0].column, run[-1].column))
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from gratum_cli.engine.batches.arrow.arrays import from_vector, strings
 from gratum_cli.engine.batches.selection import Deferred
 from gratum_cli.engine.batches.vectors import Vector
-from gratum_cli.formats.csv.arrow.cells import ArrowCells, CutCells, Place, Read
+from gratum_cli.formats.csv.arrow.cells import ArrowCells, CutCells, Origin, Read
 from gratum_cli.formats.csv.arrow.cutter import Grid
 from gratum_cli.formats.csv.cells import Cells
 
@@ -41,8 +41,8 @@ class Tokens(NamedTuple):
             numbers: Sequence[int] = range(first_line + at, first_line + at + len(grid))
             if len(self.grid) < self.lines:
                 numbers = Deferred(len(grid), partial(_lines, grid, first_line))
-            places = (Place(grid, column, self.read) for column in range(self.width))
-            yield [CutCells(place, self.separator) for place in places], numbers
+            origins = (Origin(grid, column, self.read) for column in range(self.width))
+            yield [CutCells(origin, self.separator) for origin in origins], numbers
 
     def parts_with(
         self, first_line: int, columns: Sequence[list[str | None]], lines: Sequence[int]
