@@ -246,3 +246,15 @@ def test_pandas_is_not_imported(words):
         check=True,
     )
     assert not Path("imported").exists()
+
+
+def test_a_large_job_does_not_import_pandas():
+    Path("pandas.py").write_text("open('imported', 'w')\nraise ImportError")
+    Path("a.csv").write_text("a,b,c\n" + "".join(f'{n % 50},{n}.5,"x,{n % 7}"\n' for n in range(150_000)))
+    job = "csv a.csv | filter 'b > 9' | add-field 'd=a * b' | sort d | save a.parquet\n"
+    job += "parquet a.parquet | group-by a,c 's=sum(d)' | save b.csv"
+    path = os.pathsep.join([os.getcwd(), *sys.path])
+    subprocess.run(
+        [sys.executable, "-m", "gratum_cli", "run", job], env=os.environ | {"PYTHONPATH": path}, check=True
+    )
+    assert not Path("imported").exists()

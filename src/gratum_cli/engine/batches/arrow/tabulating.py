@@ -45,7 +45,7 @@ class _Spans(NamedTuple):
 def columns_of(data: bytes, size: int) -> dict[str, Column] | None:
     """Of so many lines, in which no object is nested. What a row lacks is null.
 
-    None if a row has a key twice or much padding, or the rows are so sparse that a table would be mostly gaps.
+    None if a row has a key twice or much padding, or if a table would be mostly gaps.
     """
     if not (members := _members(data, size)):
         return None
