@@ -1,4 +1,5 @@
 import random
+import shutil
 from datetime import date
 from decimal import Decimal
 from importlib import import_module
@@ -250,3 +251,25 @@ def test_another_spelling_replaces_the_same_partition(kind, first, again):
     assert save([{"i": 1, "k": first}], "--type", f"k={kind}").status == 0
     assert save([{"i": 2, "k": again}]).status == 0
     assert read() == [{"i": 2, "k": first}]
+
+
+@pytest.mark.parametrize("groups", [3, 700])
+@pytest.mark.parametrize("sink", ["out/a.csv --by g", "out --format jsonl --partition-by g"])
+def test_a_large_table_is_split_as_its_lines_are(sink, groups, monkeypatch):
+    def files(source):
+        Path("out").mkdir()
+        assert gratum("run", f"{source} | save {sink}").status == 0
+        made = {path: path.read_bytes() for path in Path("out").rglob("*.*") if path.name[0] != "."}
+        shutil.rmtree("out")
+        return made
+
+    cells = ['"a,""b"""', "é", "", "NA"]
+    Path("in.csv").write_text(
+        "g,n,t\n" + "".join(f"{n % groups},{n}.50,{cells[n % 4]}\n" for n in range(20_000))
+    )
+    Path("in.jsonl").write_text(gratum("csv", "in.csv").stdout)
+    monkeypatch.setattr("gratum_cli.formats.csv.reader.BULK_BYTES", 0)
+    monkeypatch.setattr("gratum_cli.formats.csv.reader.BLOCK_BYTES", 2**16)
+    monkeypatch.setattr("gratum_cli.formats.saving.splitting._HELD_BYTES", 2**19)
+    assert len(made := files("csv in.csv")) == groups
+    assert made == files("jsonl in.jsonl")

@@ -12,6 +12,7 @@ from gratum_cli.engine.batches.batch import Batch
 from gratum_cli.engine.batches.lines import Lines
 
 Held = Sequence[Any]
+_LINE_OVERHEAD = 48  # Python's own bytes for each line
 
 
 class Packed(Sequence[Any]):
@@ -54,6 +55,11 @@ def taken(held: Held, indexes: Sequence[int]) -> Held:
 def sizes(rows: Held) -> Iterable[int]:
     """About how many bytes each has."""
     return rows.sizes() if isinstance(rows, Packed) else map(len, rows)
+
+
+def size_of(rows: Held) -> int:
+    """About how much memory they take."""
+    return rows.size if isinstance(rows, Packed) else sum(map(len, rows)) + _LINE_OVERHEAD * len(rows)
 
 
 def as_batch(rows: Held) -> Batch:

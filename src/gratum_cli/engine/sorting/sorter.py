@@ -9,7 +9,7 @@ from io import BytesIO
 from typing import Any
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.batches.held import Held, Packed, as_batch, concatenated, taken
+from gratum_cli.engine.batches.held import Held, Packed, as_batch, concatenated, size_of, taken
 from gratum_cli.engine.batches.holding import arranged, held_rows
 from gratum_cli.engine.spool import Spool
 from gratum_cli.values.order import compare
@@ -24,7 +24,6 @@ PACKED_RUN_BYTES = 2**24
 _RUNS_OF_WORKING_ROOM = 7  # for the copies that sorting and merging make
 _PACKED_BLOCKS_IN_BATCH = 4
 _BLOCKS_AHEAD = 3
-_LINE_OVERHEAD = 48  # Python's own bytes for each line
 
 
 class Sorter:
@@ -43,7 +42,7 @@ class Sorter:
             return
         rows = held_rows(batch)
         self._held.append([rows, *ranks])
-        self._held_bytes += _size(rows) + rank_bytes
+        self._held_bytes += size_of(rows) + rank_bytes
         if self._held_bytes > (min(self._room, PACKED_RUN_BYTES) if isinstance(rows, Packed) else self._room):
             self._end_run()
 
@@ -89,7 +88,7 @@ class Sorter:
             return
         order = arranged(rows[1:], self._descending)
         sample = rows[0] if isinstance(rows[0], Packed) else rows[0][::64]
-        size = 1 + BLOCK_BYTES * len(sample) // (1 + _size(sample))
+        size = 1 + BLOCK_BYTES * len(sample) // (1 + size_of(sample))
         if isinstance(sample, Packed) and not with_ranks:
             size *= _PACKED_BLOCKS_IN_BATCH
         rows = [taken(column, order) for column in (rows if with_ranks else rows[:1])]
@@ -162,7 +161,3 @@ class _Head:
 
 def _joined(blocks: list[Block]) -> Block:
     return list(map(concatenated, zip(*blocks)))
-
-
-def _size(rows: Held) -> int:
-    return rows.size if isinstance(rows, Packed) else sum(map(len, rows)) + _LINE_OVERHEAD * len(rows)

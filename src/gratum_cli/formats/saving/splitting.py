@@ -3,18 +3,23 @@
 import os
 import re
 import unicodedata
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from io import BytesIO
 from typing import Any, Self
 
-from gratum_cli.engine import Batch, Lines, row_keys
+from gratum_cli.engine import Batch, row_keys
+from gratum_cli.engine.batches.held import Held, Packed, as_batch, concatenated, size_of, taken
+from gratum_cli.engine.batches.holding import held_rows
 from gratum_cli.engine.spool import Spool
 from gratum_cli.locations import scheme_of
 from gratum_cli.values import to_text
 
 _HELD_BYTES = 2**24
+_BATCH_BYTES = 2**20
+_BYTES_A_ROW = 50  # for its number and its index
 _PIECE_ROWS = 2000
+_FEW_GROUPS = 500  # with more, the pieces are so small that they are cheaper as lines than in Arrow
 NAME_BYTES = 255
 _UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f/\\:*?"<>|%~\u202a-\u202e\u2066-\u2069]|[. ]$')
 _EXTENSION = re.compile(r"(\.[^./\\]+)??(\.(gz|bz2|xz|zst))?$", re.I)
@@ -28,7 +33,10 @@ class Groups:
         self._fields, self._keys, self._spool = fields, keys, Spool()
         self.values: dict[Hashable, tuple[Any, ...]] = {}  # of each group, in the order that they came
         self._pieces: defaultdict[Hashable, list[int]] = defaultdict(list)
-        self._held: defaultdict[Hashable, list[tuple[int, bytes]]] = defaultdict(list)
+        # Of the rows that are not yet put away: their batches, their numbers, and the indexes of each group.
+        self._held: list[Held] = []
+        self._numbers = array("q")
+        self._indexes: defaultdict[Hashable, list[int]] = defaultdict(list)
 
     def __enter__(self) -> Self:
         return self
@@ -41,12 +49,16 @@ class Groups:
         held_bytes = 0
         for whole in batches:
             batch = whole.remove(without) if without else whole
-            exact, lines = zip(*(whole.column(field).exact for field in self._fields)), batch.lines()
-            for key, values, row in zip(self._keys(whole, self._fields), exact, zip(batch.numbers, lines)):
-                if key not in self.values:
-                    self.values[key] = values
-                self._held[key].append(row)
-            held_bytes += sum(map(len, lines)) + 100 * len(lines)  # with what Python adds to each
+            keys = list(self._keys(whole, self._fields))
+            if not self.values.keys() >= set(keys):
+                for key, values in zip(keys, zip(*(whole.column(field).exact for field in self._fields))):
+                    self.values.setdefault(key, values)
+            for at, key in enumerate(keys, len(self._numbers)):
+                self._indexes[key].append(at)
+            self._numbers.extend(batch.numbers)
+            rows = held_rows(batch) if len(self.values) <= _FEW_GROUPS else batch.lines()
+            self._held.append(rows)
+            held_bytes += size_of(rows) + _BYTES_A_ROW * len(rows)
             if held_bytes > _HELD_BYTES:
                 self._put_away()
                 held_bytes = 0
@@ -54,23 +66,25 @@ class Groups:
         self._put_away()
 
     def _put_away(self) -> None:
-        for key, rows in self._held.items():
-            for start in range(0, len(rows), _PIECE_ROWS):
-                numbers, lines = zip(*rows[start : start + _PIECE_ROWS])
-                self._pieces[key].append(self._spool.put((numbers, b"".join(lines))))
-        self._held.clear()
+        rows = concatenated(self._held)
+        size = len(rows) if isinstance(rows, Packed) else _PIECE_ROWS
+        for key, indexes in self._indexes.items():
+            for some in (indexes[start : start + size] for start in range(0, len(indexes), size)):
+                self._pieces[key].append(self._spool.put((taken(self._numbers, some), taken(rows, some))))
+        self._held, self._numbers = [], array("q")
+        self._indexes.clear()
 
     def rows(self, key: Hashable) -> Iterator[Batch]:
         """Small pieces are joined, since a writer pays for each batch."""
-        numbers, lines = list[int](), list[bytes]()
-        for some, text in map(self._spool.__getitem__, self._pieces[key]):
+        numbers, parts, size = list[int](), list[Held](), 0
+        for some, rows in map(self._spool.__getitem__, self._pieces[key]):
             numbers += some
-            lines += BytesIO(text).readlines()
-            if len(lines) >= _PIECE_ROWS or len(text) * len(lines) > _HELD_BYTES * len(some):
-                yield Lines(lines, numbers)
-                numbers, lines = [], []
-        if lines:
-            yield Lines(lines, numbers)
+            parts.append(rows)
+            if (size := size + size_of(rows)) > _BATCH_BYTES:
+                yield as_batch(concatenated(parts)).numbered(numbers)
+                numbers, parts, size = [], [], 0
+        if parts:
+            yield as_batch(concatenated(parts)).numbered(numbers)
 
     def named(self) -> Iterator[tuple[str, Iterator[Batch]]]:
         """Each value of the one field as text, with its rows."""
