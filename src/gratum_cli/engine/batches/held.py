@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, Self
 
 from gratum_cli.engine.batches.batch import Batch
+from gratum_cli.engine.batches.decoding import lines_of
 from gratum_cli.engine.batches.lines import Lines
 
 Held = Sequence[Any]
@@ -60,6 +61,15 @@ def sizes(rows: Held) -> Iterable[int]:
 def size_of(rows: Held) -> int:
     """About how much memory they take."""
     return rows.size if isinstance(rows, Packed) else sum(map(len, rows)) + _LINE_OVERHEAD * len(rows)
+
+
+def for_spool(rows: Held) -> Packed | bytes:
+    """Lines are pickled much faster in one piece."""
+    return rows if isinstance(rows, Packed) else b"".join(rows)
+
+
+def from_spool(rows: Packed | bytes) -> Held:
+    return rows if isinstance(rows, Packed) else lines_of(rows)
 
 
 def as_batch(rows: Held) -> Batch:

@@ -5,11 +5,19 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from functools import cmp_to_key, partial
-from io import BytesIO
 from typing import Any
 
 from gratum_cli.engine.batches import Batch
-from gratum_cli.engine.batches.held import Held, Packed, as_batch, concatenated, size_of, taken
+from gratum_cli.engine.batches.held import (
+    Held,
+    Packed,
+    as_batch,
+    concatenated,
+    for_spool,
+    from_spool,
+    size_of,
+    taken,
+)
 from gratum_cli.engine.batches.holding import arranged, held_rows
 from gratum_cli.engine.spool import Spool
 from gratum_cli.values.order import compare
@@ -96,13 +104,8 @@ class Sorter:
             yield [column[start : start + size] for column in rows]
 
     def _store(self, run: Run) -> Run:
-        stored = self._spool.store(
-            (rows if isinstance(rows, Packed) else b"".join(rows), ranks) for rows, *ranks in run
-        )
-        return (
-            [rows if isinstance(rows, Packed) else BytesIO(rows).readlines(), *ranks]
-            for rows, ranks in stored
-        )
+        stored = self._spool.store((for_spool(rows), ranks) for rows, *ranks in run)
+        return ([from_spool(rows), *ranks] for rows, ranks in stored)
 
     def _fewer(self, runs: list[Run]) -> list[Run]:
         """Merge neighbours into a new file, so that memory need not hold a block of every run."""

@@ -9,7 +9,16 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from typing import Any, Self
 
 from gratum_cli.engine import Batch, row_keys
-from gratum_cli.engine.batches.held import Held, Packed, as_batch, concatenated, size_of, taken
+from gratum_cli.engine.batches.held import (
+    Held,
+    Packed,
+    as_batch,
+    concatenated,
+    for_spool,
+    from_spool,
+    size_of,
+    taken,
+)
 from gratum_cli.engine.batches.holding import held_rows
 from gratum_cli.engine.spool import Spool
 from gratum_cli.locations import scheme_of
@@ -70,16 +79,17 @@ class Groups:
         size = len(rows) if isinstance(rows, Packed) else _PIECE_ROWS
         for key, indexes in self._indexes.items():
             for some in (indexes[start : start + size] for start in range(0, len(indexes), size)):
-                self._pieces[key].append(self._spool.put((taken(self._numbers, some), taken(rows, some))))
+                piece = taken(self._numbers, some), for_spool(taken(rows, some))
+                self._pieces[key].append(self._spool.put(piece))
         self._held, self._numbers = [], array("q")
         self._indexes.clear()
 
     def rows(self, key: Hashable) -> Iterator[Batch]:
         """Small pieces are joined, since a writer pays for each batch."""
         numbers, parts, size = list[int](), list[Held](), 0
-        for some, rows in map(self._spool.__getitem__, self._pieces[key]):
+        for some, piece in map(self._spool.__getitem__, self._pieces[key]):
             numbers += some
-            parts.append(rows)
+            parts.append(rows := from_spool(piece))
             if (size := size + size_of(rows)) > _BATCH_BYTES:
                 yield as_batch(concatenated(parts)).numbered(numbers)
                 numbers, parts, size = [], [], 0
