@@ -358,3 +358,12 @@ def test_workers_read_and_write_formats_that_go_by_line(source, tail, used, monk
     pipeline = f"{source} --rejects bad.jsonl --max-rejects all | filter 'n != 5' | {tail}"
     assert outcome(pipeline, 3) == outcome(pipeline, 1)
     assert used
+
+
+def test_workers_start_though_few_rows_reach_a_step_that_learns(used):
+    Path("in.jsonl").write_text(
+        "".join(json.dumps({"n": n, "day": "13/05/2021"}) + "\n" for n in range(30_000))
+    )
+    pipeline = "jsonl in.jsonl | filter 'n % 500 == 0' | as-date day | count day"
+    assert outcome(pipeline, 3) == outcome(pipeline, 1)
+    assert used

@@ -40,9 +40,8 @@ class Lines(Batch):
         self._spare: dict[Any, Any] = {}  # what parsing made, for the first who asks
         self.demand, self.origin = Demand(), origin
         if numbers is None:
-            numbers = range(
-                1, 1 + (len(lines) if isinstance(lines, list) else stringzilla.count(lines, b"\n"))
-            )
+            size = len(lines) if isinstance(lines, list) else stringzilla.count(lines, b"\n")
+            numbers = range(1, size + 1)
         self.numbers = numbers
 
     @cached_property

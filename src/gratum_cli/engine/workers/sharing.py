@@ -5,16 +5,15 @@ workers change nothing but the time.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import takewhile
-from types import UnionType
 from typing import Any, TypeVar
 
 from gratum_cli import ending
 from gratum_cli.engine.batches import Batch
 from gratum_cli.engine.batches.remote import Render, as_json
 from gratum_cli.engine.pipeline import StepContext
-from gratum_cli.engine.step import Context, Fold, Hazard, Learning, PureMap
+from gratum_cli.engine.step import Context, Fold, Hazard, Learning, PureMap, Step
 from gratum_cli.engine.workers.cores import worker_count
 from gratum_cli.engine.workers.head import Done, HeadTask, Part, Unreadable
 from gratum_cli.engine.workers.pools import Cluster, Dispatcher, Processes, Results
@@ -43,21 +42,25 @@ class Sharing:
     def __init__(self, pipeline: Sequence[StepContext]) -> None:
         self._source = first = pipeline[0]
         self.cluster = first.reading.cluster
-        steps = pipeline if first.reading.from_stdin else pipeline[1:]
-        self._head = head = list(takewhile(lambda ctx: self._may_run(ctx, PureMap | Learning), steps))
-        rest = steps[len(head) :]
-        self._fold = rest[0].step if rest and self._may_run(rest[0], Fold) else None
-        head += rest[: bool(self._fold)]
-        self._taker = rest[0] if rest and not self._fold else None
-        around = list(first.lineage())[1:]
-        self._prints = not rest and all(ctx.tally.stands_for_others for ctx in around)
+        self._steps = pipeline if first.reading.from_stdin else pipeline[1:]
+        self._plan(lambda step: isinstance(step, PureMap | Learning))
         self._count = worker_count()
         self._dispatcher: Dispatcher | None = None
         self._offers = self._misses = 0
 
-    def _may_run(self, ctx: StepContext, kind: type | UnionType) -> bool:
+    def _plan(self, is_pure: Callable[[Step], bool]) -> None:
+        """Which steps the workers run, and who takes their rows."""
+        head = list(takewhile(lambda ctx: is_pure(ctx.step) and self._may_run(ctx), self._steps))
+        rest = self._steps[len(head) :]
+        folds = bool(rest) and isinstance(rest[0].step, Fold) and self._may_run(rest[0])
+        self._head, self._fold = [*head, *rest[:folds]], rest[0].step if folds else None
+        self._taker = rest[0] if rest and not folds else None
+        around = list(self._source.lineage())[1:]
+        self._prints = not rest and all(ctx.tally.stands_for_others for ctx in around)
+
+    def _may_run(self, ctx: StepContext) -> bool:
         hazards = set(ctx.settings.hazards) - ({Hazard.EFFECTS} if self.cluster else set())
-        return isinstance(ctx.step, kind) and bool(ctx.settings.recipe) and not hazards
+        return bool(ctx.settings.recipe) and not hazards
 
     @property
     def does_more_than_read(self) -> bool:
@@ -70,7 +73,8 @@ class Sharing:
     @property
     def part_bytes(self) -> int:
         sends_no_rows = self._fold and not any(ctx.keeper for ctx in self._head)
-        return _FOLDED_PART_BYTES if sends_no_rows else min(_PART_BYTES, _BYTES_AHEAD // self._ahead)
+        is_large = sends_no_rows and None not in self._lessons()
+        return _FOLDED_PART_BYTES if is_large else min(_PART_BYTES, _BYTES_AHEAD // self._ahead)
 
     @property
     def _ahead(self) -> int:
@@ -110,6 +114,8 @@ class Sharing:
         if isinstance(self._fold, Fold) and not self._groups_repeat(len(self._fold.partial)):
             return None
         if not self._dispatcher and None in self._lessons():
+            if self._offers > _PATIENCE:  # few rows reach that step, so the workers do without it
+                self._plan(lambda step: isinstance(step, PureMap))
             return None
         try:
             self._dispatcher = self._dispatcher or self._start()

@@ -38,11 +38,11 @@ class Tokeniser:
         cut = block.cut(self._width, len(self._names))
         if len(cut.grid) <= len(cut.odd_starts):
             return None
-        if block.data != data and len(cut.odd_starts) + len(block.data) - cut.end:
+        if simplified != data and (len(cut.odd_starts) or cut.end < len(simplified)):
             return None  # `Rows` must get them as they were
         if (odd := self._odd_rows(cut)) is None:
             return None
-        rest = data[cut.end :] if cut.end < len(block.data) else b""
+        rest = data[cut.end :] if cut.end < len(simplified) else b""
         read = partial(self._read, not options.exact and b"'" in data)
         lines = cut.lines - count_lines(rest)
         return Tokens(cut.grid, len(self._names), read, self._dialect.separator, lines, rest, odd)

@@ -42,9 +42,8 @@ class ArrowCells(TextColumn, Cells):
     def unusual(self, notation: Notation) -> list[str]:
         if notation not in self._found:
             self._found[notation] = None, []
-            if not are_short_numbers(
-                *unpacked(self.array), notation.mark if notation.has_fractions else None
-            ):
+            mark = notation.mark if notation.has_fractions else None
+            if not are_short_numbers(*unpacked(self.array), mark):
                 mask = pc.invert(pc.match_substring_regex(self.array, f"^(?:{notation.simple})?$"))
                 self._found[notation] = mask, self.array.filter(mask).to_pylist()
         return self._found[notation][1]

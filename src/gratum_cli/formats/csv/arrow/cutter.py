@@ -17,7 +17,7 @@ _CR, _LF, _SPACE = b"\r\n "
 
 
 class MarkedBlock:
-    """Whole lines, which start with a row."""
+    """Whole lines, which start with a row, and a bit for each separator, line end and quote in them."""
 
     def __init__(self, data: bytes, separator: str, quote: str | None, is_verbatim: bool) -> None:
         """The separator and the quote take one byte each. `is_verbatim`: no option changes a cell."""
@@ -110,8 +110,8 @@ class Grid:
     def lines(self, line_end: str) -> bytes | None:
         """The rows as they stand, if all end so."""
         ends = self.block.next_lines(last_cells := self.ends[-1])
-        starts_so = self.block.text.take(last_cells) == ord(line_end[0])
-        if not (starts_so.all() and (ends - last_cells == len(line_end)).all()):
+        are_alike = self.block.text.take(last_cells) == ord(line_end[0])
+        if not (are_alike.all() and (ends - last_cells == len(line_end)).all()):
             return None
         if (self.starts[1:] == ends[:-1]).all():
             return self.block.data[self.starts[0] : ends[-1]]
