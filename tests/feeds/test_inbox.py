@@ -9,7 +9,7 @@ import pytest
 from servers.sshd import ssh_server
 from support import gratum, rows, saved, shell
 
-from gratum_cli import locations
+from gratum_cli.locations.moving import remove
 
 LOAD = "exchange --isolate 'csv {path} | as-int i | load d.db t'"
 
@@ -192,7 +192,7 @@ def test_the_folder_of_move_is_listed_only_if_it_is_named(here, files):
 
 def test_remove(here):
     for _ in range(2):
-        locations.remove(f"{here}/in/a.csv")
+        remove(f"{here}/in/a.csv")
     assert names("in") == "bc"
 
 

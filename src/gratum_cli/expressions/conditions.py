@@ -43,11 +43,7 @@ def among(text: str, several: bool = True) -> FieldTest:
 
         values = next(csv.reader([listed], skipinitialspace=True)) if several and listed else [listed]
         keys = set().union(*map(typed_keys, values))
-
-    def holds(column: Column) -> bytes:
-        return bytes(map(keys.__contains__, keys_against(column, keys)))
-
-    return FieldTest(text, field, holds)
+    return FieldTest(text, field, lambda column: bytes(map(keys.__contains__, keys_against(column, keys))))
 
 
 def matching(text: str, ignore_case: bool = False) -> FieldTest:

@@ -111,11 +111,10 @@ def write(batches: Iterable[Batch], stream: BinaryIO, options: WriteOptions, not
 def _written(batch: Batch) -> Remote:
     rows = batch.rows(movable=True)
     try:
-        return Remote(
-            len(batch), "".join(map(_line, map(flatten, rows) if batch.may_nest() else rows)).encode()
-        )
+        text = "".join(map(_line, map(flatten, rows) if batch.may_nest() else rows))
     except NestingError as error:
         raise Failure(str(error)) from error
+    return Remote(len(batch), text.encode())
 
 
 def _line(row: Row) -> str:

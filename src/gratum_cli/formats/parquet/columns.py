@@ -96,9 +96,8 @@ class _StringColumn(TextColumn):
             return TextColumn(lambda: self.array, self.size).coded
         coded = array.indices.dictionary_encode(null_encoding="encode")  # in the order of the rows
         distinct = self._stored._replace(read=partial(array.dictionary.take, coded.dictionary))
-        return TextColumn(partial(distinct.made, _text), len(coded.dictionary)), memoryview(
-            to_vector(coded.indices)
-        )
+        values = TextColumn(partial(distinct.made, _text), len(coded.dictionary))
+        return values, to_vector(coded.indices).data
 
     def select(self, selection: Selection) -> Column:
         return _StringColumn(self._stored.selected(selection))

@@ -62,9 +62,7 @@ class ArrowColumn(Column):
         if self.size < _GLANCE or 2 * len((start := self.array[: 5 * _GLANCE]).unique()) > len(start):
             return None
         coded = self.array.dictionary_encode(null_encoding="encode")
-        return self._alike(lambda: coded.dictionary, len(coded.dictionary)), memoryview(
-            to_vector(coded.indices)
-        )
+        return self._alike(lambda: coded.dictionary, len(coded.dictionary)), to_vector(coded.indices).data
 
     def tested(self, test: Callable[[Column], bytes]) -> bytes:
         if not self.coded:
