@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import msgspec
 
 from gratum_cli.engine import IGNORE_ROW, Batch, Context, Lines
+from gratum_cli.engine.batches.decoding import lines_of
 from gratum_cli.engine.batches.remote import Remote, ask_workers
 from gratum_cli.errors import Failure
 from gratum_cli.formats.dividing.by_line import read_by_line
@@ -61,7 +62,7 @@ def _translated(lines: list[bytes]) -> list[bytes]:
     bare = b"\0".join(pieces[::2])
     json = b'{"%b"}\n' % bare.replace(b"=", b'":"').replace(b" ", b'","').replace(b"\n", b'"}\n{"')
     pieces[::2] = b"".join(_split_at_literals(json)).split(b"\0")
-    rows = io.BytesIO(b"".join(pieces)).readlines()
+    rows = lines_of(b"".join(pieces))
     if sum(map(len, map(decode_shallow, rows))) < bare.count(b"="):  # a key stands twice
         return [b""] * len(lines)
     made = iter(rows)

@@ -104,7 +104,9 @@ def _located(error: UnicodeError, name: str, size: int, blocks: Iterator[bytes],
 
 def check_utf8(block: bytes) -> None:
     """In pieces that stay in the processor's cache, which is several times faster."""
-    view, at = memoryview(block), len(block) * block.isascii()
+    if block.isascii():
+        return
+    view, at = memoryview(block), 0
     try:
         while at < len(block):
             at += codecs.utf_8_decode(view[at : at + 2**15], None, at + 2**15 >= len(block))[1]

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from gratum_cli.engine import Batch, Table
-from gratum_cli.engine.batches.arrow.converting import has_only, in_arrow
+from gratum_cli.engine.batches.arrow.converting import in_arrow
+from gratum_cli.engine.batches.matching import has_only
 
 
 @dataclass(frozen=True)

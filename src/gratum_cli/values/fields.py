@@ -163,12 +163,14 @@ def targets(holder: Any, path: str) -> list[Place]:
 
 def put_all(rows: Sequence[Row], path: str, values: Sequence[Any]) -> None:
     """`put` for each, with a short way for the likes of items.0.a and items.*.a."""
-    if not (found := re.fullmatch(r"(([^.]*)\.(\*|-?[0-9]{1,18}))\.([^.]*)", path)) or _picks(found[4]):
+    steps = path.split(".")
+    if len(steps) != 3 or not _picks(steps[1]) or _picks(steps[2]):
         for row, value in zip(rows, values):
             put(row, path, value)
         return
-    (holder, parent, step, key), at = found.groups(), _index(found[3])
-    picked = slice(None) if step == EACH else slice(at, (at or 0) + 1 or None)
+    parent, step, key = steps
+    holder, at = f"{parent}.{step}", _index(step)
+    picked = slice(None) if at is None else slice(at, at + 1 or None)
     for row, value in zip(rows, values):
         if type(inner := row.get(parent)) is list and path not in row and holder not in row:
             for element in inner[picked]:

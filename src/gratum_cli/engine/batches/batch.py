@@ -3,11 +3,11 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from copy import copy
-from io import BytesIO
 from typing import Any, Self
 
 from gratum_cli.engine.batches import repeated_keys
 from gratum_cli.engine.batches.column import ABSENT, Column, as_columns
+from gratum_cli.engine.batches.decoding import lines_of
 from gratum_cli.engine.batches.selection import Selection
 from gratum_cli.engine.batches.tails import appended, tails_of
 from gratum_cli.values import Row, decode, decode_moved, decoder_for, encode_lines
@@ -80,7 +80,7 @@ class Batch(ABC):
 
     def lines(self) -> list[bytes]:
         """Each row as JSON, with its line end."""
-        return BytesIO(self.json()).readlines()
+        return lines_of(self.json())
 
     def rows(self, movable: bool = False) -> list[Row]:
         """New dicts of exact values. In `movable` ones a fraction is an opaque cell, which is cheaper."""

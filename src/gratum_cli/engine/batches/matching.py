@@ -11,13 +11,20 @@ from gratum_cli.values import decode, splits
 from gratum_cli.values.patterns import matcher, matching
 
 
-def new_names(batch: Batch, known: Collection[str]) -> list[str]:
-    """Most batches have none, and a decoder that takes no others proves that fastest."""
-    if not batch.has_header and (record := record_type(tuple(known), closed=True)):
+def has_only(batch: Batch, names: Collection[str]) -> bool:
+    """True only if no row has another field. A decoder that takes no others proves that fastest."""
+    if batch.has_header:
+        return set(batch.names()).issubset(names)
+    if record := record_type(tuple(names), closed=True):
         with suppress(msgspec.ValidationError):
             msgspec.json.Decoder(record).decode_lines(batch.json())
-            return []
-    return [name for name in batch.names() if name not in known]
+            return True
+    return False
+
+
+def new_names(batch: Batch, known: Collection[str]) -> list[str]:
+    """Most batches have none."""
+    return [] if has_only(batch, known) else [name for name in batch.names() if name not in known]
 
 
 def matching_fields(batch: Batch, patterns: list[str]) -> dict[str, list[str]]:

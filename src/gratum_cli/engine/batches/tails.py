@@ -6,6 +6,7 @@ from io import BytesIO
 import stringzilla
 
 from gratum_cli.engine.batches.column import Column, encode_columns
+from gratum_cli.engine.batches.decoding import lines_of
 from gratum_cli.values import encode, encode_lines
 
 _QUOTE = ord('"')
@@ -23,7 +24,7 @@ def tails_of(columns: Mapping[str, Column], size: int) -> list[bytes]:
         else:
             values = encode_lines(column.cells)
         text = opening + values.replace(b"\n", b"}\n" + opening)
-    return BytesIO(text).readlines()[:size]
+    return lines_of(text)[:size]
 
 
 def appended(lines: bytes, tails: list[bytes], may_be_empty: bool = True) -> bytes:

@@ -61,9 +61,9 @@ class Count(Function):
 
     def add(self, groups: Sequence[int], column: Column) -> None:
         if isinstance(groups, memoryview):  # of a vector, so NumPy is loaded
-            from gratum_cli.engine.batches.vectors.counting import counted
+            from gratum_cli.engine.batches.vectors.counting import counts_of
 
-            self._counts.update(counted(groups))
+            self._counts.update(counts_of(groups))
         else:
             self._counts.update(groups)
 

@@ -24,7 +24,7 @@ from gratum_cli.engine.batches.arrow.interleaving import json_lines
 from gratum_cli.engine.batches.column import Column, decode_cells, mostly_in_arrow
 from gratum_cli.engine.batches.repeated_keys import RepeatedKey
 from gratum_cli.engine.batches.selection import Selection
-from gratum_cli.engine.batches.vectors.numerals import decimal_places
+from gratum_cli.engine.batches.vectors.numerals import decimal_places, item_ends
 from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.values import encode, encode_lines
 
@@ -165,8 +165,8 @@ class NumberColumn(JsonColumn):
 
 def _items(json: bytes) -> Any:
     """Of an array of numbers and nulls."""
-    commas = np.flatnonzero(np.frombuffer(json, np.uint8) == ord(","))
-    items = cut_out(json, np.append(1, commas + 1), np.append(commas, len(json) - 1))
+    ends = item_ends(np.frombuffer(json, np.uint8))
+    items = cut_out(json, np.append(1, ends[:-1] + 1), ends)
     return items[:0] if json == b"[]" else items
 
 

@@ -1,17 +1,13 @@
 """JSON as columns in Arrow, for the steps that hand all of their input to Arrow."""
 
-from collections import deque
-from contextlib import suppress
 from typing import Any
 
-import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from gratum_cli.engine.batches.arrow.arrays import strings, text_scalar
 from gratum_cli.engine.batches.arrow.columns import ArrowColumn, JsonColumn, TextColumn, as_json_array
-from gratum_cli.engine.batches.batch import Batch
-from gratum_cli.engine.batches.column import Column, record_type
+from gratum_cli.engine.batches.column import Column
 
 
 def in_arrow(column: Column) -> Column:
@@ -28,17 +24,6 @@ def distinct(column: Column) -> Column:
         return Column(column.array.unique().to_pylist())
     array = as_json_array(column).unique()
     return JsonColumn(lambda: array, len(array))
-
-
-def has_only(batch: Batch, names: tuple[str, ...]) -> bool:
-    """True only if no row has another field."""
-    if batch.has_header:
-        return set(batch.names()).issubset(names)
-    if record := record_type(names, closed=True):
-        with suppress(msgspec.ValidationError):
-            deque(map(msgspec.json.Decoder(record).decode, batch.lines()), maxlen=0)
-            return True
-    return False
 
 
 def as_json(array: Any) -> Any:

@@ -4,7 +4,7 @@ import numpy as np
 
 from gratum_cli.engine.batches.column import Column
 from gratum_cli.engine.batches.vectors import Vector
-from gratum_cli.engine.batches.vectors.numerals import decimal_places
+from gratum_cli.engine.batches.vectors.numerals import decimal_places, item_ends
 from gratum_cli.engine.batches.vectors.numeric import Numbers
 from gratum_cli.values import decode
 
@@ -34,7 +34,7 @@ def numbers_of(column: Column) -> Numbers:
         if b"e" in column.json or b"E" in column.json:
             raise Unsupported
         text = np.frombuffer(column.json, np.uint8)
-        places = decimal_places(text, np.append(np.flatnonzero(text == ord(",")), len(text) - 1))
+        places = decimal_places(text, item_ends(text))
     try:
         return required(Numbers.spelt(np.array(column.values, float), places))
     except OverflowError:

@@ -40,6 +40,11 @@ def are_short_numbers(text: Vector, edges: Vector, mark: str | None) -> bool:
     return not is_digit[seconds[seconds < ends[zeros]]].any()
 
 
+def item_ends(json: Vector) -> Vector:
+    """Where each item of an array of numbers and nulls ends."""
+    return np.append(np.flatnonzero(json == ord(",")), len(json) - 1)
+
+
 def decimal_places(text: Vector, ends: Vector) -> Vector:
     """Of the JSON numbers that end there, and have no exponent."""
     places = np.zeros(len(ends), np.int32)
