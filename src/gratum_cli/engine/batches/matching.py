@@ -1,5 +1,6 @@
 """Which fields a batch has: those that a pattern matches, or those that are new."""
 
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 
@@ -17,7 +18,7 @@ def has_only(batch: Batch, names: Collection[str]) -> bool:
         return set(batch.names()).issubset(names)
     if record := record_type(tuple(names), closed=True):
         with suppress(msgspec.ValidationError):
-            msgspec.json.Decoder(record).decode_lines(batch.json())
+            deque(map(msgspec.json.Decoder(record).decode, batch.lines()), maxlen=0)  # it holds no record
             return True
     return False
 
